@@ -1,0 +1,1 @@
+"""Compile SLOP scripts and SLANG flows to Python modules."""

@@ -1,0 +1,324 @@
+"""Expressions. Nodes compare by identity, so no node may stand in a tree twice."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, dataclass_transform
+
+from slopc.ir.shapes import Shape
+from slopc.ir.spans import Span
+
+if TYPE_CHECKING:
+    from slopc.ir.statements import Block
+
+T = TypeVar("T")
+Scalar = None | bool | int | float | str
+BinaryOperator = Literal["+", "-", "*", "/", "%", "**"]
+CompareOperator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def node(cls: type[T]) -> type[T]:
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class RuntimeName(NamedTuple):
+    """A name that the generated module imports, such as ("slop_runtime.flow", "Agent")."""
+
+    module: str
+    name: str
+
+
+@dataclass(eq=False)
+class Var:
+    """One variable. Two variables of the same name are two objects.
+
+    It belongs to the function in which a parameter, `Assign`, `Def`, loop, pattern or
+    handler binds it. `Update` binds nothing, so it can reach an outer variable.
+    """
+
+    name: str
+    span: Span
+    fallback: Expr | None = None
+    """What a read gives until the first assignment has run: a `Name` of an outer
+    function, a `BuiltinRef`, a `HostName` or a `Const`."""
+    declared: RuntimeName | Shape | None = None
+    """The type of a parameter or variable that always holds that type."""
+    invented: bool = False
+    """The compiler chose the name, so it is the one to give way in a clash."""
+
+
+@node
+class Node:
+    span: Span
+
+
+class Expr(Node):
+    pass
+
+
+@node
+class Const(Expr):
+    value: Scalar
+
+
+@node
+class Name(Expr):
+    var: Var
+
+
+@node
+class BuiltinRef(Expr):
+    """A row of the builtin table, by its name in SLOP."""
+
+    name: str
+
+
+@node
+class HostName(Expr):
+    """A name that the program leaves to the host. Without `default` it must be supplied."""
+
+    name: str
+    default: str | None = None
+
+
+@node
+class Template(Expr):
+    """Interpolation: the printed forms of the parts, joined."""
+
+    parts: tuple[Expr, ...]
+
+
+@node
+class ListLiteral(Expr):
+    items: tuple[Expr, ...]
+
+
+@node
+class SetLiteral(Expr):
+    items: tuple[Expr, ...]
+
+
+@node
+class MapLiteral(Expr):
+    entries: tuple[tuple[Expr, Expr], ...]
+
+
+@node
+class SchemaRef(Expr):
+    """A fixed schema, given to a call. It is never stored in a variable."""
+
+    shape: Shape
+
+
+@node
+class Unary(Expr):
+    operator: Literal["-", "+", "not"]
+    operand: Expr
+
+
+@node
+class Binary(Expr):
+    operator: BinaryOperator
+    left: Expr
+    right: Expr
+
+
+@node
+class Compare(Expr):
+    """`first`, then one or more (operator, operand) links, chained as in Python."""
+
+    first: Expr
+    links: tuple[tuple[CompareOperator, Expr], ...]
+
+
+@node
+class Logical(Expr):
+    operator: Literal["and", "or"]
+    operands: tuple[Expr, ...]
+
+
+@node
+class Truthy(Expr):
+    """A condition decided by `test`, which agrees with Python on scalars."""
+
+    value: Expr
+    test: RuntimeName
+
+
+@node
+class Conditional(Expr):
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@node
+class Field(Expr):
+    base: Expr
+    name: str
+    optional: bool = False
+
+
+@node
+class Index(Expr):
+    base: Expr
+    index: Expr
+    optional: bool = False
+
+
+@node
+class Slice(Expr):
+    base: Expr
+    start: Expr | None
+    stop: Expr | None
+    step: Expr | None
+
+
+@node
+class Clause(Node):
+    """`for targets in source if ...`.
+
+    Two or more targets unpack each item, unless `indexed` makes them index and item.
+    """
+
+    targets: tuple[Var, ...]
+    source: Expr
+    indexed: bool = False
+    conditions: tuple[Expr, ...] = ()
+
+
+@node
+class Comprehension(Expr):
+    """Builds a list, set or map, or folds its elements as the builtin `kind` does.
+
+    Only the pipelines pass makes folds: `any` and `all` stop early.
+    """
+
+    kind: Literal["list", "set", "map", "any", "all"]
+    clauses: tuple[Clause, ...]
+    key: Expr | None
+    element: Expr
+
+
+@node
+class Parameter(Node):
+    """`default` is evaluated inside the function, on every call that needs it."""
+
+    var: Var
+    default: Expr | None = None
+
+
+@node
+class Function(Expr):
+    """A lambda (no name, and a body of one `Return`), or what a `Def` binds.
+
+    The body returns its result explicitly; running off the end gives none.
+    """
+
+    name: str | None
+    parameters: tuple[Parameter, ...]
+    body: Block
+
+
+Keywords = tuple[tuple[str, Expr], ...]
+
+
+@node
+class Call(Expr):
+    callee: Expr
+    args: tuple[Expr, ...]
+    kwargs: Keywords = ()
+
+
+@node
+class MethodCall(Expr):
+    """`receiver.name(...)`; with `optional`, none when the receiver is none."""
+
+    receiver: Expr
+    name: str
+    args: tuple[Expr, ...]
+    kwargs: Keywords = ()
+    optional: bool = False
+
+
+@node
+class Pause(Expr):
+    reason: Expr | None
+
+
+class Cost(NamedTuple):
+    """The most that one `RuntimeCall` can spend."""
+
+    llm_calls: int = 0
+    """Model calls as the source shows them."""
+    llm_requests: int = 0
+    """Model calls with the tool turns and retries that the source asks for."""
+    service_calls: tuple[tuple[str, int], ...] = ()
+
+
+@node
+class RuntimeCall(Expr):
+    """A call into the runtime that prints as it stands.
+
+    The callee is an imported name, or the method `name` of an object. Each `Function`
+    among the arguments, or `Name` of one, is left to the runtime to call.
+    """
+
+    callee: RuntimeName | RuntimeAttribute
+    args: tuple[Expr, ...] = ()
+    kwargs: Keywords = ()
+    awaited: bool = False
+    returns: Literal["any", "none", "bool", "int", "str"] | RuntimeName = "any"
+    cost: Cost = Cost()
+
+
+@node
+class RuntimeAttribute(Expr):
+    """`base.name` in Python, where `base` is an object of the runtime."""
+
+    base: Expr
+    name: str
+    returns: Literal["any", "bool", "int", "str"] = "any"
+
+
+@node
+class RuntimeValue(Expr):
+    """An imported constant."""
+
+    name: RuntimeName
+
+
+@node
+class RunRef(Expr):
+    """The run: `rt`."""
+
+
+# The front ends never make the nodes below; name resolution does.
+
+
+@node
+class BuiltinCall(Expr):
+    """`method` is the name as written in `x.method(...)`, where `x` is `args[0]`."""
+
+    name: str
+    args: tuple[Expr, ...]
+    kwargs: Keywords = ()
+    method: str | None = None
+
+
+@node
+class ServiceCall(Expr):
+    """`service.method(...)` on a host name. `llm`, `models` and `tools` are among them."""
+
+    service: str
+    method: str
+    args: tuple[Expr, ...]
+    kwargs: Keywords = ()
+
+
+@node
+class IsUnset(Expr):
+    """Whether a variable has not been assigned yet."""
+
+    var: Var

@@ -1,0 +1,73 @@
+"""The runtime of modules compiled by slopc, and what their hosts import."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.errors import (
+    InputError,
+    Interrupted,
+    JournalError,
+    LimitExceeded,
+    ModelError,
+    OutputGuardError,
+    RateLimitError,
+    RefusalError,
+    RunError,
+    SchemaError,
+    ScriptError,
+    ServiceError,
+    TokenLimitError,
+)
+from slop_runtime.limits import Limits, Plan, Usage
+from slop_runtime.program import Program
+from slop_runtime.requests import Request, current_request
+from slop_runtime.result import Event, Result
+from slop_runtime.run import Run
+
+if TYPE_CHECKING:
+    from slop_runtime.llm.messages import LLMReply, LLMRequest
+    from slop_runtime.schemas import Constraint
+    from slop_runtime.verbs import Verbs
+
+_LOADED_ON_USE = {
+    "Constraint": "slop_runtime.schemas",
+    "LLMReply": "slop_runtime.llm.messages",
+    "LLMRequest": "slop_runtime.llm.messages",
+    "Verbs": "slop_runtime.verbs",
+}
+
+__all__ = [
+    "Constraint",
+    "Event",
+    "InputError",
+    "Interrupted",
+    "JournalError",
+    "LLMReply",
+    "LLMRequest",
+    "LimitExceeded",
+    "Limits",
+    "ModelError",
+    "OutputGuardError",
+    "Plan",
+    "Program",
+    "RateLimitError",
+    "RefusalError",
+    "Request",
+    "Result",
+    "Run",
+    "RunError",
+    "SchemaError",
+    "ScriptError",
+    "ServiceError",
+    "TokenLimitError",
+    "Usage",
+    "Verbs",
+    "current_request",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LOADED_ON_USE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_LOADED_ON_USE[name]), name)

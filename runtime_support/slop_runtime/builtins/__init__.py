@@ -1,0 +1,1 @@
+"""The builtins of SLOP. Generated code imports this package as `slop`."""

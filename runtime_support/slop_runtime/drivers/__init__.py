@@ -1,0 +1,1 @@
+"""Ways to drive a run: blocking, on an event loop, as a stream, or by hand."""

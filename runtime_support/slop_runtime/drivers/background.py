@@ -1,0 +1,67 @@
+"""The event loop that a blocking run starts once it needs one."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from slop_runtime.drivers.flight import Completion, Flight
+from slop_runtime.drivers.tasks import Tasks, in_thread, start_elsewhere
+from slop_runtime.requests import Request
+from slop_runtime.run import Run
+
+
+class Background:
+    """The loop has a thread of its own; the program stays on the caller's."""
+
+    def __init__(self, run: Run, interruptible: bool) -> None:
+        self._run = run
+        self._interruptible = interruptible
+        self.flight = Flight(run)
+        self._inbox: SimpleQueue[Completion | Callable[[], None]] = SimpleQueue()
+        self._tasks = Tasks(run, self._inbox.put)
+        self._loop = asyncio.new_event_loop()
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+        run.host.call_blocking = self._call_blocking
+
+    def _serve(self) -> None:
+        async def until_closed() -> None:
+            await self._closing.wait()
+            await self._tasks.close()
+
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(until_closed())
+
+    def _call_blocking(self, function: Callable[[], Any]) -> asyncio.Future[Any]:
+        # A lone call goes back to the caller's thread, as some objects insist.
+        if not self._interruptible and len(self._run.scheduler.waiting) == 1:
+            return start_elsewhere(function, self._inbox.put)
+        return in_thread(function)
+
+    def start(
+        self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
+    ) -> None:
+        on_loop = self._loop.call_soon_threadsafe
+        self.flight.cancellers[request.id] = partial(
+            on_loop, self._tasks.cancel, request
+        )
+        on_loop(self._tasks.start, request, begun)
+
+    def land_one(self) -> None:
+        """Wait until a request is answered, and hand the answer to the program."""
+        while True:
+            self._run.meter.check()
+            with suppress(Empty):
+                message = self._inbox.get(timeout=self.flight.patience())
+                if not callable(message):
+                    return self.flight.land(message)
+                message()
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()

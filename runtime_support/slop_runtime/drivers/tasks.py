@@ -1,0 +1,100 @@
+"""Performs requests as tasks of an event loop, and blocking calls in threads."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
+from typing import Any
+
+from slop_runtime.drivers.flight import Completion
+from slop_runtime.errors import ServiceError
+from slop_runtime.requests import Request
+from slop_runtime.run import Run
+
+
+def start_elsewhere(
+    function: Callable[[], Any], launch: Callable[[Callable[[], None]], object]
+) -> asyncio.Future[Any]:
+    """A future for `function`, which `launch` gets to run on some other thread."""
+    future: Future[Any] = Future()
+    context = copy_context()
+
+    def job() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(context.run(function))
+            except StopIteration as failure:  # An asyncio future cannot hold one.
+                future.set_exception(RuntimeError(repr(failure)))
+            except Exception as failure:
+                future.set_exception(failure)
+
+    launch(job)
+    return asyncio.wrap_future(future)
+
+
+def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
+    # A daemon, so that a call which never returns cannot keep the process alive.
+    return start_elsewhere(
+        function, lambda job: threading.Thread(target=job, daemon=True).start()
+    )
+
+
+class Tasks:
+    """Every method runs on the event loop."""
+
+    def __init__(self, run: Run, report: Callable[[Completion], object]) -> None:
+        self._run = run
+        self._report = report
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def start(
+        self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
+    ) -> None:
+        """`begun` is a `Host.perform` that was started inline and now needs the loop."""
+        task = asyncio.get_running_loop().create_task(self._perform(request, begun))
+        self._tasks[request.id] = task
+        task.add_done_callback(partial(self._forget, request))
+
+    async def _perform(
+        self, request: Request, begun: Coroutine[Any, Any, Any] | None
+    ) -> None:
+        # Reported in the same step as the last layer returns, so that a journal
+        # records answers in the order in which the program gets them.
+        answer, error = await (
+            _Resumed(begun) if begun else self._run.host.perform(request)
+        )
+        self._report((request, answer, error))
+
+    def _forget(self, request: Request, task: asyncio.Task[None]) -> None:
+        del self._tasks[request.id]
+        if task.cancelled():
+            self._report((request, None, ServiceError(f"{request.name} was cancelled")))
+        elif failure := task.exception():
+            self._report((request, None, failure))
+
+    def cancel(self, request: Request) -> None:
+        if task := self._tasks.get(request.id):
+            task.cancel()
+
+    async def close(self) -> None:
+        """Leave no task running, then release what the run opened."""
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        closers = self._run.host.on_close
+        while closers:
+            if (closing := closers.pop()()) is not None:
+                await closing
+
+
+class _Resumed:
+    """Awaits a coroutine that is already suspended, which `await` itself refuses."""
+
+    def __init__(self, begun: Coroutine[Any, Any, Any]) -> None:
+        self._begun = begun
+
+    def __await__(self) -> Any:
+        return self._begun.__await__()

@@ -1,0 +1,56 @@
+"""What a run may spend, what it has spent, and the most that its program can."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Ceilings for one run. `None` lifts one."""
+
+    iterations: int | None = 10_000_000
+    llm_calls: int | None = 1_000
+    service_calls: int | None = 100_000
+    tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    depth: int | None = 200
+    value_size: int | None = 64 << 20
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            value = getattr(self, limit.name)
+            if value is None:
+                continue
+            whole = limit.name not in ("cost", "seconds")
+            kinds = (int,) if whole else (int, float)
+            if type(value) not in kinds or not value >= 0:
+                wanted = "a whole number" if whole else "a number"
+                raise ValueError(
+                    f"the {limit.name} limit must be {wanted}, at least 0, or None;"
+                    f" got {value!r}"
+                )
+
+
+@dataclass
+class Usage:
+    """What a run, or one request, has spent. `cost` is in US dollars."""
+
+    iterations: int = 0
+    llm_calls: int = 0
+    service_calls: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Upper bounds worked out at compile time. `None` means there is no such bound."""
+
+    iterations: int | None = 0
+    llm_calls: int | None = 0
+    service_calls: Mapping[str, int | None] = field(default_factory=dict)
+    overridable_calls: Mapping[str, int | None] = field(default_factory=dict)
+    """Dotted builtins such as `log.info`: service calls if the host has that service."""

@@ -1,0 +1,111 @@
+"""The `limit`, `timeout` and `rate` modifiers of a loop."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+from slop_runtime.errors import ScriptError
+from slop_runtime.values.iteration import snapshot
+from slop_runtime.values.printing import text
+
+if TYPE_CHECKING:
+    from slop_runtime.run import Run
+
+T = TypeVar("T")
+ABSENT: Any = object()
+
+
+class Exit(NamedTuple):
+    """How a loop body that is a function says `break`, or `return value`."""
+
+    returns: bool = False
+    value: Any = None
+
+
+def whole_number(modifier: str, value: Any, least: int) -> int:
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) is not int or value < least:
+        raise ScriptError(
+            f"{modifier} needs a whole number of at least {least}, not {text(value)}"
+        )
+    return min(value, sys.maxsize)
+
+
+def _seconds(timeout: Any) -> float:
+    if type(timeout) is str:
+        from slop_runtime.durations import parse_duration
+
+        return parse_duration(timeout)
+    if type(timeout) not in (int, float):
+        raise ScriptError(f"timeout needs seconds or a duration, not {text(timeout)}")
+    return float(timeout)
+
+
+class Rounds:
+    """Decides whether a loop has another round. What the clock decides is recorded."""
+
+    def __init__(
+        self, run: Run, limit: Any = ABSENT, timeout: Any = ABSENT, rate: Any = ABSENT
+    ) -> None:
+        self._run = run
+        self._left = sys.maxsize if limit is ABSENT else whole_number("limit", limit, 0)
+        now = time.monotonic()
+        self._deadline = None if timeout is ABSENT else now + _seconds(timeout)
+        if rate is not ABSENT and (type(rate) not in (int, float) or not rate > 0):
+            raise ScriptError(f"rate needs a number above 0, not {text(rate)}")
+        self._interval = 0.0 if rate is ABSENT else 1 / rate
+        self._next_start = now
+
+    def allow(self) -> bool:
+        """Whether another round may start."""
+        self._left -= 1
+        deadline = self._deadline
+        if self._left < 0 or deadline is None:
+            return self._left >= 0
+        return self._run.observe(
+            "timeout", lambda: max(time.monotonic(), self._next_start) < deadline
+        )
+
+    async def wait(self) -> bool:
+        """As `allow`, after waiting for the round's turn."""
+        if not self.allow():
+            return False
+        if self._interval:
+            wait = self._run.observe(
+                "rate", lambda: self._next_start - time.monotonic()
+            )
+            if wait > 0:
+                await self._run.sleep(wait)
+            self._next_start = time.monotonic() + self._interval
+        return True
+
+
+def cut_short(run: Run, items: Iterable[T], limit: Any, timeout: Any) -> Iterator[T]:
+    if timeout is ABSENT:
+        return islice(snapshot(items), whole_number("limit", limit, 0))
+    rounds = Rounds(run, limit, timeout)
+    return takewhile(lambda _: rounds.allow(), snapshot(items))
+
+
+class Paced(Generic[T]):
+    """The items of a loop that may have to wait between rounds."""
+
+    def __init__(self, run: Run, items: Iterable[T], **modifiers: Any) -> None:
+        self._items = iter(snapshot(items))
+        self._rounds = Rounds(run, **modifiers)
+        self._tick = run.tick
+
+    def __aiter__(self) -> Paced[T]:
+        return self
+
+    async def __anext__(self) -> T:
+        item: T = next(self._items, ABSENT)
+        if item is ABSENT or not await self._rounds.wait():
+            raise StopAsyncIteration
+        self._tick()
+        return item

@@ -1,0 +1,176 @@
+"""Counts what a run spends, and stops it at its limits."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator, Sized
+from functools import cached_property
+from itertools import chain, compress, repeat
+from operator import length_hint
+from typing import Any, NoReturn, Protocol
+
+from slop_runtime.errors import LimitExceeded
+from slop_runtime.limits import Limits, Usage
+from slop_runtime.requests import Request
+
+CHUNK = 4096
+"""Iterations between two looks at the clock and the cancel flag."""
+MAX_PREPAID = 1 << 16
+FRAMES_PER_LEVEL = 6
+MAX_FRAMES = 20_000
+"""More would risk the C stack, which nested coroutines use."""
+
+_UNITS = {
+    "iterations": "{:,} iterations",
+    "llm_calls": "{:,} model calls",
+    "service_calls": "{:,} service calls",
+    "tokens": "{:,} tokens",
+    "cost": "${:g} of model cost",
+    "seconds": "{:g} seconds",
+    "depth": "{:,} nested calls (recursion depth)",
+    "value_size": "{:,} characters or elements in one value",
+}
+_NOTHING: Iterator[Any] = iter(())
+
+
+class CancelFlag(Protocol):
+    """What the run needs of a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+class Cancelled(BaseException):
+    """Unwinds the program of a cancelled run, through every `catch`."""
+
+
+def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
+    flag = name.replace("_", "-")
+    return LimitExceeded(
+        f"the run reached its limit of {_UNITS[name].format(ceiling)};"
+        f" raise it with --max-{flag} or Limits({name}=...)",
+        limit=name,
+    )
+
+
+class Meter:
+    """`fuel` yields one True for each iteration, at the speed of C."""
+
+    def __init__(self, limits: Limits, usage: Usage, cancel: CancelFlag | None) -> None:
+        self.limits = limits
+        self.usage = usage
+        self.cancel_flag = cancel
+        self.cancelled = False
+        seconds = limits.seconds
+        self.deadline = None if seconds is None else time.monotonic() + seconds
+        self.fuel: Iterator[bool] = chain.from_iterable(iter(self._refill, None))
+        self._ceiling = sys.maxsize if limits.iterations is None else limits.iterations
+        self._granted = 0
+        self._next_check = 0
+        self._chunk: Iterator[bool] = _NOTHING
+        self._prepaid: Iterator[Any] = _NOTHING
+
+    @property
+    def iterations(self) -> int:
+        return self._granted - length_hint(self._chunk) - length_hint(self._prepaid)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else self.deadline - time.monotonic()
+
+    def check(self) -> None:
+        """Stop the run if it has been cancelled or is out of time."""
+        if self.cancelled or (self.cancel_flag and self.cancel_flag.is_set()):
+            raise Cancelled
+        if self.deadline is not None and time.monotonic() >= self.deadline:
+            self.exceed("seconds")
+
+    def exceed(self, name: str) -> NoReturn:
+        raise limit_exceeded(name, getattr(self.limits, name))
+
+    def _refill(self) -> Iterator[bool]:
+        self.check()
+        self._granted = self.iterations
+        self._prepaid = _NOTHING
+        size = min(CHUNK, self._ceiling - self._granted)
+        if size <= 0:
+            self.exceed("iterations")
+        self._granted += size
+        self._chunk = repeat(True, size)
+        return self._chunk
+
+    def prepay(self, items: Any) -> Iterator[Any]:
+        """Charge a whole loop at once; the rounds that it leaves unrun are refunded.
+
+        Only for a loop in which nothing else is charged.
+        """
+        try:
+            size = len(items)
+        except OverflowError:
+            return compress(items, self.fuel)
+        granted = self._granted - length_hint(self._prepaid) + size
+        if size > MAX_PREPAID or granted > self._ceiling:
+            return compress(items, self.fuel)
+        if granted >= self._next_check:
+            self.check()
+            self._next_check = granted + CHUNK
+        self._granted = granted
+        self._prepaid = iterator = iter(items)
+        return iterator
+
+    def charge(self, items: Sized) -> None:
+        """Count one iteration for each item."""
+        rounds = self.prepay(range(len(items)))
+        if rounds is self._prepaid:
+            self._prepaid = _NOTHING
+        else:
+            for _ in rounds:
+                pass
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels(self)
+
+    def reserve(self, request: Request) -> None:
+        """Count a call before it starts. Each attempt at a model call is one."""
+        usage, limits = self.usage, self.limits
+        if request.kind == "llm":
+            for name in ("llm_calls", "tokens", "cost"):
+                ceiling = getattr(limits, name)
+                if ceiling is not None and getattr(usage, name) >= ceiling:
+                    self.exceed(name)
+            usage.llm_calls += 1
+            request.usage.llm_calls += 1
+        elif request.kind not in ("sleep", "timer", "pause"):
+            ceiling = limits.service_calls
+            if ceiling is not None and usage.service_calls >= ceiling:
+                self.exceed("service_calls")
+            usage.service_calls += 1
+            request.usage.service_calls += 1
+
+    def spend(
+        self, request: Request, input_tokens: int, output_tokens: int, cost: float
+    ) -> None:
+        """Count what a model's reply took."""
+        for usage in (self.usage, request.usage):
+            usage.input_tokens += input_tokens
+            usage.output_tokens += output_tokens
+            usage.tokens += input_tokens + output_tokens
+            usage.cost += cost
+
+
+class Levels(dict[int, Iterator[int]]):
+    """`next(levels[depth])` charges a recursive call, and gives `depth + 1`."""
+
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+
+    def __missing__(self, depth: int) -> Iterator[int]:
+        ceiling = self._meter.limits.depth
+        if ceiling is not None and depth >= ceiling:
+            self._meter.exceed("depth")
+        frames = min(MAX_FRAMES, 500 + depth * FRAMES_PER_LEVEL)
+        if sys.getrecursionlimit() < frames:
+            sys.setrecursionlimit(frames)
+        level = self[depth] = compress(repeat(depth + 1), self._meter.fuel)
+        return level

@@ -1,0 +1,199 @@
+"""What a generated module offers its host: `run`, `arun`, `astream`, `start`, `resume`."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
+
+from slop_runtime.drivers import blocking
+from slop_runtime.drivers.ending import locate
+from slop_runtime.errors import InputError, RunError, ScriptError
+from slop_runtime.layers import install_layers
+from slop_runtime.limits import Plan
+from slop_runtime.options import OPTION_NAMES, FilePath, RunOptions
+from slop_runtime.result import Event, Result
+from slop_runtime.run import Run, Stop
+from slop_runtime.scheduler import Scheduler
+from slop_runtime.source_map import SourceMap
+from slop_runtime.values.kinds import UNSET
+from slop_runtime.values.plain import export, to_plain
+
+if TYPE_CHECKING:
+    from slop_runtime.drivers.stepping import Handle
+
+Input = TypeVar("Input")
+Main = Callable[[Run, Any], Awaitable[Any]]
+
+CONTRACTS = (1,)
+"""The runtime contracts that this release can run. The compiler writes the last."""
+BRIEF_ITERATIONS = 10_000
+
+
+class Program(Generic[Input]):
+    """`main` is the script, or the flows of a file by name."""
+
+    def __init__(
+        self,
+        main: Main | Mapping[str, Main],
+        plan: Plan,
+        *,
+        contract: int,
+        input: Any = None,
+        output: Any = None,
+        rolls_back: bool = False,
+        **unknown: Any,
+    ) -> None:
+        if contract not in CONTRACTS or unknown:
+            raise ImportError(
+                f"this module needs runtime contract {contract}, and the installed slopc"
+                f" has {CONTRACTS[-1]}: upgrade slopc, or compile the module again"
+            )
+        self.flows = dict(main) if isinstance(main, Mapping) else {}
+        self._main = next(iter(main.values())) if isinstance(main, Mapping) else main
+        self.plan = plan
+        self.namespace: dict[str, Any] = self._main.__globals__
+        self.source_map = SourceMap(self.namespace)
+        self._input_schema = input
+        self._output_schema = output
+        self._rolls_back = rolls_back
+
+    def run(self, input: Input | None = None, **options: Unpack[RunOptions]) -> Result:
+        """Run to the end. This also works inside a running event loop."""
+        return blocking.drive(self.open(input, options))
+
+    async def arun(
+        self, input: Input | None = None, **options: Unpack[RunOptions]
+    ) -> Result:
+        """Run on the caller's event loop. Cancelling the task stops the run."""
+        from slop_runtime.drivers import looped
+
+        return await looped.drive(self.open(input, options), self.is_brief)
+
+    def astream(
+        self, input: Input | None = None, **options: Unpack[RunOptions]
+    ) -> AsyncIterator[Event]:
+        """As `arun`, giving events as they happen. The last carries the result."""
+        from slop_runtime.drivers.streaming import stream
+
+        return stream(self, input, options)
+
+    def start(
+        self, input: Input | None = None, **options: Unpack[RunOptions]
+    ) -> Handle:
+        """Run up to the first request, and leave each answer to the caller."""
+        from slop_runtime.drivers.stepping import Handle
+
+        return Handle(self.open(input, options))
+
+    def resume(
+        self,
+        journal: FilePath,
+        /,
+        *,
+        answer: Any = UNSET,
+        **options: Unpack[RunOptions],
+    ) -> Result:
+        """Finish the run in a journal. `answer` is what its `pause` gives."""
+        from slop_runtime.durable.resume import resume
+
+        return resume(self, journal, answer, options)
+
+    async def aresume(
+        self,
+        journal: FilePath,
+        /,
+        *,
+        answer: Any = UNSET,
+        **options: Unpack[RunOptions],
+    ) -> Result:
+        from slop_runtime.durable.resume import aresume
+
+        return await aresume(self, journal, answer, options)
+
+    def cli(self) -> NoReturn:
+        """What `python agent.py` does."""
+        from slop_runtime.cli import run_as_script
+
+        raise SystemExit(run_as_script(self))
+
+    @property
+    def is_brief(self) -> bool:
+        iterations = self.plan.iterations
+        return iterations is not None and iterations <= BRIEF_ITERATIONS
+
+    def open(self, input: Any, options: RunOptions) -> Run:
+        """A run that is ready for a driver."""
+        _check_options(options)
+        run = Run(options, self.source_map)
+        try:
+            main = self._choose_flow(run)
+            given = self._checked_input(run, input)
+            if options.get("globals"):
+                _ = run.globals  # A bad global fails before any call is paid for.
+            install_layers(run)
+            if options.get("journal"):
+                from slop_runtime.durable.recording import start_recording
+
+                start_recording(self, run, given)
+        except RunError as error:
+            run.result.status = "failed"
+            raise locate(error, run, None) from error.__cause__
+        if self._output_schema is not None:
+            from slop_runtime.schemas import output_checker
+
+            run.check_output = output_checker(self._output_schema)
+        if self._rolls_back:
+            run.undoable = []
+        run.scheduler = Scheduler(run, _play(main, run, given))
+        return run
+
+    def _choose_flow(self, run: Run) -> Main:
+        name = run.options.get("flow")
+        if name in self.flows:
+            return self.flows[name]
+        if name is None and len(self.flows) <= 1:
+            return self._main
+        names = ", ".join(self.flows) or "none"
+        if name is not None:
+            raise InputError(f"there is no flow `{name}` (flows: {names})", code="E410")
+        error = InputError(
+            f"the file has several flows ({names}): name one with --flow or flow=",
+            code="E410",
+        )
+        second = list(self.flows.values())[1]
+        raise locate(error, run, self.source_map.of_function(second))
+
+    def _checked_input(self, run: Run, input: Any) -> Any:
+        try:
+            given = {} if input is None else to_plain(input, run.max_size)
+            if self._input_schema is not None:
+                from slop_runtime.schemas import conform
+
+                given = conform(given, self._input_schema)
+        except ScriptError as problem:
+            error = InputError(f"the input does not fit: {problem.message}")
+            raise locate(error, run, self.source_map.of_function(self._main)) from None
+        return given
+
+
+def _check_options(options: RunOptions) -> None:
+    if not OPTION_NAMES.issuperset(options):
+        unknown = ", ".join(sorted(set(options) - OPTION_NAMES))
+        known = ", ".join(sorted(OPTION_NAMES))
+        raise TypeError(f"unknown option {unknown} (options: {known})")
+    cap = options.get("concurrency")
+    if cap is not None and (type(cap) is not int or cap < 1):
+        raise ValueError(f"concurrency must be a whole number above 0; got {cap!r}")
+
+
+async def _play(main: Main, run: Run, input: Any) -> None:
+    try:
+        value = await main(run, input)
+    except Stop as stop:
+        if stop.rollback:
+            from slop_runtime.durable.rollback import roll_back
+
+            await roll_back(run)
+    else:
+        if value is not None:
+            run.result.value = export(value, run.max_size, printable=True)

@@ -1,0 +1,75 @@
+"""The seam: every effect of a program is a `Request` that it awaits."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Generator
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from slop_runtime.limits import Usage
+
+if TYPE_CHECKING:
+    from slop_runtime.run import Run
+    from slop_runtime.source_map import Position
+
+Kind = Literal[
+    "llm", "service", "function", "tool", "deliver", "undo", "sleep", "timer", "pause"
+]
+"""A `timer` is a sleep that only watches a deadline, and that no host has to answer."""
+
+
+@dataclass(eq=False)
+class Request:
+    """One effect. The arguments and the answer are plain values."""
+
+    name: str
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    kind: Kind = "service"
+    id: str = ""
+    """The branch path and the request's number there: the same in every replay."""
+    agent: str | None = None
+    status: str | None = None
+    """For a deliverer, the status that the flow ended with."""
+    usage: Usage = field(default_factory=Usage, repr=False)
+    details: dict[str, Any] = field(default_factory=dict, repr=False)
+    """What the handler adds for traces, such as the prompt and model that it used."""
+    position: Position | None = field(default=None, repr=False)
+    run: Run | None = field(default=None, repr=False)
+
+    @property
+    def idempotency_key(self) -> str:
+        """Unique to this request of this run, and unchanged when the run is resumed."""
+        return f"{self.run.id}:{self.id}" if self.run else self.id
+
+    @property
+    def line(self) -> int | None:
+        if self.position is None and self.run is not None:
+            self.position = self.run.position_of(self)
+        return self.position.line if self.position else None
+
+    def replace(self, **changes: Any) -> Request:
+        """A changed copy, for middleware to pass on."""
+        return replace(self, **changes)
+
+    def __await__(self) -> Generator[Request, Any, Any]:
+        return (yield self)
+
+
+CallNext = Callable[[Request], Awaitable[Any]]
+Middleware = Callable[[Request, CallNext], Awaitable[Any]]
+
+CURRENT_REQUEST: ContextVar[Request] = ContextVar("current_request")
+
+
+def current_request() -> Request:
+    """The request that the calling service, tool, deliverer or model is answering."""
+    try:
+        return CURRENT_REQUEST.get()
+    except LookupError:
+        raise RuntimeError("current_request() works only inside a handler") from None
+
+
+class Unanswered(Exception):
+    """Raised for a question that nobody can answer now. The run ends as paused."""

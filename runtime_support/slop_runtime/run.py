@@ -1,0 +1,227 @@
+"""The state of one run, and the `rt` that generated code talks to."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
+from functools import cached_property, partial
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
+
+from slop_runtime import loops
+from slop_runtime.limits import Limits
+from slop_runtime.meter import Levels, Meter
+from slop_runtime.options import RunOptions
+from slop_runtime.requests import Request
+from slop_runtime.result import Event, Result
+from slop_runtime.scheduler import Scheduler
+from slop_runtime.services.host import Host
+from slop_runtime.services.proxies import Globals, ServiceDirectory
+from slop_runtime.source_map import Position, SourceMap
+from slop_runtime.values.iteration import snapshot
+from slop_runtime.values.plain import export
+
+if TYPE_CHECKING:
+    from random import Random
+
+    from slop_runtime.llm.calls import ModelCalls, Models, Tools
+
+T = TypeVar("T")
+DEFAULT_LIMITS = Limits()
+
+
+class Stop(BaseException):
+    """Unwinds the program for `stop`, through every `catch`."""
+
+    def __init__(self, rollback: bool) -> None:
+        self.rollback = rollback
+
+
+class Recorder(Protocol):
+    """A journal, as the run sees it."""
+
+    def observe(self, name: str, read: Callable[[], T]) -> T: ...
+
+    def close(self, result: Result) -> None: ...
+
+
+class Run:
+    services = ServiceDirectory()
+    scheduler: Scheduler
+    recorder: Recorder | None = None
+    check_output: Callable[[Any], None] | None = None
+    undoable: list[tuple[Request, Any]] | None = None
+    """Finished calls and their answers; kept only if the program can roll back."""
+
+    def __init__(self, options: RunOptions, source_map: SourceMap) -> None:
+        self.options = options
+        self.source_map = source_map
+        self.limits = limits = options.get("limits") or DEFAULT_LIMITS
+        self.result = Result()
+        self.meter = Meter(limits, self.result.usage, options.get("cancel"))
+        self.tick: Callable[[], bool] = partial(next, self.meter.fuel)
+        """Charges one round of a `while` loop."""
+        self.max_size = sys.maxsize if limits.value_size is None else limits.value_size
+        self.on_event = options.get("on_event")
+        keep = options.get("keep_outputs")
+        # An endless program whose outputs are streamed must not also pile them up.
+        endless = self.on_event is not None and limits.iterations is None
+        self._keep_outputs = not endless if keep is None else keep
+        self.host = Host(self)
+
+    # Guards
+
+    def bounded(
+        self,
+        items: Iterable[T],
+        *,
+        limit: Any = loops.ABSENT,
+        timeout: Any = loops.ABSENT,
+    ) -> Iterator[T]:
+        """The items as they are now, each charged to the iteration limit."""
+        if limit is timeout is loops.ABSENT:
+            return compress(snapshot(items), self.meter.fuel)
+        return compress(loops.cut_short(self, items, limit, timeout), self.meter.fuel)
+
+    def counted(self, items: Iterable[T]) -> Iterator[T]:
+        """As `bounded`, but charged in one go: for a loop with no guard inside it."""
+        return self.meter.prepay(items if type(items) is range else snapshot(items))
+
+    def charged(self, results: list[T]) -> list[T]:
+        """Charge the second stage of a pipeline that was fused into one comprehension."""
+        self.meter.charge(results)
+        return results
+
+    def rounds(self, **modifiers: Any) -> loops.Rounds:
+        """The `limit`, `timeout` and `rate` of a `while` loop."""
+        return loops.Rounds(self, **modifiers)
+
+    def paced(self, items: Iterable[T], **modifiers: Any) -> loops.Paced[T]:
+        """As `bounded`, at no more than `rate` rounds a second."""
+        return loops.Paced(self, items, **modifiers)
+
+    async def parallel(
+        self,
+        body: Callable[[Any], Awaitable[Any]],
+        items: Iterable[Any],
+        *,
+        workers: Any,
+        **modifiers: Any,
+    ) -> Any:
+        """Run `body` for each item, `workers` at a time. Gives the `Exit` of a `return`."""
+        from slop_runtime.parallel import ParallelLoop
+
+        return await ParallelLoop(self, body, workers).run(
+            self.paced(items, **modifiers)
+        )
+
+    @cached_property
+    def deeper(self) -> Levels:
+        """`next(rt.deeper[depth])` charges a recursive call and checks its depth."""
+        return self.meter.levels
+
+    def too_large(self) -> NoReturn:
+        self.meter.exceed("value_size")
+
+    # Statements
+
+    def emit(self, *values: Any) -> None:
+        for value in values:
+            output = export(value, self.max_size, printable=True)
+            if self.check_output is not None:
+                self.check_output(output)
+            self.scheduler.current.emit(output)
+
+    def stop(self, *, rollback: bool = False) -> NoReturn:
+        raise Stop(rollback)
+
+    async def pause(self, reason: Any = None) -> Any:
+        given = export(reason, self.max_size, printable=True)
+        return await Request("pause", (given,), kind="pause")
+
+    async def sleep(self, seconds: float) -> None:
+        await Request("sleep", (seconds,), kind="sleep")
+
+    # What the program can reach
+
+    @cached_property
+    def globals(self) -> Globals:
+        return Globals(self)
+
+    @cached_property
+    def llm(self) -> ModelCalls:
+        from slop_runtime.llm.calls import ModelCalls
+
+        return ModelCalls(self)
+
+    @cached_property
+    def models(self) -> Models:
+        from slop_runtime.llm.calls import Models
+
+        return Models(self)
+
+    @cached_property
+    def tools(self) -> Tools:
+        from slop_runtime.llm.calls import Tools
+
+        return Tools(self)
+
+    @cached_property
+    def store(self) -> MutableMapping[str, Any]:
+        given = self.options.get("store")
+        return {} if given is None else given
+
+    @cached_property
+    def random(self) -> Random:
+        from random import Random
+
+        return Random(self.observe("seed", lambda: os.urandom(16).hex()))
+
+    def observe(self, name: str, read: Callable[[], T]) -> T:
+        """Touch the world outside: clock, entropy, memory. A replay skips `read`.
+
+        It must give a value that JSON can hold.
+        """
+        return read() if self.recorder is None else self.recorder.observe(name, read)
+
+    # For the rest of the runtime
+
+    @cached_property
+    def id(self) -> str:
+        return os.urandom(12).hex()
+
+    def publish(self, output: Any) -> None:
+        if self._keep_outputs:
+            self.result.outputs.append(output)
+        if self.on_event is not None:
+            self.on_event(Event("emit", output))
+
+    def log(self, level: str, message: str) -> None:
+        """Tell the host's `on_event`, or else standard error."""
+        if self.on_event is not None:
+            self.on_event(Event("log", {"level": level, "message": message}))
+        else:
+            print(log_line(level, message), file=sys.stderr)
+
+    def warn(self, message: str) -> None:
+        """Report something that the host should know, once."""
+        if message not in self.result.warnings:
+            self.result.warnings.append(message)
+            self.log("warning", message)
+
+    def remember_for_undo(self, request: Request, answer: Any) -> None:
+        if self.undoable is not None and request.kind in (
+            "service",
+            "function",
+            "tool",
+        ):
+            self.undoable.append((request, export(answer, sys.maxsize)))
+
+    def position_of(self, request: Request) -> Position | None:
+        branch = self.scheduler.waiting.get(request.id)
+        return self.source_map.of_coroutine(branch.body) if branch else None
+
+
+def log_line(level: str, message: str) -> str:
+    return message if level == "print" else f"[{level}] {message}"

@@ -1,0 +1,1 @@
+"""How a program reaches what its host supplies."""

@@ -1,0 +1,164 @@
+"""The host's side of the seam: takes a request through the layers to its handler."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable, Generator
+from functools import cached_property, partial
+from inspect import iscoroutinefunction
+from types import coroutine
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.errors import ModelError, RunError, ScriptError, ServiceError
+from slop_runtime.requests import (
+    CURRENT_REQUEST,
+    CallNext,
+    Middleware,
+    Request,
+    Unanswered,
+)
+from slop_runtime.services import lookup
+from slop_runtime.values.plain import to_plain
+
+if TYPE_CHECKING:
+    from slop_runtime.llm.handler import ModelHandler
+    from slop_runtime.run import Run
+    from slop_runtime.services.mcp_client import McpServers
+
+_OPTION_FOR_KIND = {
+    "function": "globals",
+    "tool": "tools",
+    "deliver": "deliverers",
+    "undo": "undo",
+}
+
+
+@coroutine
+def _move_to_loop() -> Generator[None, None, None]:
+    yield
+
+
+def as_run_error(request: Request, failure: Exception) -> Exception:
+    """What the program sees when the host's code raises."""
+    if isinstance(failure, (RunError, Unanswered)):
+        return failure
+    kind = ModelError if request.kind == "llm" else ServiceError
+    error = kind(f"{request.name} failed: {str(failure) or type(failure).__name__}")
+    error.__cause__ = failure
+    return error
+
+
+class Host:
+    inline = False
+    """Whether the driver is performing a request on its own stack, with no event loop."""
+    call_blocking: Callable[[Callable[[], Any]], Awaitable[Any]]
+    """Set by the driver: runs a blocking function without stalling the event loop."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._services = run.options.get("services") or {}
+        self.service_names = set(self._services)
+        self.on_close: list[Callable[[], Awaitable[Any] | None]] = []
+        """Called when the run ends, newest first; on its event loop if it has one."""
+        self.handle: CallNext = self._dispatch
+        self.watched = False
+        """Whether there are layers, which will want each request's source line."""
+        self.mcp: McpServers | None = None
+        if config := run.options.get("mcp_config"):
+            from slop_runtime.services.mcp_client import McpServers
+
+            self.mcp = McpServers(config, run)
+            self.service_names.update(self.mcp.names)
+
+    def wrap(self, layer: Middleware) -> None:
+        """Put a layer around those that are already there."""
+        inner = self.handle
+        self.handle = lambda request: layer(request, inner)
+        self.watched = True
+
+    @cached_property
+    def models(self) -> ModelHandler:
+        from slop_runtime.llm.handler import ModelHandler
+
+        return ModelHandler(self._run)
+
+    async def perform(self, request: Request) -> tuple[Any, Exception | None]:
+        """The answer to a request, or the error that the program should get."""
+        try:
+            return await self.handle(request), None
+        except Exception as failure:
+            return None, as_run_error(request, failure)
+
+    async def need_loop(self) -> None:
+        """Await this before anything that uses asyncio."""
+        if self.inline:
+            await _move_to_loop()
+
+    async def sleep(self, seconds: float) -> None:
+        if self.inline:
+            time.sleep(seconds)
+        else:
+            import asyncio
+
+            await asyncio.sleep(seconds)
+
+    async def invoke(
+        self,
+        request: Request,
+        function: Callable[..., Any],
+        /,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        """Call a function of the host's, blocking or async, on behalf of a request."""
+        token = CURRENT_REQUEST.set(request)
+        try:
+            if self.inline or iscoroutinefunction(function):
+                result = function(*args, **kwargs)
+            else:
+                result = await self.call_blocking(partial(function, *args, **kwargs))
+        finally:
+            CURRENT_REQUEST.reset(token)
+        if not hasattr(result, "__await__"):
+            return result
+        await self.need_loop()
+        CURRENT_REQUEST.set(request)  # The task is this request's own.
+        return await result
+
+    def received(self, request: Request, answer: Any) -> Any:
+        """The program's own, plain copy of an answer."""
+        try:
+            return to_plain(answer, self._run.max_size)
+        except ScriptError as problem:
+            kind = ModelError if request.kind == "llm" else ServiceError
+            raise kind(f"the answer to {request.name}: {problem.message}") from None
+
+    async def _dispatch(self, request: Request) -> Any:
+        kind = request.kind
+        if kind == "llm":
+            return await self.models.answer(request)
+        if kind == "sleep" or kind == "timer":
+            return await self.sleep(request.args[0])
+        if kind == "pause":
+            raise Unanswered
+        function = self._handler_for(request)
+        self._run.meter.reserve(request)
+        args, kwargs = request.args, request.kwargs
+        if self.watched or self._run.undoable is not None:
+            # Layers record the request afterwards, so the handler must not change it.
+            args, kwargs = to_plain([args, kwargs], self._run.max_size)
+        answer = await self.invoke(request, function, *args, **kwargs)
+        return None if kind in ("deliver", "undo") else self.received(request, answer)
+
+    def _handler_for(self, request: Request) -> Callable[..., Any]:
+        if request.kind != "service":
+            option = _OPTION_FOR_KIND[request.kind]
+            functions: Any = self._run.options.get(option)
+            return lookup.named_function(functions, request.kind, request.name)
+        if self.mcp is not None:
+            service, _, method = request.name.partition(".")
+            if service not in self._services:
+                if service not in self.mcp.names:
+                    raise lookup.unknown("service", service, self.service_names)
+                return partial(self.mcp.call, service, method)
+        return lookup.service_method(self._services, request.name)

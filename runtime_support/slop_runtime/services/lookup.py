@@ -1,0 +1,62 @@
+"""Finds the host's function for a request. Only public methods are reachable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
+from typing import Any
+
+from slop_runtime.errors import ServiceError
+
+Handler = Callable[..., Any]
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> ServiceError:
+    names = ", ".join(sorted(known)) or "none"
+    return ServiceError(f"there is no {what} `{name}` (available: {names})")
+
+
+def _method(service: Any, name: str) -> Handler | None:
+    if name.startswith("_"):
+        return None
+    if type(service) is dict or isinstance(service, Mapping):
+        found = service.get(name)
+    else:
+        found = getattr(service, name, None)
+        if isinstance(service, ModuleType) and not _is_exported(service, name, found):
+            return None
+    return found if callable(found) and not isinstance(found, type) else None
+
+
+def _is_exported(module: ModuleType, name: str, value: Any) -> bool:
+    """A module offers its own functions, not those that it imported."""
+    if hasattr(module, "__all__"):
+        return name in module.__all__
+    return getattr(value, "__module__", None) == module.__name__
+
+
+def public_methods(service: Any) -> dict[str, Handler]:
+    names = service if isinstance(service, Mapping) else dir(service)
+    # Listing must not run a property.
+    plain = (n for n in names if not isinstance(getattr(type(service), n, 0), property))
+    return {name: found for name in plain if (found := _method(service, name))}
+
+
+def service_method(services: Mapping[str, Any], name: str) -> Handler:
+    service, _, method = name.partition(".")
+    if service not in services:
+        raise unknown("service", service, services)
+    found = _method(services[service], method)
+    if found is None:
+        raise unknown("method", name, public_methods(services[service]))
+    return found
+
+
+def named_function(
+    functions: Mapping[str, Any] | None, what: str, name: str
+) -> Handler:
+    known = {key: value for key, value in (functions or {}).items() if callable(value)}
+    if name not in known:
+        raise unknown(what, name, known)
+    handler: Handler = known[name]
+    return handler

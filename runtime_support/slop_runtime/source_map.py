@@ -1,0 +1,113 @@
+"""Finds the place in the source behind a place in a generated module.
+
+The map is base64 of zlib of JSON: `{"files": [...], "lines": [...], "spans": [...]}`.
+A line is `[file index, line number, text]`. A span is `[line, column, end line, end
+column]` in the module, then the index of its source line, its column there, and that
+column within the stored text, which is clipped.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+MAP_NAME = "_SOURCE_MAP"
+
+
+class Position(NamedTuple):
+    file: str
+    line: int
+    column: int
+    source: str
+    caret: int
+
+
+def decode(encoded: str) -> dict[str, Any]:
+    import base64
+    import json
+    import zlib
+
+    decoded: dict[str, Any] = json.loads(zlib.decompress(base64.b64decode(encoded)))
+    return decoded
+
+
+class SourceMap:
+    """The map of the module whose globals are `namespace`, decoded on first use."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._found: dict[tuple[int, int], Position | None] = {}
+
+    @cached_property
+    def _map(self) -> dict[str, Any]:
+        encoded = self._namespace.get(MAP_NAME)
+        return decode(encoded) if encoded else {"files": [], "lines": [], "spans": []}
+
+    @cached_property
+    def _spans_by_line(self) -> dict[int, list[list[int]]]:
+        by_line: dict[int, list[list[int]]] = {}
+        for span in self._map["spans"]:
+            for line in range(span[0], span[2] + 1):
+                by_line.setdefault(line, []).append(span)
+        return by_line
+
+    @property
+    def file(self) -> str | None:
+        """The name of the source file."""
+        return next(iter(self._map["files"]), None)
+
+    def at(self, start: tuple[int, int], end: tuple[int, int]) -> Position | None:
+        """The source of the smallest mapped span that holds this part of the module."""
+        on_line = self._spans_by_line.get(start[0], [])
+        around = [s for s in on_line if (s[0], s[1]) <= start and end <= (s[2], s[3])]
+        if around:
+            span = max(around, key=lambda s: (s[0], s[1], -s[2], -s[3]))
+        elif on_line:
+            span = min(on_line, key=lambda s: (-s[0], s[1]))
+        else:
+            return None
+        file, line, text = self._map["lines"][span[4]]
+        return Position(self._map["files"][file], line, span[5], text, span[6])
+
+    def of_function(self, function: Any) -> Position | None:
+        place = (function.__code__.co_firstlineno, 0)
+        return self.at(place, place)
+
+    def _of_instruction(self, code: CodeType, offset: int) -> Position | None:
+        key = (id(code), offset)
+        if key not in self._found:
+            place = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+            line, end_line, column, end_column = (part or 0 for part in place)
+            self._found[key] = self.at((line, column), (end_line, end_column))
+        return self._found[key]
+
+    def _first_of(self, frames: Iterator[tuple[FrameType, int]]) -> Position | None:
+        for frame, offset in frames:
+            if frame.f_globals is self._namespace:
+                if position := self._of_instruction(frame.f_code, offset):
+                    return position
+        return None
+
+    def of_error(self, error: BaseException) -> Position | None:
+        frames = []
+        traceback = error.__traceback__
+        while traceback is not None:
+            frames.append((traceback.tb_frame, traceback.tb_lasti))
+            traceback = traceback.tb_next
+        return self._first_of(reversed(frames))
+
+    def of_coroutine(self, suspended: Any) -> Position | None:
+        frames = []
+        while frame := getattr(suspended, "cr_frame", None):
+            frames.append((frame, frame.f_lasti))
+            suspended = suspended.cr_await
+        return self._first_of(reversed(frames))
+
+    def of_caller(self, frame: FrameType | None) -> Position | None:
+        """The place of the nearest generated frame at or above a running one."""
+        while frame is not None and frame.f_globals is not self._namespace:
+            frame = frame.f_back
+        return self._of_instruction(frame.f_code, frame.f_lasti) if frame else None

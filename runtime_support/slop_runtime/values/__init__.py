@@ -1,0 +1,1 @@
+"""What the operators of SLOP do to plain Python values."""
