@@ -1,11 +1,16 @@
-"""The few values that are not plain data."""
+"""The types of SLOP's values, and the few values that are not plain data."""
 
+from types import NoneType
 from typing import Any
 
 from slop_runtime.errors import RunError
 
 UNSET: Any = object()
 """Marks a variable or an argument that has been given no value."""
+
+NUMBERS = frozenset({int, float})
+SCALARS = frozenset({NoneType, bool, int, float, str})
+CONTAINERS = frozenset({list, dict, set, tuple})
 
 
 class Service:
@@ -21,8 +26,53 @@ class Service:
 class ErrorValue:
     """What `catch error:` binds."""
 
-    def __init__(self, error: RunError) -> None:
+    def __init__(self, error: RunError, line: int | None = None) -> None:
         self.error = error
+        self.line = error.line or line
 
     def __bool__(self) -> bool:
         return False
+
+
+TYPE_NAMES: dict[type, str] = {
+    NoneType: "none",
+    bool: "bool",
+    int: "int",
+    float: "float",
+    str: "string",
+    list: "list",
+    tuple: "list",
+    range: "list",
+    dict: "map",
+    set: "set",
+    ErrorValue: "error",
+}
+
+
+def builtin_row(function: Any) -> Any:
+    """The row of the builtin table that a function belongs to, or None."""
+    return getattr(function, "builtin_row", None)
+
+
+def type_name(value: Any) -> str:
+    """What `type(value)` gives."""
+    if name := TYPE_NAMES.get(type(value)):
+        return name
+    if isinstance(value, Service):
+        return "service"
+    if not callable(value):
+        return "value"
+    if builtin_row(value):
+        return "builtin"
+    return "lambda" if getattr(value, "__name__", "") == "<lambda>" else "function"
+
+
+def with_article(name: str) -> str:
+    if name == "none":
+        return name
+    return f"an {name}" if name[0] in "aeiou" else f"a {name}"
+
+
+def described(value: Any) -> str:
+    """A value's type as a message words it: "an int", "a map", "none"."""
+    return "a function" if callable(value) else with_article(type_name(value))

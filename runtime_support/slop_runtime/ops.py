@@ -1,0 +1,85 @@
+"""The operators and helpers that generated code imports."""
+
+from slop_runtime.loops import Exit
+from slop_runtime.values.access import (
+    field,
+    index,
+    optional_field,
+    optional_index,
+    set_field,
+    set_index,
+    sliced,
+    unpack,
+)
+from slop_runtime.values.arithmetic import (
+    add,
+    divide,
+    multiply,
+    negate,
+    positive,
+    power,
+    remainder,
+    subtract,
+)
+from slop_runtime.values.calls import await_call, await_method, call, call_method
+from slop_runtime.values.comparison import (
+    equal,
+    greater,
+    greater_equal,
+    is_in,
+    less,
+    less_equal,
+    same,
+)
+from slop_runtime.values.failures import Catchable, as_error, caught, errors_named
+from slop_runtime.values.functions import capture, named, recursive
+from slop_runtime.values.iteration import lazy_range, snapshot
+from slop_runtime.values.kinds import UNSET
+from slop_runtime.values.printing import key, text
+from slop_runtime.values.sets import set_of
+from slop_runtime.values.sizes import sized
+
+__all__ = [
+    "Catchable",
+    "Exit",
+    "UNSET",
+    "add",
+    "as_error",
+    "await_call",
+    "await_method",
+    "call",
+    "call_method",
+    "capture",
+    "caught",
+    "divide",
+    "equal",
+    "errors_named",
+    "field",
+    "greater",
+    "greater_equal",
+    "index",
+    "is_in",
+    "key",
+    "lazy_range",
+    "less",
+    "less_equal",
+    "multiply",
+    "named",
+    "negate",
+    "optional_field",
+    "optional_index",
+    "positive",
+    "power",
+    "recursive",
+    "remainder",
+    "same",
+    "set_field",
+    "set_index",
+    "set_of",
+    "sized",
+    "sliced",
+    "snapshot",
+    "subtract",
+    "text",
+    "unpack",
+]

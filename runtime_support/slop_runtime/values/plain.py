@@ -1,0 +1,83 @@
+"""Copies values on their way into and out of a program."""
+
+from typing import Any
+
+from slop_runtime.errors import ScriptError
+from slop_runtime.values.host_types import HostConverter
+from slop_runtime.values.kinds import CONTAINERS, SCALARS, ErrorValue, described
+from slop_runtime.values.printing import text
+from slop_runtime.values.sizes import measure, too_large
+
+_SMALL = 1 << 14
+_NESTING_COST = 64
+"""Spending this on each container keeps the quick copy shallow and ends any cycle."""
+
+
+def to_plain(value: Any, max_size: int) -> Any:
+    """A deep copy of what a host hands in, made of plain values only."""
+    kind = type(value)
+    if kind is dict or kind is list:
+        copy = value.copy()
+        if _fill_small(copy, max_size if max_size < _SMALL else _SMALL) >= 0:
+            return copy
+    elif kind in SCALARS and (kind is not str or len(value) <= max_size):
+        return value
+    return export(HostConverter(max_size).convert(value), max_size)
+
+
+def export(value: Any, max_size: int, printable: bool = False) -> Any:
+    """A deep copy of a program's value. Only if `printable` may it hold functions."""
+    kind = type(value)
+    if kind in SCALARS:
+        if kind is str and len(value) > max_size:
+            raise too_large(max_size)
+        return value
+    if kind is dict or kind is list:
+        copy = value.copy()
+        if _fill_small(copy, max_size if max_size < _SMALL else _SMALL) >= 0:
+            return copy
+    if kind in CONTAINERS:
+        measure(value, max_size)
+    return _copy(value, printable)
+
+
+def _fill_small(copy: Any, room: int) -> int:
+    """Deepen a shallow copy, and give the room left: below 0 if it is not small and plain."""
+    room -= len(copy)
+    if room < 0:
+        return room
+    is_map = type(copy) is dict
+    for place, item in copy.items() if is_map else enumerate(copy):
+        if is_map:
+            if type(place) is not str:
+                return -1
+            room -= len(place)
+        kind = type(item)
+        if kind is str:
+            room -= len(item)
+        elif kind is int:
+            if item.bit_length() > 64:
+                return -1
+        elif kind is dict or kind is list:
+            copy[place] = item = item.copy()
+            room = _fill_small(item, room - _NESTING_COST)
+            if room < 0:
+                break
+        elif kind not in SCALARS:
+            return -1
+    return room
+
+
+def _copy(value: Any, printable: bool) -> Any:
+    kind = type(value)
+    if kind is set:
+        return value.copy()
+    if kind in CONTAINERS:
+        copy = value.copy() if kind is dict else list(value)
+        for place, item in value.items() if kind is dict else enumerate(value):
+            if type(item) not in SCALARS:
+                copy[place] = _copy(item, printable)
+        return copy
+    if printable or kind is ErrorValue:
+        return text(value)
+    raise ScriptError(f"{described(value)} cannot leave the program: only data can")

@@ -1,0 +1,103 @@
+"""The one printed form that `str`, interpolation, `+`, `join` and `print` share."""
+
+from functools import partial
+from typing import Any
+
+from slop_runtime.values.digits import float_text, int_text
+from slop_runtime.values.kinds import (
+    CONTAINERS,
+    ErrorValue,
+    builtin_row,
+    described,
+    type_name,
+)
+from slop_runtime.values.sets import in_order
+from slop_runtime.values.sizes import check_size, measure, size_limit, too_large
+
+_QUOTED_LENGTH = 60
+
+
+def text(value: Any) -> str:
+    kind = type(value)
+    if kind is str:
+        return value  # type: ignore[no-any-return]
+    if kind is int:
+        try:
+            return f"{value}"
+        except ValueError:
+            return int_text(value)
+    if kind is float:
+        return float_text(value)
+    if kind is bool:
+        return "true" if value else "false"
+    if value is None:
+        return "none"
+    if kind in CONTAINERS:
+        limit = size_limit()
+        measure(value, limit)
+        return _container_text(value, {}, limit)
+    return _other_text(value)
+
+
+key = text
+"""The map key that a value stands for."""
+
+
+def _container_text(value: Any, printed: dict[int, str], limit: int) -> str:
+    kind = type(value)
+    items = (
+        value.values() if kind is dict else in_order(value) if kind is set else value
+    )
+    if 2 * len(value) > limit:
+        raise too_large()
+    parts = []
+    size = 0
+    for item in items:
+        if type(item) is str:
+            part = item
+        elif type(item) not in CONTAINERS:
+            part = text(item)
+        elif not (part := printed.get(id(item), "")):
+            part = printed[id(item)] = _container_text(item, printed, limit)
+        size += len(part) + 2
+        if size > limit:
+            raise too_large()
+        parts.append(part)
+    if kind is dict:
+        parts = [f"{name}: {part}" for name, part in zip(value, parts)]
+    inside = ", ".join(parts)
+    if len(inside) + 2 > limit:
+        raise too_large()
+    return f"{{{inside}}}" if kind is dict or kind is set else f"[{inside}]"
+
+
+def _other_text(value: Any) -> str:
+    if type(value) is ErrorValue:
+        return f"Error: {value.error.message}"
+    if type(value) is range:
+        check_size(len(value))
+        return text(list(value))
+    kind = type_name(value)
+    if kind == "service":
+        return f"<service {value._name}>"
+    if kind == "builtin":
+        return f"<builtin {builtin_row(value).name}>"
+    if kind == "function":
+        return f"<function {function_name(value)}>"
+    return f"<{kind}>"
+
+
+def function_name(function: Any) -> str:
+    if type(function) is partial:
+        return ".".join(part for part in function.args if type(part) is str)
+    return str(getattr(function, "__name__", "function"))
+
+
+def shown(value: Any) -> str:
+    """A value as a message quotes it: a scalar, clipped, or else its type."""
+    if type(value) is str:
+        clipped = value[:_QUOTED_LENGTH].replace("\n", "\\n")
+        return f'"{clipped}..."' if len(value) > _QUOTED_LENGTH else f'"{clipped}"'
+    if type(value) in (bool, float) or type(value) is int and value.bit_length() < 200:
+        return text(value)
+    return described(value)
