@@ -1,0 +1,97 @@
+"""The `slopc` command. Only the chosen subcommand is imported, so that start-up is quick."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from slop_runtime.cli import streams
+from slop_runtime.cli.command import FAILURE, Parser, UsageError, execute
+from slopc.cli.problems import show_compile_error
+from slopc.diagnostics import CompileError, did_you_mean
+
+COMMANDS = {
+    "compile": "compile a file or a folder to Python (the default)",
+    "check": "find mistakes without running anything",
+    "plan": "show the most that a program can spend",
+    "parse": "print the syntax tree as JSON",
+    "ir": "print the intermediate representation",
+    "graph": "print a Mermaid diagram",
+    "run": "run a source file or a compiled module",
+    "test": "run a flow on mock replies and check its `expect` lines",
+    "resume": "finish a run that paused or was killed",
+    "replay": "run a journal again, offline",
+    "worker": "serve programs as Temporal workflows",
+    "mcp": "serve slopc to an assistant over MCP",
+    "init": "write a starter project",
+    "prompt": "print a prompt that lets a chat model run flows by itself",
+}
+"""Each is a module with `add_arguments(parser)` and `main(args)`."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if words and words[0] in COMMANDS:
+        return _run(words[0], words[1:], f"slopc {words[0]}")
+    if not words or words[0] in ("-h", "--help", "-V", "--version"):
+        return execute(_overview(), _show_version, words)
+    if _is_mistyped(words[0]):
+        return execute(Parser(prog="slopc"), lambda _: _refuse(words[0]), [])
+    return _run("compile", words, "slopc")
+
+
+def _run(name: str, words: list[str], prog: str) -> int:
+    command = import_module(
+        "slopc.mcp_server.command" if name == "mcp" else f"slopc.cli.commands.{name}"
+    )
+    purpose = COMMANDS[name]
+    parser = Parser(prog=prog, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    command.add_arguments(parser)
+
+    def act(args: argparse.Namespace) -> int:
+        try:
+            return command.main(args) or 0
+        except CompileError as error:
+            show_compile_error(error, args.json)
+            return FAILURE
+
+    return execute(parser, act, words)
+
+
+def _overview() -> Parser:
+    listing = "".join(f"  {name:9}{purpose}\n" for name, purpose in COMMANDS.items())
+    parser = Parser(
+        prog="slopc",
+        usage="slopc FILE [-o OUT.py] [--diff]\n"
+        "       slopc DIR -o DIR [--diff]\n"
+        "       slopc COMMAND ...",
+        description="Compile SLOP scripts and SLANG flows to Python, and run them.\n\n"
+        f"commands:\n{listing}",
+        epilog="`slopc COMMAND --help` lists the flags of a command.\n"
+        "Exit codes: 0 completed or converged, 1 error, 2 wrong usage, 3 any other status.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("-V", "--version", action="store_true", help="show the version")
+    return parser
+
+
+def _show_version(args: argparse.Namespace) -> int:
+    if not args.version:
+        raise UsageError("name a file to compile, or a command such as `init` or `run`")
+    from importlib.metadata import version
+
+    streams.write(f"slopc {version('slopc')}\n")
+    return 0
+
+
+def _is_mistyped(word: str) -> bool:
+    return word.isalpha() and not os.path.exists(word)
+
+
+def _refuse(word: str) -> int:
+    hint = did_you_mean(word, COMMANDS)
+    message = f"`{word}` is neither a command nor a file or folder"
+    raise UsageError(f"{message}: {hint}" if hint else message)

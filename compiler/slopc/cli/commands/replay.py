@@ -1,0 +1,26 @@
+"""`slopc replay`."""
+
+import argparse
+from functools import partial
+
+from slop_runtime.cli.flags import add_progress_flags
+from slop_runtime.cli.reporting import Reporter
+from slop_runtime.options import RunOptions
+from slop_runtime.result import Result
+from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recorded_program(parser, "a file that `run --journal` wrote")
+    add_progress_flags(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from slop_runtime.durable.commands import replay
+
+    def start(reporting: RunOptions) -> Result:
+        recorded_launch(args)
+        load = partial(load_program, args=args)
+        return replay(args.journal, load, args.source, reporting)
+
+    return Reporter(args).report(start)

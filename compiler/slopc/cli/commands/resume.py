@@ -1,0 +1,49 @@
+"""`slopc resume`."""
+
+import argparse
+from functools import partial
+
+from slop_runtime.cli import flags
+from slop_runtime.cli.command import UsageError
+from slop_runtime.cli.host_options import host_options, restore_flags
+from slop_runtime.cli.inputs import json_or_text
+from slop_runtime.cli.reporting import Reporter
+from slop_runtime.cli.running import refuse_host_flags
+from slop_runtime.options import RunOptions
+from slop_runtime.result import Result
+from slop_runtime.values.kinds import UNSET
+from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recorded_program(parser, "a journal, or with --temporal the id of a workflow")
+    parser.add_argument(
+        "--answer", metavar="VALUE", help="what `pause` gives: JSON, else text"
+    )
+    flags.add_temporal_flag(parser, "answer a run that is paused on Temporal")
+    flags.add_host_flags(parser)
+    flags.add_limit_flags(parser)
+    flags.add_progress_flags(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    answer = UNSET if args.answer is None else json_or_text(args.answer)
+    limit_changes = flags.limits_given(args)
+
+    def here(reporting: RunOptions) -> Result:
+        from slop_runtime.durable.commands import resume
+
+        restore_flags(args, recorded_launch(args))
+        options = host_options(args) | reporting
+        load = partial(load_program, args=args)
+        return resume(args.journal, answer, options, load, limit_changes, args.source)
+
+    def on_temporal(reporting: RunOptions) -> Result:
+        from slop_runtime.durable.temporal.commands import answer_remote
+
+        refuse_host_flags(args, "source", "concurrency")
+        if limit_changes:
+            raise UsageError("a run on Temporal keeps the limits that it started with")
+        return answer_remote(args.journal, answer, args.temporal, reporting)
+
+    return Reporter(args).report(on_temporal if args.temporal else here)

@@ -1,0 +1,58 @@
+"""Runs the checker with what the flags say about the host."""
+
+import argparse
+from dataclasses import replace
+
+from slop_runtime.cli import streams
+from slop_runtime.cli.flags import add_service_flags
+from slop_runtime.cli.host_options import services_options
+from slop_runtime.cli.model_choice import load_env_file
+from slopc.cli.problems import errors_in
+from slopc.diagnostics import CompileError, Diagnostic, with_sources
+from slopc.pipeline import Analysis
+
+
+def add_checker_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("checking")
+    add_strict_flag(group)
+    add_service_flags(group)
+    group.add_argument(
+        "--global",
+        dest="globals",
+        metavar="NAME",
+        type=lambda word: word.partition("=")[::2],
+        action="append",
+        help="a name that the host supplies",
+    )
+
+
+def add_strict_flag(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--strict",
+        action="store_true",
+        help="make warnings and unproven termination errors",
+    )
+
+
+class Checker:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        if args.services or args.mcp_config:
+            load_env_file()
+        with streams.stdout_reserved(bool(args.services)):
+            self._host = services_options(args.services)
+
+    def check(self, analysis: Analysis) -> list[Diagnostic]:
+        found = with_sources(analysis.findings, analysis.context.sources)
+        return (
+            [replace(f, severity="error") for f in found]
+            if self._args.strict
+            else found
+        )
+
+    def warnings(self, analysis: Analysis) -> list[Diagnostic]:
+        """The findings of a program that may go on. Only `--strict` stops one."""
+        found = self.check(analysis)
+        if self._args.strict and (errors := errors_in(found)):
+            raise CompileError(errors)
+        return [replace(each, severity="warning") for each in found]

@@ -1,0 +1,74 @@
+"""Works out which module each source file becomes."""
+
+import os
+from typing import NamedTuple
+
+from slop_runtime.cli.command import CommandError, UsageError
+from slopc.cli.generated_files import is_generated
+from slopc.cli.sources import files_under, is_source, sources_at
+
+
+class Target(NamedTuple):
+    source: str
+    output: str
+
+
+def find_targets(paths: list[str], out: str | None) -> list[Target]:
+    """With no `out`, each module lies beside its source."""
+    into_folder = out is not None and _names_folder(out, paths)
+    by_output: dict[str, Target] = {}
+    for path in paths:
+        root = path if os.path.isdir(path) else os.path.dirname(path)
+        for source in sources_at(path):
+            output = out or _module_path(source)
+            if out and into_folder:
+                inside = os.path.relpath(source, root or os.curdir)
+                output = os.path.normpath(os.path.join(out, _module_path(inside)))
+            first = by_output.setdefault(_identity(output), Target(source, output))
+            if _identity(first.source) != _identity(source):
+                raise CommandError(
+                    f"{first.source} and {source} would both be compiled to {output}:"
+                    " rename one of them"
+                )
+    return list(by_output.values())
+
+
+def _names_folder(out: str, paths: list[str]) -> bool:
+    if os.path.isdir(out) or out.endswith(("/", os.sep)):
+        return True
+    if is_source(out):
+        raise CommandError("-o names a source file, which slopc never writes", out)
+    if len(paths) == 1 and not os.path.isdir(paths[0]):
+        return False
+    if os.path.exists(out) or out.endswith(".py"):
+        raise UsageError(
+            f"with a folder or several files, -o must name a folder, not {out}"
+        )
+    return True
+
+
+def _module_path(source: str) -> str:
+    return os.path.splitext(source)[0] + ".py"
+
+
+def _identity(path: str) -> str:
+    return os.path.normcase(os.path.realpath(path))
+
+
+def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> list[str]:
+    """Generated modules in the output folders whose source has gone."""
+    folders = [out or path for path in paths if os.path.isdir(path)]
+    files = {
+        file
+        for folder in folders
+        if os.path.isdir(folder)
+        for file in files_under(folder)
+    }
+    wanted = {_identity(target.output) for target in targets}
+    # A module beside a source of its own belongs to some other command.
+    wanted.update(_identity(_module_path(file)) for file in files if is_source(file))
+    return sorted(
+        file
+        for file in files
+        if file.endswith(".py") and _identity(file) not in wanted and is_generated(file)
+    )

@@ -1,0 +1,150 @@
+"""Reads the values that are typed or named on the command line."""
+
+import argparse
+import json
+import math
+import os
+import sys
+from typing import Any
+
+from slop_runtime.cli.command import CommandError, UsageError
+from slop_runtime.cli.flags import limits_given
+from slop_runtime.cli.json_text import any_number_of_digits
+from slop_runtime.excerpts import clip, source_lines
+from slop_runtime.limits import Limits
+from slop_runtime.text_files import WrongEncoding, decode_text, reason_of
+
+_MAX_DIGITS = 315_652
+"""The most that always fit the 2^20 bits of an integer."""
+_BYTES_PER_CHARACTER = 4
+_CURLY_QUOTES = "“”„‘’"
+
+
+class _Unusable(ValueError):
+    """JSON that parses, but that a program cannot be given."""
+
+
+def read_input(args: argparse.Namespace) -> Any:
+    """`--input`, with each `--param` laid over it."""
+    value = None
+    if args.input is not None:
+        size = Limits(**limits_given(args)).value_size
+        value = _json_of(*_input_text(args.input, size))
+    if not args.param:
+        return value
+    if value is not None and not isinstance(value, dict):
+        raise UsageError("--param needs --input to be a JSON object")
+    return {**(value or {}), **named_values(args.param)}
+
+
+def named_values(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    return {name: json_or_text(word) for name, word in pairs}
+
+
+def json_or_text(word: str) -> Any:
+    try:
+        return _parse(word)
+    except (ValueError, RecursionError):
+        return word
+
+
+def read_text(path: str, max_bytes: int | None = None) -> str:
+    """The text of a file, or of standard input for `-`."""
+    name = "<stdin>" if path == "-" else path
+    size = -1 if max_bytes is None else max_bytes + 1
+    try:
+        if path == "-":
+            data = sys.stdin.buffer.read(size) if sys.stdin else b""
+        else:
+            with open(os.path.expanduser(path), "rb") as file:
+                data = file.read(size)
+    except (OSError, ValueError) as problem:
+        message = f"cannot read this file: {reason_of(problem)}"
+        raise CommandError(message, name) from None
+    if len(data) == size:
+        raise CommandError("the input is too large: raise --max-value-size", name)
+    try:
+        return decode_text(data)
+    except WrongEncoding as wrong:
+        raise _error_at(
+            wrong.message, name, wrong.line, wrong.column, wrong.source
+        ) from None
+
+
+def _input_text(word: str, max_size: int | None) -> tuple[str, str]:
+    """The text, and its name for error messages."""
+    if word == "-" or word.startswith("@"):
+        path = word.removeprefix("@")
+        if not path:
+            raise UsageError("--input needs a file name after the @")
+        # A small limit on values is for the run to enforce; this only guards memory.
+        room = (
+            None if max_size is None else max(max_size, 1 << 20) * _BYTES_PER_CHARACTER
+        )
+        return read_text(path, room), "<stdin>" if path == "-" else path
+    return word.removeprefix("\ufeff"), "--input"
+
+
+def _json_of(text: str, name: str) -> Any:
+    try:
+        return _parse(text)
+    except json.JSONDecodeError as problem:
+        lines = source_lines(text[: problem.pos])
+        source = lines[-1] + source_lines(text[problem.pos :])[0]
+        message = f"the input is not valid JSON: {_cause(problem)}"
+        raise _error_at(message, name, len(lines), len(lines[-1]) + 1, source) from None
+    except _Unusable as problem:
+        raise CommandError(f"the input cannot be used: {problem}", name) from None
+    except RecursionError:
+        raise CommandError("the input is nested too deeply", name) from None
+
+
+def _error_at(
+    message: str, name: str, line: int, column: int, source: str
+) -> CommandError:
+    excerpt, caret = clip(source, column)
+    error = CommandError(message, name, line, column, excerpt)
+    error.caret = caret
+    return error
+
+
+def _cause(problem: json.JSONDecodeError) -> str:
+    before, rest = problem.doc[: problem.pos].strip(), problem.doc[problem.pos :]
+    if not problem.doc.strip():
+        return "it is empty"
+    if not rest.strip():
+        return "it ends too soon"
+    if rest[0] in _CURLY_QUOTES:
+        return f'{rest[0]} is a curly quote; JSON needs the straight one, "'
+    if rest[0] == "'":
+        return "JSON needs double quotes, not single ones"
+    if rest[0] in "]}" and before.endswith(","):
+        return f"JSON allows no comma before {rest[0]}"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if not rest[0].isprintable() and not rest[0].isascii():
+        return f"there is an invisible character here, U+{ord(rest[0]):04X}"
+    if problem.msg == "Extra data":
+        return "there is more after the first value"
+    if not before and os.path.isfile(rest):
+        return f"to read that file, write @{rest}"
+    return problem.msg.lower().removesuffix(" at").removesuffix(" starting")
+
+
+def _parse(text: str) -> Any:
+    with any_number_of_digits():
+        return json.loads(
+            text, parse_int=_integer, parse_float=_finite, parse_constant=_finite
+        )
+
+
+def _integer(digits: str) -> int:
+    if len(digits) > _MAX_DIGITS:
+        raise _Unusable(f"it has an integer of over {_MAX_DIGITS:,} digits")
+    return int(digits)
+
+
+def _finite(word: str) -> float:
+    if math.isfinite(number := float(word)):
+        return number
+    raise _Unusable(f"{word[:40]} is not a finite number")

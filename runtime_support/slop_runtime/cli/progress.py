@@ -1,0 +1,46 @@
+"""Shows on standard error what a flow's agents are doing."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from slop_runtime.cli import streams
+
+_MAX_DETAIL = 100
+
+
+def one_line(value: Any, width: int = _MAX_DETAIL) -> str:
+    """A model wrote some of this, so it must not be able to steer the terminal."""
+    whole = str(value).strip()
+    shown = "".join(c if c.isprintable() else " " for c in whole[:width])
+    return " ".join(shown.split()) + ("..." if len(whole) > width else "")
+
+
+class Progress:
+    """A plain line for each change."""
+
+    def agent(self, change: dict[str, Any]) -> None:
+        detail = f": {one_line(change['detail'])}" if change.get("detail") else ""
+        name, state = one_line(change["agent"]), change["state"]
+        self.line(f"[round {change['round']}] {name} {state}{detail}")
+
+    def line(self, text: str) -> None:
+        streams.tell(text)
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """For writing to standard output, which may be the same terminal."""
+        yield
+
+    def close(self) -> None:
+        """Leave the terminal as it was."""
+
+
+def open_progress(lines_only: bool) -> Progress:
+    if lines_only or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        return Progress()
+    from slop_runtime.cli.live_board import LiveBoard
+
+    return LiveBoard()

@@ -1,0 +1,135 @@
+"""Follows a run for the person who started it: outputs, logs, progress and the ending."""
+
+import argparse
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from slop_runtime.cli import streams
+from slop_runtime.cli.command import (
+    FAILURE,
+    OTHER_STATUS,
+    SUCCESS,
+    UsageError,
+    report_failure,
+)
+from slop_runtime.cli.json_text import to_json
+from slop_runtime.cli.progress import Progress, one_line, open_progress
+from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
+from slop_runtime.errors import Interrupted, RunError
+from slop_runtime.options import RunOptions
+from slop_runtime.result import Event, Result
+from slop_runtime.run import log_line
+
+
+class Reporter:
+    """`has_agents` is False when the program is known to be a script."""
+
+    def __init__(
+        self,
+        args: argparse.Namespace,
+        has_agents: bool = True,
+        prints_outputs: bool = True,
+    ) -> None:
+        self._args = args
+        self._prints_outputs = prints_outputs and not args.json
+        self._shows_agents = has_agents and not args.quiet
+        self._printed = 0
+        self._logged: set[str] = set()
+        self._lost: streams.OutputLost | None = None
+        self._progress = Progress()
+
+    def report(self, start: Callable[[RunOptions], Result]) -> int:
+        """Call `start` with the options that reporting needs. Gives the exit code."""
+        try:
+            result = self.follow(start)
+        except UsageError:
+            raise
+        except RunError as error:
+            return self.failed(error)
+        self._ended(result)
+        return SUCCESS if result.status in ("completed", "converged") else OTHER_STATUS
+
+    def follow(self, start: Callable[[RunOptions], Result]) -> Result:
+        args = self._args
+        options: RunOptions = {"keep_outputs": True} if args.json else {}
+        # A listener costs a trace record for each request.
+        if self._prints_outputs or self._shows_agents or args.debug:
+            options["on_event"] = self._on_event
+        try:
+            with streams.stdout_reserved(args.json), stopped_by_sigterm():
+                if self._shows_agents:
+                    self._progress = open_progress(lines_only=args.debug)
+                try:
+                    result = start(options)
+                finally:
+                    self._progress.close()
+                    self._progress = Progress()
+        except Interrupted as interrupted:
+            result = interrupted.result
+        if self._lost is not None:
+            raise self._lost
+        return result
+
+    def failed(self, error: RunError, **more: Any) -> int:
+        so_far = getattr(error, "result", None) or Result(status="failed")
+        self._catch_up(so_far)
+        report_failure(error, self._args, **result_json(so_far), **more)
+        return FAILURE
+
+    def _ended(self, result: Result) -> None:
+        self._catch_up(result)
+        if self._args.json:
+            return streams.write_json(result_json(result))
+        if not self._printed and result.value is not None:
+            self._print(result.value)
+        spending = [] if self._args.quiet else spending_lines(result)
+        if spending or result.status not in ("completed", "converged"):
+            streams.tell("\n".join([status_line(result), *spending]))
+
+    def _catch_up(self, result: Result) -> None:
+        """Show what did not come as an event, as when the run was on another machine."""
+        if self._prints_outputs:
+            for output in result.outputs[self._printed :]:
+                self._print(output)
+            for warning in result.warnings:
+                if warning not in self._logged:
+                    streams.tell(log_line("warning", warning))
+
+    def _on_event(self, event: Event) -> None:
+        if event.kind == "emit" and self._prints_outputs:
+            self._print(event.value)
+        elif event.kind == "log":
+            level, message = event.value["level"], event.value["message"]
+            if level == "warning":
+                self._logged.add(message)
+            self._progress.line(log_line(level, message))
+        elif event.kind == "agent" and self._shows_agents:
+            self._progress.agent(event.value)
+        elif event.kind == "request" and self._args.debug:
+            self._progress.line(f"[request] {one_line(to_json(event.value), 2000)}")
+
+    def _print(self, output: Any) -> None:
+        self._printed += 1
+        try:
+            with self._progress.set_aside():
+                streams.write(shown(output) + "\n")
+        except streams.OutputLost as lost:
+            self._lost = lost
+            raise
+
+
+@contextmanager
+def stopped_by_sigterm() -> Iterator[None]:
+    """End as for Ctrl-C, so that the journal is closed and child processes stop."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        with suppress(TypeError):  # A handler that was not set from Python is None.
+            signal.signal(signal.SIGTERM, previous)
