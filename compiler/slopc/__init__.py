@@ -1,1 +1,67 @@
 """Compile SLOP scripts and SLANG flows to Python modules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike, fspath
+from pathlib import PurePath
+from types import ModuleType
+
+from slopc.diagnostics import CompileError, Diagnostic
+from slopc.frontend import Loader
+
+__all__ = ["CompileError", "Diagnostic", "compile_file", "compile_source", "load"]
+
+FilePath = str | PathLike[str]
+
+
+def compile_source(
+    text: str,
+    filename: FilePath = "agent.slop",
+    *,
+    loader: Loader | None = None,
+    include_dirs: Iterable[FilePath] = (),
+    infer: bool = True,
+) -> str:
+    """The Python module for a program. The suffix of `filename` picks the language.
+
+    `loader` reads imports, by default from files beside `filename`. With `infer` off,
+    no operation is specialised to its types; the results are the same.
+    """
+    from slopc.pipeline import analyse, generate
+
+    folders = map(fspath, include_dirs)
+    return generate(
+        analyse(
+            text, fspath(filename), loader=loader, include_dirs=folders, infer=infer
+        )
+    )
+
+
+def compile_file(
+    path: FilePath,
+    *,
+    loader: Loader | None = None,
+    include_dirs: Iterable[FilePath] = (),
+    infer: bool = True,
+) -> str:
+    from slopc.source_files import read_source
+
+    text = read_source(fspath(path))
+    return compile_source(
+        text, path, loader=loader, include_dirs=include_dirs, infer=infer
+    )
+
+
+def load(
+    path: FilePath,
+    *,
+    loader: Loader | None = None,
+    include_dirs: Iterable[FilePath] = (),
+    infer: bool = True,
+) -> ModuleType:
+    """Compile a file in memory, and import the result."""
+    from slopc.pipeline import import_code
+
+    code = compile_file(path, loader=loader, include_dirs=include_dirs, infer=infer)
+    return import_code(code, PurePath(path).stem)

@@ -38,6 +38,7 @@ from slopc.ir.expressions import (
     ServiceCall,
     SetLiteral,
     Slice,
+    Steps,
     Template,
     Truthy,
     Unary,
@@ -78,6 +79,7 @@ from slopc.ir.statements import (
     Module,
     Pattern,
     Return,
+    Splice,
     Stmt,
     Stop,
     Target,
@@ -85,7 +87,7 @@ from slopc.ir.statements import (
     Update,
     While,
 )
-from slopc.ir.walk import children, map_children, walk
+from slopc.ir.walk import children, clone, flatten_splices, map_children, walk
 
 __all__ = [
     "Arm",
@@ -157,6 +159,8 @@ __all__ = [
     "Shape",
     "Slice",
     "Span",
+    "Splice",
+    "Steps",
     "Stmt",
     "Stop",
     "Target",
@@ -168,6 +172,8 @@ __all__ = [
     "Var",
     "While",
     "children",
+    "clone",
+    "flatten_splices",
     "map_children",
     "walk",
 ]

@@ -65,6 +65,8 @@ class Const(Expr):
 @node
 class Name(Expr):
     var: Var
+    maybe_unset: bool = False
+    """Set by name resolution: the value may be the host's, or missing."""
 
 
 @node
@@ -322,3 +324,11 @@ class IsUnset(Expr):
     """Whether a variable has not been assigned yet."""
 
     var: Var
+
+
+@node
+class Steps(Expr):
+    """A long chain cut into pieces: each is kept in a variable for the next."""
+
+    steps: tuple[tuple[Var, Expr], ...]
+    result: Expr

@@ -56,6 +56,8 @@ class Assign(Stmt):
 
     value: Expr
     targets: tuple[Target, ...]
+    updates: bool = False
+    """Set by name resolution where it spells out an `Update`, which binds nothing."""
 
 
 @node
@@ -195,6 +197,13 @@ class Continue(Stmt):
 @node
 class Stop(Stmt):
     rollback: bool = False
+
+
+@node
+class Splice(Stmt):
+    """Several statements in the place of one, until `flatten_splices` has run."""
+
+    body: Block
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from slopc.ir.expressions import Function, Node
+from slopc.ir.expressions import Expr, Function, Node
+from slopc.ir.statements import Splice
 
 N = TypeVar("N", bound=Node)
 
@@ -51,3 +52,25 @@ def _map_value(value: Any, change: Callable[[Any], Node]) -> Any:
         items = tuple([_map_value(item, change) for item in value])
         return value if all(a is b for a, b in zip(items, value)) else items
     return value
+
+
+def clone(original: N) -> N:
+    """A copy that shares variables with the original, but no nodes."""
+    copied = map_children(original, clone)
+    return replace(original) if copied is original else copied
+
+
+def flatten_splices(parent: N) -> N:
+    if isinstance(parent, Expr) and not isinstance(parent, Function):
+        return parent
+    parent = map_children(parent, flatten_splices)
+    blocks = {
+        name: tuple(
+            statement
+            for item in block
+            for statement in (item.body if isinstance(item, Splice) else (item,))
+        )
+        for name, block in vars(parent).items()
+        if type(block) is tuple and any(isinstance(item, Splice) for item in block)
+    }
+    return replace(parent, **blocks) if blocks else parent  # type: ignore[arg-type]

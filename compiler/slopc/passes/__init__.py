@@ -1,0 +1,1 @@
+"""Rewrites and analyses of the IR. None of them knows the source language."""

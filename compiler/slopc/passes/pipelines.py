@@ -1,0 +1,66 @@
+"""Turns `map`, `filter` and their kin into comprehensions."""
+
+from typing import Any, Literal
+
+from slopc import ir
+from slopc.passes.calls import classify
+from slopc.passes.purity import is_plain
+
+_STAGES = ("map", "filter", "reject", "any", "all")
+
+
+def build_comprehensions(root: ir.Function) -> ir.Function:
+    nodes = list(ir.walk(root))
+    defined = {node.var for node in nodes if isinstance(node, ir.Def)}
+    # `x.map(...)` could mean a function that the program keeps under that key.
+    keys = {node.name for node in nodes if isinstance(node, ir.Field)} | {
+        node.value for node in nodes if isinstance(node, ir.Const)
+    }
+
+    def rewrite(node: Any) -> Any:
+        node = ir.map_children(node, rewrite)
+        if isinstance(node, ir.BuiltinCall) and node.name in _STAGES:
+            if len(node.args) == 2 and not node.kwargs:
+                if node.method is None or node.method not in keys:
+                    return _stage(node, defined) or node
+        return node
+
+    rewritten: ir.Function = rewrite(root)
+    return rewritten
+
+
+def _stage(call: ir.BuiltinCall, defined: set[ir.Var]) -> ir.Expr | None:
+    source, callback = call.args
+    opened = _open(callback, defined)
+    if opened is None:
+        return None
+    item, body = opened
+    span = call.span
+    kind: Literal["list", "any", "all"] = "list"
+    conditions: tuple[ir.Expr, ...] = ()
+    if call.name in ("filter", "reject"):
+        conditions = (body if call.name == "filter" else ir.Unary(span, "not", body),)
+        body = ir.Name(span, item)
+    elif call.name != "map":
+        if not is_plain(body):  # A generator cannot await.
+            return None
+        kind = "any" if call.name == "any" else "all"
+    clause = ir.Clause(span, (item,), source, conditions=conditions)
+    return ir.Comprehension(span, kind, (clause,), None, body)
+
+
+def _open(callback: ir.Expr, defined: set[ir.Var]) -> tuple[ir.Var, ir.Expr] | None:
+    """A variable for the item, and what the callback makes of it."""
+    match callback:
+        case ir.Function(
+            parameters=(ir.Parameter(var=var, default=None),),
+            body=(ir.Return(value=ir.Expr() as body),),
+        ):
+            return var, body
+        case ir.Name(var=var) if var not in defined:
+            return None
+        case ir.Name() | ir.BuiltinRef() | ir.HostName() | ir.Field(base=ir.HostName()):
+            span = callback.span
+            item = ir.Var("item", span, invented=True)
+            return item, classify(ir.Call(span, callback, (ir.Name(span, item),)))
+    return None

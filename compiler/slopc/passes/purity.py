@@ -1,0 +1,31 @@
+"""What can be said of an expression by looking at it."""
+
+from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS, Builtin
+from slopc import ir
+
+_ACTIVE = (
+    ir.Call,
+    ir.MethodCall,
+    ir.ServiceCall,
+    ir.RuntimeCall,
+    ir.Pause,
+    ir.Function,
+    ir.Comprehension,
+)
+
+
+def row_of(call: ir.BuiltinCall) -> Builtin:
+    return METHOD_ROWS.get(call.method or "") or BUILTINS[call.name]
+
+
+def is_plain(*expressions: ir.Node) -> bool:
+    """Whether evaluating them changes nothing and charges no iteration."""
+    for node in ir.walk(*expressions):
+        if isinstance(node, _ACTIVE):
+            return False
+        if isinstance(node, ir.BuiltinCall):
+            row = row_of(node)
+            with_callback = row.calls_back and len(node.args) + len(node.kwargs) > 1
+            if row.impure or row.mutates or with_callback:
+                return False
+    return True

@@ -1,0 +1,130 @@
+"""Decides what each name means where it is read.
+
+A variable is the function's own only once it has been assigned; until then a read
+gives its fallback. Afterwards every `Name` is one Python variable, and no `Update` is left.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from slopc import ir
+from slopc.passes.assignment import Assignment
+from slopc.passes.purity import is_plain
+from slopc.passes.variables import assigned_in
+
+UNSET = ir.RuntimeName("slop_runtime.ops", "UNSET")
+
+
+def resolve_names(root: ir.Function) -> ir.Function:
+    resolved: ir.Function = ir.flatten_splices(_Resolver(root).rewrite(root))
+    return resolved
+
+
+class _Resolver:
+    def __init__(self, root: ir.Function) -> None:
+        self._flow = Assignment().analyse(ir.children(root))
+        self._first_values: dict[ir.Var, ir.Expr] = {}
+
+    def rewrite(self, node: Any) -> Any:
+        match node:
+            case ir.Name():
+                return self._read(node, node.var)
+            case ir.Assign():
+                targets = [
+                    target if isinstance(target, ir.Name) else self.rewrite(target)
+                    for target in node.targets
+                ]
+                return ir.Assign(node.span, self.rewrite(node.value), tuple(targets))
+            case ir.Update(target=ir.Name() as name):
+                return self._update_variable(
+                    node, name, name.var, self.rewrite(node.value)
+                )
+            case ir.Update():
+                return _update_entry(ir.map_children(node, self.rewrite))
+            case ir.Function():
+                function = ir.map_children(node, self.rewrite)
+                first = [
+                    ir.Assign(var.span, value, (ir.Name(var.span, var),))
+                    for var in assigned_in(node.body)
+                    if (value := self._first_values.pop(var, None))
+                ]
+                return replace(function, body=(*first, *function.body))
+        return ir.map_children(node, self.rewrite)
+
+    def _read(self, read: ir.Name, var: ir.Var) -> ir.Expr:
+        state, fallback, span = self._flow.state(read, var), var.fallback, read.span
+        if state == "assigned" or fallback is None:
+            return ir.Name(span, var)
+        if isinstance(fallback, ir.Name):
+            outer = self._read(read, fallback.var)
+            if state == "unassigned":
+                return outer
+            self._first_values[var] = ir.RuntimeValue(var.span, UNSET)
+            return ir.Conditional(
+                span, ir.IsUnset(span, var), outer, ir.Name(span, var)
+            )
+        if state == "unassigned":
+            return replace(fallback, span=span)
+        if isinstance(fallback, ir.HostName):
+            return ir.Name(span, var, maybe_unset=True)
+        self._first_values[var] = replace(fallback, span=var.span)
+        return ir.Name(span, var)
+
+    def _update_variable(
+        self, node: ir.Update, read: ir.Name, var: ir.Var, value: ir.Expr
+    ) -> ir.Stmt:
+        """`+=` changes the nearest variable that has a value."""
+        state, fallback, span = self._flow.state(read, var), var.fallback, node.span
+        if state == "assigned" or not isinstance(fallback, ir.Name):
+            current = self._read(read, var)
+            if isinstance(current, ir.HostName):
+                current = ir.Name(read.span, var, maybe_unset=True)
+            return _spell_out(node, ir.Name(read.span, var), current, value)
+        if state == "unassigned":
+            return self._update_variable(node, read, fallback.var, value)
+        self._first_values[var] = ir.RuntimeValue(var.span, UNSET)
+        kept: list[ir.Stmt] = []
+        value = _keep(value, "change", kept, is_plain(value))
+        outer = self._update_variable(node, read, fallback.var, ir.clone(value))
+        own = _spell_out(node, ir.Name(span, var), ir.Name(span, var), value)
+        choice = ir.If(
+            span, (ir.Branch(span, ir.IsUnset(span, var), (outer,)),), (own,)
+        )
+        return ir.Splice(span, (*kept, choice))
+
+
+def _spell_out(
+    node: ir.Update, target: ir.Target, current: ir.Expr, value: ir.Expr
+) -> ir.Assign:
+    changed = ir.Binary(node.span, node.operator, current, value)
+    return ir.Assign(node.span, changed, (target,), updates=True)
+
+
+def _update_entry(node: ir.Update) -> ir.Stmt:
+    """`m[k] += v` reads and writes one place, so `m` and `k` are evaluated once."""
+    target = node.target
+    assert not isinstance(target, ir.Name)
+    kept: list[ir.Stmt] = []
+    calm = is_plain(node.value) and is_plain(target)
+    base = target.base
+    target = replace(
+        target, base=_keep(base, "container", kept, calm or _is_name(base))
+    )
+    if isinstance(target, ir.Index):
+        index = target.index
+        target = replace(target, index=_keep(index, "key", kept, calm))
+    update = _spell_out(node, target, ir.clone(target), node.value)
+    return ir.Splice(node.span, (*kept, update))
+
+
+def _is_name(expr: ir.Expr) -> bool:
+    return isinstance(expr, ir.Name)
+
+
+def _keep(value: ir.Expr, name: str, into: list[ir.Stmt], repeatable: bool) -> ir.Expr:
+    """An expression that can stand twice: `value` itself, or a new variable for it."""
+    if repeatable or isinstance(value, ir.Const):
+        return value
+    var = ir.Var(name, value.span, invented=True)
+    into.append(ir.Assign(value.span, value, (ir.Name(value.span, var),)))
+    return ir.Name(value.span, var)

@@ -1,0 +1,52 @@
+"""Whether the arguments of a call fit what it calls."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from slopc import ir
+
+_signature = cache(inspect.signature)
+OWN_SERVICES = {"llm": "ModelCalls", "models": "Models", "tools": "Tools"}
+
+
+def bind(
+    function: ir.Function, positional: int, named: Sequence[str]
+) -> list[ir.Parameter] | None:
+    """The parameter that each argument reaches, or None if the call must fail."""
+    parameters = function.parameters
+    rest = {parameter.var.name: parameter for parameter in parameters[positional:]}
+    if positional > len(parameters) or not rest.keys() >= set(named):
+        return None
+    bound = [*parameters[:positional], *(rest.pop(name) for name in named)]
+    return None if any(p.default is None for p in rest.values()) else bound
+
+
+def fits(function: Callable[..., Any], positional: int, kwargs: ir.Keywords) -> bool:
+    try:
+        _signature(function).bind(*range(positional), **dict(kwargs))
+    except TypeError:
+        return False
+    return True
+
+
+def own_method(call: ir.ServiceCall) -> Callable[..., Any] | None:
+    """The runtime's function behind `llm.call`, a verb, `models.*` or `tools.call`."""
+    if call.service not in OWN_SERVICES:
+        return None
+    from slop_runtime.llm import calls
+
+    service = getattr(calls, OWN_SERVICES[call.service])
+    method: Callable[..., Any] | None = getattr(service, call.method, None)
+    return method if call.method in service.METHODS else None
+
+
+def schema_of(call: ir.ServiceCall) -> ir.Expr | None:
+    """The argument that is the schema of a model call's result."""
+    method = own_method(call)
+    if method is None or not fits(method, len(call.args) + 1, call.kwargs):
+        return None
+    bound = _signature(method).bind(None, *call.args, **dict(call.kwargs))
+    schema: ir.Expr | None = bound.arguments.get("schema")
+    return schema

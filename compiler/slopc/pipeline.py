@@ -1,0 +1,128 @@
+"""The way of a program, from text to text. Only `generate` loads libcst and black."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from itertools import count
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+
+import slop_runtime.builtins  # noqa: F401  (fills the table of builtins)
+from slopc import ir
+from slopc.deep_stack import on_deep_stack
+from slopc.diagnostics import CompileError, Diagnostic, error, with_sources
+from slopc.frontend import Context, Loader
+from slopc.passes.calls import classify_calls
+from slopc.passes.chains import cut_chains
+from slopc.passes.effects import Effects
+from slopc.passes.inference import Facts, infer_types
+from slopc.passes.parallel_rounds import separate_rounds
+from slopc.passes.pipelines import build_comprehensions
+from slopc.passes.resolve import resolve_names
+from slopc.passes.variables import Variables
+from slopc.size_limits import MAX_FILE_CHARACTERS
+from slopc.source_files import file_loader
+
+FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
+REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
+    separate_rounds,
+    resolve_names,
+    classify_calls,
+    build_comprehensions,
+    cut_chains,
+)
+_module_numbers = count()
+
+
+@dataclass
+class Analysis:
+    """A program after every pass. `findings` are those of its front end."""
+
+    module: ir.Module
+    context: Context
+    findings: list[Diagnostic]
+    variables: Variables
+    facts: Facts
+    effects: Effects
+
+
+def _front_end(filename: str) -> ModuleType:
+    suffix = PurePath(filename).suffix.lower()
+    if suffix not in FRONT_ENDS:
+        problem = (
+            "the file's name must end in .slop or .slang, to say which language it is"
+        )
+        raise CompileError([error("C100", problem, ir.Span(filename, 1, 1))])
+    return import_module(FRONT_ENDS[suffix])
+
+
+def _clean(text: str, filename: str) -> str:
+    if len(text) > MAX_FILE_CHARACTERS:
+        problem = f"the file is longer than {MAX_FILE_CHARACTERS:,} characters"
+        raise CompileError([error("C101", problem, ir.Span(filename, 1, 1))])
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _quoting_sources(work: Callable[[], Any], sources: dict[str, str]) -> Any:
+    try:
+        return on_deep_stack(work)
+    except CompileError as failure:
+        raise CompileError(with_sources(failure.diagnostics, sources)) from None
+
+
+def parse_tree(text: str, filename: str) -> Any:
+    """The syntax tree, as values that JSON can hold."""
+    text, parse = _clean(text, filename), _front_end(filename).parse_tree
+    return _quoting_sources(lambda: parse(text, filename), {filename: text})
+
+
+def analyse(
+    text: str,
+    filename: str,
+    *,
+    loader: Loader | None = None,
+    include_dirs: Iterable[str] = (),
+    infer: bool = True,
+) -> Analysis:
+    lower, text = _front_end(filename).lower, _clean(text, filename)
+
+    def load(path: str) -> str | None:
+        loaded = (loader or file_loader)(path)
+        return None if loaded is None else _clean(loaded, path)
+
+    context = Context(load, tuple(map(str, include_dirs)), {filename: text})
+
+    def work() -> Analysis:
+        module = lower(text, filename, context)
+        for rewrite in REWRITES:
+            entries = [replace(e, function=rewrite(e.function)) for e in module.entries]
+            module = replace(module, entries=tuple(entries))
+        variables = Variables(module)
+        facts = infer_types(module, variables, infer)
+        findings = with_sources(context.findings, context.sources)
+        return Analysis(
+            module, context, findings, variables, facts, Effects(variables, facts)
+        )
+
+    analysis: Analysis = _quoting_sources(work, context.sources)
+    return analysis
+
+
+def generate(analysis: Analysis) -> str:
+    from slopc.codegen import write_module
+
+    code: str = _quoting_sources(
+        lambda: write_module(analysis), analysis.context.sources
+    )
+    return code
+
+
+def import_code(code: str, name: str) -> ModuleType:
+    """Import generated code that is in memory. It is not added to `sys.modules`."""
+    module = ModuleType(
+        f"{name}_{next(_module_numbers)}" if name in sys.modules else name
+    )
+    exec(compile(code, f"<slopc {name}>", "exec"), vars(module))
+    return module
