@@ -22,6 +22,8 @@ class RunError(Exception):
     result: Result
     aliases: tuple[str, ...] = ()
     """More names that a `catch` may use: those of a cause that was only recorded."""
+    request_ids: tuple[str, ...] = ()
+    """The failed requests behind this error, which a resume tries again."""
 
     def __init__(
         self, message: str = "", *, code: str | None = None, data: Any = None
@@ -113,15 +115,24 @@ class Interrupted(KeyboardInterrupt):
     result: Result
 
 
+def _with_causes(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error is not None and not any(error is earlier for earlier in chain):
+        chain.append(error)
+        error = error.__cause__
+    return chain
+
+
 def error_names(error: BaseException) -> set[str]:
     """The names that `catch Name` matches: each class of the error and of its causes."""
     names: set[str] = set()
-    seen: list[BaseException] = []
-    current: BaseException | None = error
-    while current is not None and not any(current is earlier for earlier in seen):
-        seen.append(current)
-        names.update(kind.__name__ for kind in type(current).__mro__)
-        if isinstance(current, RunError):
-            names.update(current.aliases)
-        current = current.__cause__
+    for link in _with_causes(error):
+        names.update(kind.__name__ for kind in type(link).__mro__)
+        if isinstance(link, RunError):
+            names.update(link.aliases)
     return names - {"object"}
+
+
+def requests_behind(error: BaseException | None) -> list[str]:
+    links = (link for link in _with_causes(error) if isinstance(link, RunError))
+    return [request_id for link in links for request_id in link.request_ids]

@@ -44,6 +44,10 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
 
+    def add(self, spent: Mapping[str, float]) -> None:
+        for name, amount in spent.items():
+            setattr(self, name, getattr(self, name) + amount)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -54,12 +53,13 @@ class Rounds:
     ) -> None:
         self._run = run
         self._left = sys.maxsize if limit is ABSENT else whole_number("limit", limit, 0)
-        now = time.monotonic()
-        self._deadline = None if timeout is ABSENT else now + _seconds(timeout)
+        self._deadline = None
+        if timeout is not ABSENT:
+            self._deadline = _seconds(timeout) + run.observe("clock", run.meter.clock)
         if rate is not ABSENT and (type(rate) not in (int, float) or not rate > 0):
             raise ScriptError(f"rate needs a number above 0, not {text(rate)}")
         self._interval = 0.0 if rate is ABSENT else 1 / rate
-        self._next_start = now
+        self._next_start = 0.0
 
     def allow(self) -> bool:
         """Whether another round may start."""
@@ -67,8 +67,9 @@ class Rounds:
         deadline = self._deadline
         if self._left < 0 or deadline is None:
             return self._left >= 0
+        clock = self._run.meter.clock
         return self._run.observe(
-            "timeout", lambda: max(time.monotonic(), self._next_start) < deadline
+            "timeout", lambda: max(clock(), self._next_start) < deadline
         )
 
     async def wait(self) -> bool:
@@ -76,12 +77,11 @@ class Rounds:
         if not self.allow():
             return False
         if self._interval:
-            wait = self._run.observe(
-                "rate", lambda: self._next_start - time.monotonic()
-            )
+            clock = self._run.meter.clock
+            wait = self._run.observe("rate", lambda: max(self._next_start - clock(), 0))
             if wait > 0:
                 await self._run.sleep(wait)
-            self._next_start = time.monotonic() + self._interval
+            self._next_start = clock() + self._interval
         return True
 
 

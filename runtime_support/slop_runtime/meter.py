@@ -12,11 +12,13 @@ from typing import Any, NoReturn, Protocol
 
 from slop_runtime.errors import LimitExceeded
 from slop_runtime.limits import Limits, Usage
-from slop_runtime.requests import Request
+from slop_runtime.requests import SERVICE_KINDS, Request
 
 CHUNK = 4096
 """Iterations between two looks at the clock and the cancel flag."""
 MAX_PREPAID = 1 << 16
+WATCHFUL_CHUNK = 128
+"""Stands for both of those in a run that something else may need to stop."""
 FRAMES_PER_LEVEL = 6
 MAX_FRAMES = 20_000
 """More would risk the C stack, which nested coroutines use."""
@@ -53,6 +55,10 @@ def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
     )
 
 
+def _raise(halt: BaseException) -> bool:
+    raise halt.with_traceback(None)
+
+
 class Meter:
     """`fuel` yields one True for each iteration, at the speed of C."""
 
@@ -61,8 +67,12 @@ class Meter:
         self.usage = usage
         self.cancel_flag = cancel
         self.cancelled = False
+        self._started = time.monotonic()
         seconds = limits.seconds
-        self.deadline = None if seconds is None else time.monotonic() + seconds
+        self.deadline = None if seconds is None else self._started + seconds
+        self._chunk_size, self._max_prepaid = CHUNK, MAX_PREPAID
+        if seconds is not None or cancel is not None:
+            self.be_watchful()
         self.fuel: Iterator[bool] = chain.from_iterable(iter(self._refill, None))
         self._ceiling = sys.maxsize if limits.iterations is None else limits.iterations
         self._granted = 0
@@ -78,9 +88,26 @@ class Meter:
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.monotonic()
 
+    def clock(self) -> float:
+        """Seconds for which the run has been going, over all its resumes."""
+        return time.monotonic() - self._started
+
+    def set_clock(self, seconds: float) -> None:
+        self._started = time.monotonic() - seconds
+        if self.limits.seconds is not None:
+            self.deadline = self._started + self.limits.seconds
+
+    def be_watchful(self) -> None:
+        """Check often enough to stop promptly even when each round is slow."""
+        self._chunk_size = self._max_prepaid = WATCHFUL_CHUNK
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
     def check(self) -> None:
         """Stop the run if it has been cancelled or is out of time."""
-        if self.cancelled or (self.cancel_flag and self.cancel_flag.is_set()):
+        flag = self.cancel_flag
+        if self.cancelled or (flag is not None and flag.is_set()):
             raise Cancelled
         if self.deadline is not None and time.monotonic() >= self.deadline:
             self.exceed("seconds")
@@ -89,12 +116,16 @@ class Meter:
         raise limit_exceeded(name, getattr(self.limits, name))
 
     def _refill(self) -> Iterator[bool]:
-        self.check()
         self._granted = self.iterations
         self._prepaid = _NOTHING
-        size = min(CHUNK, self._ceiling - self._granted)
-        if size <= 0:
-            self.exceed("iterations")
+        size = min(self._chunk_size, self._ceiling - self._granted)
+        try:
+            self.check()
+            if size <= 0:
+                self.exceed("iterations")
+        except (LimitExceeded, Cancelled) as halt:
+            # Raising here would exhaust `fuel`, and other branches' loops would just end.
+            return map(_raise, repeat(halt))
         self._granted += size
         self._chunk = repeat(True, size)
         return self._chunk
@@ -102,18 +133,18 @@ class Meter:
     def prepay(self, items: Any) -> Iterator[Any]:
         """Charge a whole loop at once; the rounds that it leaves unrun are refunded.
 
-        Only for a loop in which nothing else is charged.
+        Only for a loop in which nothing else is charged, and nothing is awaited.
         """
         try:
             size = len(items)
         except OverflowError:
             return compress(items, self.fuel)
         granted = self._granted - length_hint(self._prepaid) + size
-        if size > MAX_PREPAID or granted > self._ceiling:
+        if size > self._max_prepaid or granted > self._ceiling:
             return compress(items, self.fuel)
         if granted >= self._next_check:
             self.check()
-            self._next_check = granted + CHUNK
+            self._next_check = granted + self._chunk_size
         self._granted = granted
         self._prepaid = iterator = iter(items)
         return iterator
@@ -141,7 +172,7 @@ class Meter:
                     self.exceed(name)
             usage.llm_calls += 1
             request.usage.llm_calls += 1
-        elif request.kind not in ("sleep", "timer", "pause"):
+        elif request.kind in SERVICE_KINDS:
             ceiling = limits.service_calls
             if ceiling is not None and usage.service_calls >= ceiling:
                 self.exceed("service_calls")

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.errors import RunError, requests_behind
 from slop_runtime.loops import ABSENT, Exit, Paced, whole_number
 from slop_runtime.run import Stop
 from slop_runtime.scheduler import Branch, park
@@ -42,6 +43,7 @@ class ParallelLoop:
         self._ending = False
         self._ender: Branch | None = None
         self._fatal: BaseException | None = None
+        self._failed_requests: list[str] = []
 
     async def run(self, items: Paced[Any]) -> Exit | None:
         try:
@@ -58,6 +60,8 @@ class ParallelLoop:
                 self._release(round)
         if self._ender is None:
             return None
+        if isinstance(self._ender.error, RunError):
+            self._ender.error.request_ids = tuple(self._failed_requests)
         if self._ender.error is not None:
             raise self._ender.error
         ending: Exit = self._ender.value
@@ -94,6 +98,7 @@ class ParallelLoop:
     def _ended(self, branch: Branch) -> None:
         self._running -= 1
         self._ending = self._ending or _ends_loop(branch)
+        self._failed_requests += requests_behind(branch.error)
         if branch.error and not isinstance(branch.error, (*Catchable, Stop)):
             self._fatal = self._fatal or branch.error
         while self._rounds and self._rounds[0].branch.done:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from slop_runtime.drivers import blocking
@@ -10,7 +10,7 @@ from slop_runtime.drivers.ending import locate
 from slop_runtime.errors import InputError, RunError, ScriptError
 from slop_runtime.layers import install_layers
 from slop_runtime.limits import Plan
-from slop_runtime.options import OPTION_NAMES, FilePath, RunOptions
+from slop_runtime.options import FilePath, RunOptions, check_options
 from slop_runtime.result import Event, Result
 from slop_runtime.run import Run, Stop
 from slop_runtime.scheduler import Scheduler
@@ -67,11 +67,11 @@ class Program(Generic[Input]):
         """Run on the caller's event loop. Cancelling the task stops the run."""
         from slop_runtime.drivers import looped
 
-        return await looped.drive(self.open(input, options), self.is_brief)
+        return await looped.run(self, input, options)
 
     def astream(
         self, input: Input | None = None, **options: Unpack[RunOptions]
-    ) -> AsyncIterator[Event]:
+    ) -> AsyncGenerator[Event, None]:
         """As `arun`, giving events as they happen. The last carries the result."""
         from slop_runtime.drivers.streaming import stream
 
@@ -123,7 +123,7 @@ class Program(Generic[Input]):
 
     def open(self, input: Any, options: RunOptions) -> Run:
         """A run that is ready for a driver."""
-        _check_options(options)
+        check_options(options)
         run = Run(options, self.source_map)
         try:
             main = self._choose_flow(run)
@@ -136,6 +136,7 @@ class Program(Generic[Input]):
 
                 start_recording(self, run, given)
         except RunError as error:
+            run.host.close_now()
             run.result.status = "failed"
             raise locate(error, run, None) from error.__cause__
         if self._output_schema is not None:
@@ -174,16 +175,6 @@ class Program(Generic[Input]):
             error = InputError(f"the input does not fit: {problem.message}")
             raise locate(error, run, self.source_map.of_function(self._main)) from None
         return given
-
-
-def _check_options(options: RunOptions) -> None:
-    if not OPTION_NAMES.issuperset(options):
-        unknown = ", ".join(sorted(set(options) - OPTION_NAMES))
-        known = ", ".join(sorted(OPTION_NAMES))
-        raise TypeError(f"unknown option {unknown} (options: {known})")
-    cap = options.get("concurrency")
-    if cap is not None and (type(cap) is not int or cap < 1):
-        raise ValueError(f"concurrency must be a whole number above 0; got {cap!r}")
 
 
 async def _play(main: Main, run: Run, input: Any) -> None:

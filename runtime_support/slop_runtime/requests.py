@@ -17,6 +17,8 @@ Kind = Literal[
     "llm", "service", "function", "tool", "deliver", "undo", "sleep", "timer", "pause"
 ]
 """A `timer` is a sleep that only watches a deadline, and that no host has to answer."""
+SERVICE_KINDS = frozenset({"service", "function", "tool", "deliver"})
+"""The requests that count as service calls. No limit may refuse an `undo`."""
 
 
 @dataclass(eq=False)

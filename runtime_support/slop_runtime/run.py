@@ -10,10 +10,12 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
 from slop_runtime import loops
+from slop_runtime.context import active_run
+from slop_runtime.errors import RunError
 from slop_runtime.limits import Limits
 from slop_runtime.meter import Levels, Meter
 from slop_runtime.options import RunOptions
-from slop_runtime.requests import Request
+from slop_runtime.requests import SERVICE_KINDS, Request
 from slop_runtime.result import Event, Result
 from slop_runtime.scheduler import Scheduler
 from slop_runtime.services.host import Host
@@ -43,7 +45,10 @@ class Recorder(Protocol):
 
     def observe(self, name: str, read: Callable[[], T]) -> T: ...
 
-    def close(self, result: Result) -> None: ...
+    def checkpoint(self, name: str, value: Any) -> None: ...
+
+    def is_new_log(self) -> bool:
+        """Count a line that the program logs. False if it was shown before a resume."""
 
 
 class Run:
@@ -68,6 +73,8 @@ class Run:
         # An endless program whose outputs are streamed must not also pile them up.
         endless = self.on_event is not None and limits.iterations is None
         self._keep_outputs = not endless if keep is None else keep
+        self.on_end: list[Callable[[RunError | None], None]] = []
+        """Told when the result is complete, with the error that the run ends in."""
         self.host = Host(self)
 
     # Guards
@@ -143,6 +150,10 @@ class Run:
     async def sleep(self, seconds: float) -> None:
         await Request("sleep", (seconds,), kind="sleep")
 
+    def checkpoint(self, name: str, value: Any = None) -> None:
+        if self.recorder is not None:
+            self.recorder.checkpoint(name, export(value, self.max_size, printable=True))
+
     # What the program can reach
 
     @cached_property
@@ -181,7 +192,7 @@ class Run:
     def observe(self, name: str, read: Callable[[], T]) -> T:
         """Touch the world outside: clock, entropy, memory. A replay skips `read`.
 
-        It must give a value that JSON can hold.
+        It must give a plain value.
         """
         return read() if self.recorder is None else self.recorder.observe(name, read)
 
@@ -199,6 +210,9 @@ class Run:
 
     def log(self, level: str, message: str) -> None:
         """Tell the host's `on_event`, or else standard error."""
+        by_program = active_run(None) is self
+        if by_program and self.recorder and not self.recorder.is_new_log():
+            return
         if self.on_event is not None:
             self.on_event(Event("log", {"level": level, "message": message}))
         else:
@@ -211,11 +225,7 @@ class Run:
             self.log("warning", message)
 
     def remember_for_undo(self, request: Request, answer: Any) -> None:
-        if self.undoable is not None and request.kind in (
-            "service",
-            "function",
-            "tool",
-        ):
+        if self.undoable is not None and request.kind in SERVICE_KINDS:
             self.undoable.append((request, export(answer, sys.maxsize)))
 
     def position_of(self, request: Request) -> Position | None:

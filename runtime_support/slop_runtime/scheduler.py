@@ -11,6 +11,7 @@ from types import coroutine
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.context import ACTIVE_RUN
+from slop_runtime.errors import RunError
 from slop_runtime.requests import Request
 
 if TYPE_CHECKING:
@@ -100,8 +101,15 @@ class Scheduler:
         if branch is not None:
             branch.request = None
             self._ready.append((branch, value, error))
-            if error is None and self._run.undoable is not None:
+            if isinstance(error, RunError):
+                error.request_ids = (request.id,)
+            elif error is None and self._run.undoable is not None:
                 self._run.remember_for_undo(request, value)
+
+    def pending(self) -> list[Request]:
+        """The unanswered requests, oldest first, timers left out."""
+        requests = (branch.request for branch in self.waiting.values())
+        return [request for request in requests if request and request.kind != "timer"]
 
     def advance(self) -> None:
         """Run until every branch waits or the program has ended."""
@@ -117,7 +125,8 @@ class Scheduler:
     def _step(self, branch: Branch, value: Any, error: BaseException | None) -> None:
         self.current = branch
         try:
-            request = branch.body.throw(error) if error else branch.body.send(value)
+            body = branch.body
+            request = body.send(value) if error is None else body.throw(error)
         except StopIteration as end:
             branch.value = end.value
         except (KeyboardInterrupt, SystemExit):
@@ -135,7 +144,10 @@ class Scheduler:
             self.waiting[request.id] = branch
             if self._run.host.watched:
                 request.position = self._run.position_of(request)
-            self.unsent.append(request)
+            if request.kind == "timer":  # It must not queue behind capped requests.
+                self.unsent.appendleft(request)
+            else:
+                self.unsent.append(request)
             return
         branch.done = True
         if branch.on_end is not None:

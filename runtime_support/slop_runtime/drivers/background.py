@@ -3,15 +3,16 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from slop_runtime.drivers.flight import Completion, Flight
-from slop_runtime.drivers.tasks import Tasks, in_thread, start_elsewhere
+from slop_runtime.drivers.tasks import Tasks, launch_thread, start_elsewhere
 from slop_runtime.requests import Request
 from slop_runtime.run import Run
+
+LINGER_SECONDS = 0.2
 
 
 class Background:
@@ -25,23 +26,28 @@ class Background:
         self._tasks = Tasks(run, self._inbox.put)
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
+        self._closed = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
-        run.host.call_blocking = self._call_blocking
+        run.host.call_blocking = partial(start_elsewhere, launch=self._launch)
 
     def _serve(self) -> None:
         async def until_closed() -> None:
             await self._closing.wait()
-            await self._tasks.close()
+            try:
+                await self._tasks.close()
+            finally:
+                self._closed.set()
 
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(until_closed())
 
-    def _call_blocking(self, function: Callable[[], Any]) -> asyncio.Future[Any]:
-        # A lone call goes back to the caller's thread, as some objects insist.
-        if not self._interruptible and len(self._run.scheduler.waiting) == 1:
-            return start_elsewhere(function, self._inbox.put)
-        return in_thread(function)
+    def _launch(self, job: Callable[[], None]) -> None:
+        # Only the caller's thread can tell for sure whether a call is alone.
+        if self._interruptible or not self.flight.is_serial:
+            launch_thread(job)
+        else:
+            self._inbox.put(job)
 
     def start(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
@@ -56,12 +62,19 @@ class Background:
         """Wait until a request is answered, and hand the answer to the program."""
         while True:
             self._run.meter.check()
-            with suppress(Empty):
+            try:
                 message = self._inbox.get(timeout=self.flight.patience())
-                if not callable(message):
-                    return self.flight.land(message)
-                message()
+            except Empty:
+                continue
+            if not callable(message):
+                return self.flight.land(message)
+            if self.flight.is_serial:
+                message()  # On the caller's thread, as some objects insist.
+            else:
+                launch_thread(message)
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join()
+        self._closed.wait()
+        # The loop may linger over a thread that a cancelled service left behind.
+        self._thread.join(LINGER_SECONDS)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from slop_runtime.drivers.ending import conclude
-from slop_runtime.errors import Interrupted, RunError
-from slop_runtime.meter import Cancelled
-from slop_runtime.requests import Unanswered
+from slop_runtime.requests import Request, Unanswered
 from slop_runtime.result import Result
 from slop_runtime.run import Run
+from slop_runtime.services.host import as_run_error
 
 if TYPE_CHECKING:
     from slop_runtime.drivers.background import Background
@@ -17,20 +16,16 @@ if TYPE_CHECKING:
 
 def drive(run: Run) -> Result:
     driver = _Driver(run)
-    stopped_by: BaseException | None = None
     try:
-        driver.drive()
-    except (RunError, Cancelled, KeyboardInterrupt) as cause:
+        try:
+            driver.drive()
+        finally:
+            driver.close()
+    except BaseException as cause:
         stopped_by = cause
-    finally:
-        driver.close()
-    if error := conclude(run, stopped_by):
-        raise error
-    if isinstance(stopped_by, KeyboardInterrupt):
-        interrupted = Interrupted()
-        interrupted.result = run.result
-        raise interrupted from None
-    return run.result
+    else:
+        return conclude(run)
+    return conclude(run, stopped_by)
 
 
 class _Driver:
@@ -40,23 +35,12 @@ class _Driver:
         meter = run.meter
         self._interruptible = not (meter.deadline is meter.cancel_flag is None)
 
-    def _loop(self) -> Background:
-        if self._background is None:
-            from slop_runtime.drivers.background import Background
-
-            self._background = Background(self._run, self._interruptible)
-        return self._background
-
     def drive(self) -> None:
         scheduler = self._run.scheduler
-        while True:
-            scheduler.advance()
-            if scheduler.root.done:
-                return
-            if self._is_lone_request() and self._perform_inline():
-                continue
-            if not scheduler.unsent and self._background is None:
-                return
+        scheduler.advance()
+        if not self._interruptible:
+            self._drive_inline()
+        while not scheduler.root.done and (scheduler.unsent or self._background):
             self._run.meter.check()
             background = self._loop()
             for request in background.flight.to_start():
@@ -64,20 +48,38 @@ class _Driver:
             if not background.flight.cancellers:
                 return
             background.land_one()
+            scheduler.advance()
 
-    def _is_lone_request(self) -> bool:
-        scheduler = self._run.scheduler
-        return (
-            len(scheduler.unsent) == len(scheduler.waiting) == 1
-            and self._background is None
-            and not self._interruptible
-            and scheduler.unsent[0].id in scheduler.waiting
-        )
+    def _drive_inline(self) -> None:
+        """Go on for as long as each request is alone, and needs no event loop."""
+        run = self._run
+        scheduler, unsent = run.scheduler, run.scheduler.unsent
+        waiting = scheduler.waiting
+        direct = not run.host.watched and run.undoable is None
+        while len(unsent) == len(waiting) == 1 and unsent[0].id in waiting:
+            request = unsent.popleft()
+            if direct and request.kind == "service":
+                self._call_directly(request)
+            else:
+                self._perform(request)
+            scheduler.advance()
 
-    def _perform_inline(self) -> bool:
-        """False if the request turned out to need the loop, and has moved there."""
+    def _call_directly(self, request: Request) -> None:
         host, scheduler = self._run.host, self._run.scheduler
-        request = scheduler.unsent.popleft()
+        try:
+            answer = host.call_directly(request)
+            if hasattr(answer, "__await__"):
+                return self._loop().start(request, host.finish(request, answer))
+            answer = host.received(request, answer)
+        except Unanswered:
+            return
+        except Exception as failure:
+            scheduler.deliver(request, None, as_run_error(request, failure))
+        else:
+            scheduler.deliver(request, answer)
+
+    def _perform(self, request: Request) -> None:
+        host = self._run.host
         performing = host.perform(request)
         host.inline = True
         try:
@@ -85,16 +87,20 @@ class _Driver:
         except StopIteration as end:
             answer, error = end.value
             if not isinstance(error, Unanswered):
-                scheduler.deliver(request, answer, error)
-            return True
+                self._run.scheduler.deliver(request, answer, error)
+            return
         finally:
             host.inline = False
         self._loop().start(request, performing)
-        return False
+
+    def _loop(self) -> Background:
+        if self._background is None:
+            from slop_runtime.drivers.background import Background
+
+            self._background = Background(self._run, self._interruptible)
+        return self._background
 
     def close(self) -> None:
-        closers = self._run.host.on_close
         if self._background is not None:
             self._background.close()
-        while closers:
-            closers.pop()()
+        self._run.host.close_now()

@@ -1,7 +1,8 @@
 """Turns the end of a program into a `Result` or a located `RunError`."""
 
-from slop_runtime.errors import RunError
+from slop_runtime.errors import Interrupted, JournalError, RunError
 from slop_runtime.meter import Cancelled
+from slop_runtime.result import Result
 from slop_runtime.run import Run
 from slop_runtime.source_map import Position
 from slop_runtime.values.failures import as_error
@@ -16,35 +17,50 @@ def locate(error: RunError, run: Run, position: Position | None) -> RunError:
     return error
 
 
-def conclude(run: Run, stopped_by: BaseException | None = None) -> RunError | None:
-    """Complete `run.result`, and give the error to raise, if any.
+def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
+    """Complete the result and give it, or raise what ended the run.
 
     `stopped_by` is what made the driver give up while the program was still going.
     """
     scheduler, result = run.scheduler, run.result
-    failure = stopped_by or scheduler.root.error
-    waiting = [
-        branch.request for branch in scheduler.waiting.values() if branch.request
-    ]
+    failure = scheduler.root.error if stopped_by is None else stopped_by
     error = None
     if isinstance(failure, Exception):
-        error = as_error(failure)
-        position = run.source_map.of_error(failure)
-        if position is None and waiting:
-            position = run.position_of(waiting[0])
-        locate(error, run, position)
-        result.status = "failed"
-    elif failure is not None:
-        result.status = "cancelled"
-    elif not scheduler.root.done:
-        reason = next((r.args[0] for r in waiting if r.kind == "pause"), None)
-        result.status = "paused"
-        result.reason = None if reason is None else text(reason)
-    scheduler.cancel(scheduler.root)
+        error = locate(as_error(failure), run, _position_of(failure, run))
+    unfinished, reason = not scheduler.root.done, None
+    if unfinished:
+        reason = pause_reason(run)
+        scheduler.cancel(scheduler.root)
+    if failure is not None:
+        result.status = "cancelled" if error is None else "failed"
+    elif unfinished:
+        result.status, result.reason = "paused", reason
     result.usage.iterations = run.meter.iterations
-    if run.recorder is not None:
-        run.recorder.close(result)
-    if failure is not None and not stopped_by:
-        if not isinstance(failure, (Exception, Cancelled)):
-            raise failure
-    return error
+    for tell in run.on_end:
+        try:
+            tell(error)
+        except JournalError as problem:
+            error = error or locate(problem, run, None)
+            result.status = "failed"
+    if error is not None:
+        raise error
+    if isinstance(failure, KeyboardInterrupt):
+        interrupted = Interrupted()
+        interrupted.result = result
+        raise interrupted from None
+    if failure is not None and not isinstance(failure, Cancelled):
+        raise failure
+    return result
+
+
+def pause_reason(run: Run) -> str | None:
+    pauses = (request for request in run.scheduler.pending() if request.kind == "pause")
+    reason = next((request.args[0] for request in pauses), None)
+    return None if reason is None else text(reason)
+
+
+def _position_of(failure: Exception, run: Run) -> Position | None:
+    position = run.source_map.of_error(failure)
+    if position is None and (pending := run.scheduler.pending()):
+        return run.position_of(pending[0])
+    return position

@@ -9,6 +9,7 @@ from slop_runtime.run import Run
 DEFAULT_CONCURRENCY = 100
 POLL_SECONDS = 0.02
 """How often a waiting driver looks at a cancel flag."""
+LONGEST_WAIT = 3600
 
 Completion = tuple[Request, Any, BaseException | None]
 
@@ -51,7 +52,13 @@ class Flight:
         left = meter.seconds_left
         if meter.cancel_flag is not None:
             return POLL_SECONDS
-        return None if left is None else max(left, 0)
+        return None if left is None else min(max(left, 0), LONGEST_WAIT)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether nothing can need attention until the request in flight is answered."""
+        lone = len(self._run.scheduler.waiting) == 1
+        return lone or (self._cap == 1 and not self._timers)
 
     def _remove(self, request: Request) -> Callable[[], object] | None:
         self._timers.discard(request.id)

@@ -1,48 +1,95 @@
 """Drives a run on the caller's event loop, without ever blocking it."""
 
+from __future__ import annotations
+
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from slop_runtime.drivers.ending import conclude
 from slop_runtime.drivers.flight import Completion, Flight
-from slop_runtime.drivers.tasks import Tasks, in_thread
-from slop_runtime.errors import RunError
+from slop_runtime.drivers.tasks import Tasks, in_thread, outlast_cancel
 from slop_runtime.meter import Cancelled
+from slop_runtime.options import RunOptions
 from slop_runtime.result import Result
 from slop_runtime.run import Run
 
+if TYPE_CHECKING:
+    from slop_runtime.program import Program
 
-async def drive(run: Run, brief: bool) -> Result:
+Gate = Callable[[], Awaitable[None]]
+
+
+async def run(
+    program: Program[Any], input: Any, options: RunOptions, gate: Gate | None = None
+) -> Result:
+    """`gate` is awaited before each batch of requests, and so can hold the run back."""
+    if not options.get("journal"):
+        return await drive(program.open(input, options), program.is_brief, gate)
+    opened = await open_in_thread(partial(program.open, input, options))
+    return await drive(opened, False, gate)
+
+
+async def open_in_thread(open_run: Callable[[], Run]) -> Run:
+    """Open a run that uses the disk. If that is cancelled, its journal is released."""
+    opening = in_thread(open_run)
+    try:
+        opened: Run = await outlast_cancel(opening, lambda: None)
+    except asyncio.CancelledError:
+        if opening.exception() is None:
+            opening.result().host.close_now()
+            conclude(opening.result(), Cancelled())
+        raise
+    return opened
+
+
+async def drive(run: Run, brief: bool, gate: Gate | None = None) -> Result:
     """`brief` says that the program computes too little to need a thread."""
     inbox: asyncio.Queue[Completion] = asyncio.Queue()
     tasks = Tasks(run, inbox.put_nowait)
     run.host.call_blocking = in_thread
     stopped_by: BaseException | None = None
     try:
-        await _until_settled(run, brief, tasks, inbox)
-    except (RunError, Cancelled, asyncio.CancelledError) as cause:
+        try:
+            await _until_settled(run, brief, gate, tasks, inbox)
+        finally:
+            await tasks.close()
+    except GeneratorExit:
+        raise
+    except BaseException as cause:
         stopped_by = cause
-    finally:
-        await tasks.close()
-    if error := conclude(run, stopped_by):
-        raise error
-    if isinstance(stopped_by, asyncio.CancelledError):
-        raise stopped_by
-    return run.result
+    if run.recorder is None or isinstance(stopped_by, asyncio.CancelledError):
+        return conclude(run, stopped_by)
+    concluding = in_thread(partial(conclude, run, stopped_by))
+    result: Result = await outlast_cancel(concluding, lambda: None)
+    return result
+
+
+async def compute(run: Run, work: Callable[[], None]) -> None:
+    """Step the program in a thread. A cancel stops it at its next guard."""
+    run.meter.be_watchful()
+    await outlast_cancel(in_thread(work), run.meter.cancel)
 
 
 async def _until_settled(
-    run: Run, brief: bool, tasks: Tasks, inbox: asyncio.Queue[Completion]
+    run: Run,
+    brief: bool,
+    gate: Gate | None,
+    tasks: Tasks,
+    inbox: asyncio.Queue[Completion],
 ) -> None:
     flight = Flight(run)
     while True:
         if brief:
             run.scheduler.advance()
         else:
-            await _advance_in_thread(run)
+            await compute(run, run.scheduler.advance)
         if run.scheduler.root.done:
             return
+        if gate is not None:
+            await gate()
         run.meter.check()
         for request in flight.to_start():
             flight.cancellers[request.id] = partial(tasks.cancel, request)
@@ -56,13 +103,3 @@ async def _until_settled(
                     completion = await inbox.get()
             run.meter.check()
         flight.land(completion)
-
-
-async def _advance_in_thread(run: Run) -> None:
-    advancing = in_thread(run.scheduler.advance)
-    try:
-        await asyncio.shield(advancing)
-    except asyncio.CancelledError:
-        run.meter.cancelled = True
-        await advancing
-        raise

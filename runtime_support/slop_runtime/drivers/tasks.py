@@ -6,12 +6,14 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from slop_runtime.drivers.flight import Completion
 from slop_runtime.errors import ServiceError
 from slop_runtime.requests import Request
 from slop_runtime.run import Run
+
+T = TypeVar("T")
 
 
 def start_elsewhere(
@@ -27,18 +29,35 @@ def start_elsewhere(
                 future.set_result(context.run(function))
             except StopIteration as failure:  # An asyncio future cannot hold one.
                 future.set_exception(RuntimeError(repr(failure)))
-            except Exception as failure:
+            except BaseException as failure:
                 future.set_exception(failure)
 
     launch(job)
     return asyncio.wrap_future(future)
 
 
-def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
+def launch_thread(job: Callable[[], None]) -> None:
     # A daemon, so that a call which never returns cannot keep the process alive.
-    return start_elsewhere(
-        function, lambda job: threading.Thread(target=job, daemon=True).start()
-    )
+    threading.Thread(target=job, daemon=True).start()
+
+
+def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
+    return start_elsewhere(function, launch_thread)
+
+
+async def outlast_cancel(work: asyncio.Future[T], hurry: Callable[[], object]) -> T:
+    """Await work that cannot be dropped. A cancel calls `hurry`, and waits for it."""
+    cancelled = None
+    while not work.done():
+        try:
+            await asyncio.wait([work])
+        except asyncio.CancelledError as cancel:
+            cancelled = cancel
+            hurry()
+    if cancelled is not None:
+        work.exception()  # Marks a failure as seen.
+        raise cancelled
+    return work.result()
 
 
 class Tasks:
@@ -52,23 +71,34 @@ class Tasks:
     def start(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
     ) -> None:
-        """`begun` is a `Host.perform` that was started inline and now needs the loop."""
+        """`begun` is what remains of a request that began inline and needs the loop."""
         task = asyncio.get_running_loop().create_task(self._perform(request, begun))
         self._tasks[request.id] = task
-        task.add_done_callback(partial(self._forget, request))
+        task.add_done_callback(partial(self._forget, request, begun))
 
     async def _perform(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None
     ) -> None:
         # Reported in the same step as the last layer returns, so that a journal
         # records answers in the order in which the program gets them.
-        answer, error = await (
-            _Resumed(begun) if begun else self._run.host.perform(request)
-        )
+        try:
+            answer, error = await (
+                _Resumed(begun) if begun else self._run.host.perform(request)
+            )
+        except (KeyboardInterrupt, SystemExit) as leaving:
+            # Let out of a task, these would stop the loop under the run.
+            answer, error = None, leaving
         self._report((request, answer, error))
 
-    def _forget(self, request: Request, task: asyncio.Task[None]) -> None:
+    def _forget(
+        self,
+        request: Request,
+        begun: Coroutine[Any, Any, Any] | None,
+        task: asyncio.Task[None],
+    ) -> None:
         del self._tasks[request.id]
+        if begun is not None:
+            begun.close()
         if task.cancelled():
             self._report((request, None, ServiceError(f"{request.name} was cancelled")))
         elif failure := task.exception():
@@ -83,7 +113,8 @@ class Tasks:
         tasks = list(self._tasks.values())
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        if tasks:
+            await asyncio.wait(tasks)
         closers = self._run.host.on_close
         while closers:
             if (closing := closers.pop()()) is not None:

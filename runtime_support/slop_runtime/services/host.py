@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Awaitable, Callable, Generator
 from functools import cached_property, partial
-from inspect import iscoroutinefunction
+from inspect import iscoroutine, iscoroutinefunction
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,6 @@ _OPTION_FOR_KIND = {
     "function": "globals",
     "tool": "tools",
     "deliver": "deliverers",
-    "undo": "undo",
 }
 
 
@@ -51,6 +50,8 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
 class Host:
     inline = False
     """Whether the driver is performing a request on its own stack, with no event loop."""
+    by_hand = False
+    """Whether requests come back out of the layers, for the driver's caller to answer."""
     call_blocking: Callable[[Callable[[], Any]], Awaitable[Any]]
     """Set by the driver: runs a blocking function without stalling the event loop."""
 
@@ -88,6 +89,34 @@ class Host:
             return await self.handle(request), None
         except Exception as failure:
             return None, as_run_error(request, failure)
+
+    def call_directly(self, request: Request) -> Any:
+        """`perform` in short, for a service call with no layers and no event loop.
+
+        An async service's answer is left for `finish` to await.
+        """
+        function = self._handler_for(request)
+        self._run.meter.reserve(request)
+        token = CURRENT_REQUEST.set(request)
+        try:
+            return function(*request.args, **request.kwargs)
+        finally:
+            CURRENT_REQUEST.reset(token)
+
+    async def finish(
+        self, request: Request, answer: Awaitable[Any]
+    ) -> tuple[Any, Exception | None]:
+        CURRENT_REQUEST.set(request)
+        try:
+            return self.received(request, await answer), None
+        except Exception as failure:
+            return None, as_run_error(request, failure)
+
+    def close_now(self) -> None:
+        """Release what a run with no event loop has opened."""
+        while self.on_close:
+            if iscoroutine(closing := self.on_close.pop()()):
+                closing.close()
 
     async def need_loop(self) -> None:
         """Await this before anything that uses asyncio."""
@@ -135,6 +164,9 @@ class Host:
 
     async def _dispatch(self, request: Request) -> Any:
         kind = request.kind
+        if self.by_hand:
+            self._run.meter.reserve(request)
+            return await request
         if kind == "llm":
             return await self.models.answer(request)
         if kind == "sleep" or kind == "timer":
@@ -151,6 +183,8 @@ class Host:
         return None if kind in ("deliver", "undo") else self.received(request, answer)
 
     def _handler_for(self, request: Request) -> Callable[..., Any]:
+        if request.kind == "undo":
+            return lookup.undo_handler(self._run.options, request.name)
         if request.kind != "service":
             option = _OPTION_FOR_KIND[request.kind]
             functions: Any = self._run.options.get(option)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from slop_runtime.errors import ServiceError
 
+if TYPE_CHECKING:
+    from slop_runtime.options import RunOptions
+
 Handler = Callable[..., Any]
+UNDO_PREFIX = "undo:"
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> ServiceError:
@@ -50,6 +54,22 @@ def service_method(services: Mapping[str, Any], name: str) -> Handler:
     if found is None:
         raise unknown("method", name, public_methods(services[service]))
     return found
+
+
+def find_undo(options: RunOptions, name: str) -> Handler | None:
+    """What undoes `web.book`: that entry of `undo`, or else the method `web.undo_book`."""
+    if registered := (options.get("undo") or {}).get(name):
+        return registered
+    service, _, method = name.partition(".")
+    owner = (options.get("services") or {}).get(service)
+    return _method(owner, f"undo_{method}") if method else None
+
+
+def undo_handler(options: RunOptions, request_name: str) -> Handler:
+    name = request_name.removeprefix(UNDO_PREFIX)
+    if found := find_undo(options, name):
+        return found
+    raise unknown("undo handler for", name, options.get("undo") or ())
 
 
 def named_function(
