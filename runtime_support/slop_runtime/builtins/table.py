@@ -5,7 +5,10 @@ docstring. The function's name is its spelling in generated code.
 """
 
 from collections.abc import Callable
+from keyword import iskeyword
 from typing import Any, NamedTuple, TypeVar
+
+from slop_runtime.values.faults import source_name
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,11 +54,18 @@ def builtin(
     awaited: bool = False,
     method: str | None = None,
 ) -> Callable[[F], F]:
-    """Add a function to the table. `name` is for when SLOP's differs from Python's."""
+    """Add a function to the table. `name` is for when SLOP's differs from Python's.
+
+    `def len_` is the row `len`: the underscore keeps Python's own `len` in reach.
+    """
 
     def register(function: F) -> F:
+        bare = source_name(function.__name__)
+        if name is None and not iskeyword(bare):
+            function.__name__ = bare
+        function.__qualname__ = method or name or bare
         row = Builtin(
-            name or function.__name__,
+            name or bare,
             function,
             category,
             example,
@@ -65,6 +75,7 @@ def builtin(
             awaited,
             method,
         )
+        vars(function)["builtin_row"] = row
         if method:
             METHOD_ROWS[method] = row
         else:

@@ -114,6 +114,6 @@ def _python_names(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     for name, value in kwargs.items():
         spelling = name if name in parameters else f"{name}_"
         if spelling not in parameters:
-            raise unknown_argument(function_label(function.__name__), name)
+            raise unknown_argument(function_label(function.__qualname__), name)
         renamed[spelling] = value
     return renamed

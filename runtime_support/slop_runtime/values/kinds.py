@@ -5,7 +5,13 @@ from typing import Any
 
 from slop_runtime.errors import RunError
 
-UNSET: Any = object()
+
+class _Unset:
+    def __repr__(self) -> str:
+        return "..."
+
+
+UNSET: Any = _Unset()
 """Marks a variable or an argument that has been given no value."""
 
 NUMBERS = frozenset({int, float})

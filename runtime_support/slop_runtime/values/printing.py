@@ -1,5 +1,6 @@
 """The one printed form that `str`, interpolation, `+`, `join` and `print` share."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -41,6 +42,19 @@ def text(value: Any) -> str:
 
 key = text
 """The map key that a value stands for."""
+
+
+def texts(values: Iterable[Any]) -> list[str]:
+    """The printed forms, as long as they fit the size limit together."""
+    room = size_limit()
+    parts = []
+    for value in values:
+        part = value if type(value) is str else text(value)
+        room -= len(part)
+        if room < 0:
+            raise too_large()
+        parts.append(part)
+    return parts
 
 
 def _container_text(value: Any, printed: dict[int, str], limit: int) -> str:

@@ -31,11 +31,18 @@ def _rank(member: Any) -> tuple[int, Any]:
     return (2, member) if member == member else (3, 0)
 
 
+def _order(members: set[Any]) -> Any:
+    kinds = set(map(type, members))
+    return None if len(kinds) == 1 and float not in kinds else _rank
+
+
 def in_order(members: set[Any]) -> list[Any]:
     """None first, then bools, numbers and strings."""
-    kinds = set(map(type, members))
-    plain = len(kinds) == 1 and float not in kinds
-    return sorted(members, key=None if plain else _rank)
+    return sorted(members, key=_order(members))
+
+
+def first_member(members: set[Any]) -> Any:
+    return min(members, key=_order(members))
 
 
 class _Lookalike:

@@ -1,0 +1,143 @@
+"""Builtins that boil a list down to one value."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from slop_runtime.builtins.callbacks import answers, charged, keys_of
+from slop_runtime.builtins.checks import (
+    elements,
+    need_function,
+    need_string,
+    own_elements,
+    refuse,
+)
+from slop_runtime.builtins.table import builtin
+from slop_runtime.errors import ScriptError
+from slop_runtime.values.comparison import compares_natively, positions
+from slop_runtime.values.faults import float_overflow
+from slop_runtime.values.kinds import NUMBERS, UNSET
+from slop_runtime.values.sizes import MAX_INT_BITS, int_too_large
+
+__all__ = ["avg", "count", "none", "find", "find_index", "reduce"]
+
+
+def _total(name: str, items: Any, key: Any, start: Any) -> tuple[Any, int]:
+    """The sum, and how many numbers went into it."""
+    if key is None:
+        numbers = elements(name, items)
+    else:
+        numbers = keys_of(name, own_elements(name, items), key)
+    if not NUMBERS.issuperset(map(type, numbers)):
+        stray = next(number for number in numbers if type(number) not in NUMBERS)
+        raise refuse(name, "numbers", stray)
+    try:
+        total = sum(numbers, start)
+    except OverflowError:
+        raise float_overflow() from None
+    if type(total) is int and total.bit_length() > MAX_INT_BITS:
+        raise int_too_large()
+    return total, len(numbers)
+
+
+def start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
+    """The second argument of `sum` may be either."""
+    if key is None and callable(start):
+        return 0, start
+    if type(start) not in NUMBERS:
+        raise refuse("sum", "a number or a function after the list", start)
+    return start, key
+
+
+@builtin("Math", "sum([1, 2, 3])", calls_back=True)
+def sum_(items: Any, start: Any = 0, key: Any = None) -> Any:
+    """The numbers added to `start`. `sum(items, f)` adds what `f` gives for each."""
+    start, key = start_and_key(start, key)
+    return _total("sum", items, key, start)[0]
+
+
+@builtin("Pipelines", "avg([1, 2, 4])", calls_back=True)
+def avg(items: Any, key: Any = None) -> float:
+    """The mean of the numbers, or of their keys; always a float."""
+    total, amount = _total("avg", items, key, 0)
+    if not amount:
+        raise ScriptError("`avg` needs at least one number, but the list is empty")
+    try:
+        return float(total / amount)
+    except OverflowError:
+        raise float_overflow() from None
+
+
+@builtin("Strings", 'count("banana", "an")', calls_back=True)
+def count(items: Any, what: Any = UNSET) -> int:
+    """How many elements equal `what`, or satisfy it; how often a substring occurs."""
+    if callable(what):
+        return sum(map(bool, answers("count", what, own_elements("count", items))))
+    if what is UNSET:
+        return len(elements("count", items))
+    if type(items) is str:
+        return items.count(need_string("count", what))
+    source = elements("count", items)
+    if compares_natively(what):
+        return source.count(what)
+    return sum(1 for _ in positions(what, source))
+
+
+def _verdicts(name: str, items: Any, predicate: Any) -> Any:
+    if predicate is None:
+        return elements(name, items)
+    return answers(name, predicate, own_elements(name, items))
+
+
+@builtin("Pipelines", "any([1, 2, 3], x -> x > 2)", calls_back=True)
+def any_(items: Any, predicate: Any = None) -> bool:
+    """Whether some element is truthy, or satisfies the predicate."""
+    return any(_verdicts("any", items, predicate))
+
+
+@builtin("Pipelines", "all([2, 4], x -> x % 2 == 0)", calls_back=True)
+def all_(items: Any, predicate: Any = None) -> bool:
+    """Whether every element is truthy, or satisfies the predicate."""
+    return all(_verdicts("all", items, predicate))
+
+
+@builtin("Pipelines", "none([1, 2], x -> x > 5)", calls_back=True)
+def none(items: Any, predicate: Any = None) -> bool:
+    """Whether no element is truthy, or satisfies the predicate."""
+    return not any(_verdicts("none", items, predicate))
+
+
+@builtin("Pipelines", "find([1, 5, 9], x -> x > 3)", calls_back=True)
+def find(items: Any, what: Any) -> Any:
+    """The first element that satisfies `what`, or none. For a substring: its index, or -1."""
+    if type(items) is str and not callable(what):
+        return items.find(need_string("find", what))
+    items = own_elements("find", items)
+    return next(itertools.compress(items, answers("find", what, items)), None)
+
+
+@builtin("Pipelines", "find_index([1, 5, 9], x -> x > 3)", calls_back=True)
+def find_index(items: Any, predicate: Any) -> int:
+    """The index of the first element that satisfies the predicate, or -1."""
+    verdicts = answers("find_index", predicate, own_elements("find_index", items))
+    return next(itertools.compress(itertools.count(), verdicts), -1)
+
+
+def fold(items: Any, function: Any, initial: Any) -> tuple[Iterator[Any], Any, Any]:
+    """What `reduce` goes over, its function and its first total."""
+    rest = iter(own_elements("reduce", items))
+    if callable(initial) and not callable(function):
+        function, initial = initial, function
+    need_function("reduce", function)
+    if initial is UNSET and (initial := next(rest, UNSET)) is UNSET:
+        raise ScriptError("`reduce` needs an initial value when the list is empty")
+    return charged(rest), function, initial
+
+
+@builtin("Pipelines", "reduce([1, 2, 3], (total, x) -> total + x, 0)", calls_back=True)
+def reduce(items: Any, function: Any, initial: Any = UNSET) -> Any:
+    """Folds the list with `function(total, element)`. `initial` may also come second."""
+    rest, function, total = fold(items, function, initial)
+    for item in rest:
+        total = function(total, item)
+    return total

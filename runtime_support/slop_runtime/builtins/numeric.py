@@ -1,0 +1,176 @@
+"""Builtins on single numbers."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from slop_runtime.builtins.checks import need_float, need_int, refuse
+from slop_runtime.builtins.table import builtin
+from slop_runtime.context import active_run
+from slop_runtime.errors import ScriptError
+from slop_runtime.values.arithmetic import power
+from slop_runtime.values.faults import float_overflow
+from slop_runtime.values.kinds import NUMBERS
+from slop_runtime.values.printing import shown
+
+__all__ = [
+    "floor", "ceil", "log", "atan2", "sqrt", "log2", "log10", "exp", "sin", "cos",
+    "tan", "asin", "acos", "atan",
+]  # fmt: skip
+
+_MOST_DIGITS = 308
+
+
+def _undefined(name: str, number: Any) -> ScriptError:
+    return ScriptError(f"`{name}` is not defined for {shown(number)}")
+
+
+def _real(name: str, function: Callable[[float], float], number: Any) -> float:
+    if type(number) not in NUMBERS:
+        raise refuse(name, "a number", number)
+    try:
+        return function(number)
+    except ValueError:
+        raise _undefined(name, number) from None
+    except OverflowError:
+        raise float_overflow() from None
+
+
+def _whole(name: str, function: Callable[[float], int], number: Any) -> int:
+    if type(number) is int:
+        return number
+    if not math.isfinite(need_float(name, number)):
+        raise _undefined(name, number)
+    return function(number)
+
+
+def _nearest(number: float) -> int:
+    whole = int(number)
+    if abs(number - whole) < 0.5:
+        return whole
+    return whole + 1 if number > 0 else whole - 1
+
+
+@builtin("Math", "abs(-5)")
+def abs_(number: Any) -> Any:
+    """The number without its sign."""
+    if type(number) not in NUMBERS:
+        raise refuse("abs", "a number", number)
+    return abs(number)
+
+
+@builtin("Math", "round(2.345, 1)")
+def round_(number: Any, digits: Any = 0) -> Any:
+    """The nearest int, or with `digits` a float. Halves go away from zero."""
+    if need_int("round", digits) == 0:
+        return _whole("round", _nearest, number)
+    number = need_float("round", number)
+    scale = 10.0 ** min(abs(digits), _MOST_DIGITS)
+    scaled = number * scale if digits > 0 else number / scale
+    if not abs(scaled) < 2**53:
+        return number
+    return _nearest(scaled) / scale if digits > 0 else _nearest(scaled) * scale
+
+
+@builtin("Math", "floor(3.7)")
+def floor(number: Any) -> int:
+    """The largest int that is not above the number."""
+    return _whole("floor", math.floor, number)
+
+
+@builtin("Math", "ceil(3.2)")
+def ceil(number: Any) -> int:
+    """The smallest int that is not below the number."""
+    return _whole("ceil", math.ceil, number)
+
+
+@builtin("Math", "pow(2, 10)")
+def pow_(base: Any, exponent: Any) -> Any:
+    """`base` to the power `exponent`. Two ints give an int when the result is whole."""
+    for number in (base, exponent):
+        if type(number) not in NUMBERS:
+            raise refuse("pow", "numbers", number)
+    if type(base) is int and type(exponent) is int and abs(base) == 1:
+        exponent = abs(exponent)
+    return power(base, exponent)
+
+
+@builtin("Math", "log(8, 2)", impure=True)
+def log(value: Any, base: Any = None) -> float | None:
+    """The logarithm of a number, natural by default. A string is logged as an event."""
+    if type(value) is str and base is None:
+        active_run().log("info", value)
+        return None
+    natural = _real("log", math.log, value)
+    if base is None:
+        return natural
+    divisor = _real("log", math.log, base)
+    if not divisor:
+        raise ScriptError("the base of a logarithm cannot be 1")
+    return natural / divisor
+
+
+@builtin("Math", "atan2(1, 1)")
+def atan2(y: Any, x: Any) -> float:
+    """The angle of the point (x, y), in radians."""
+    return math.atan2(need_float("atan2", y), need_float("atan2", x))
+
+
+@builtin("Math", "sqrt(16)")
+def sqrt(number: Any) -> float:
+    """The square root, always a float."""
+    return _real("sqrt", math.sqrt, number)
+
+
+@builtin("Math", "log2(8)")
+def log2(number: Any) -> float:
+    """The logarithm to base 2."""
+    return _real("log2", math.log2, number)
+
+
+@builtin("Math", "log10(1000)")
+def log10(number: Any) -> float:
+    """The logarithm to base 10."""
+    return _real("log10", math.log10, number)
+
+
+@builtin("Math", "exp(1)")
+def exp(number: Any) -> float:
+    """e to the power of the number."""
+    return _real("exp", math.exp, number)
+
+
+@builtin("Math", "sin(0.5)")
+def sin(number: Any) -> float:
+    """The sine of an angle in radians."""
+    return _real("sin", math.sin, number)
+
+
+@builtin("Math", "cos(0.5)")
+def cos(number: Any) -> float:
+    """The cosine of an angle in radians."""
+    return _real("cos", math.cos, number)
+
+
+@builtin("Math", "tan(0.5)")
+def tan(number: Any) -> float:
+    """The tangent of an angle in radians."""
+    return _real("tan", math.tan, number)
+
+
+@builtin("Math", "asin(1)")
+def asin(number: Any) -> float:
+    """The angle, in radians, that has this sine."""
+    return _real("asin", math.asin, number)
+
+
+@builtin("Math", "acos(1)")
+def acos(number: Any) -> float:
+    """The angle, in radians, that has this cosine."""
+    return _real("acos", math.acos, number)
+
+
+@builtin("Math", "atan(1)")
+def atan(number: Any) -> float:
+    """The angle, in radians, that has this tangent."""
+    return _real("atan", math.atan, number)
