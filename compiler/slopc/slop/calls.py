@@ -1,0 +1,165 @@
+"""Lowers lookups, calls and pipes."""
+
+from collections.abc import Callable
+
+from slopc import ir
+from slopc.slop import expressions, schemas
+from slopc.slop.scopes import Namespace, Scope
+from slopc.slop.strings import plain_text
+from slopc.slop.syntax import Syntax, Token, fail
+
+_SCHEMA_SECOND = {"llm.call", "llm.extract", "llm.synthesize", "validate.schema"}
+
+Lowering = Callable[[Syntax, Scope], ir.Expr]
+Special = dict[int | str, Lowering]
+"""The arguments of a call that are not plain expressions, by position or name."""
+
+
+def lower_pipe(node: Syntax, scope: Scope) -> ir.Expr:
+    first, *stages = node.children
+    value = expressions.lower(first, scope)
+    for stage in stages:
+        head, *trailers = stage.children
+        if not trailers or trailers[-1].kind != "call":
+            trailers.append(Syntax("call", [stage.token]))
+        for trailer in trailers[:-1]:
+            if trailer.kind in ("call", "optional"):
+                message = "a pipe stage is one function, with or without arguments"
+                hint = "to look into a pipe's result, put the pipe in parentheses"
+                fail("S201", message, trailer.span, hint)
+        value = _chain(head, trailers, scope, value)
+    return value
+
+
+def lower_postfix(node: Syntax, scope: Scope) -> ir.Expr:
+    if schemas.is_written_as_schema(node, scope):
+        return schemas.lower(node, scope)
+    return _chain(node.children[0], node.children[1:], scope, None)
+
+
+def _chain(
+    head: Syntax, trailers: list[Syntax], scope: Scope, piped: ir.Expr | None
+) -> ir.Expr:
+    """`head` and its trailers. `piped` becomes the first argument of the last one."""
+    value, position = _start(head, trailers, scope)
+    while position < len(trailers):
+        trailer = trailers[position]
+        is_method = _is_method_call(trailers, position)
+        position += 2 if is_method else 1
+        leading = [piped] if piped and position == len(trailers) else []
+        if is_method:
+            value = _method_call(value, trailer, trailers[position - 1], leading, scope)
+        elif trailer.kind == "call":
+            value = _call(value, trailer, leading, scope)
+        else:
+            value = _lookup(value, trailer, scope)
+    return value
+
+
+def _is_method_call(trailers: list[Syntax], position: int) -> bool:
+    return [each.kind for each in trailers[position : position + 2]] == [
+        "field",
+        "call",
+    ]
+
+
+def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr, int]:
+    """The value that a chain starts from, and how many trailers went into it."""
+    name, first = head.word, trailers[0]
+    if name is None:
+        return expressions.lower(head, scope), 0
+    found = scope.find(name)
+    if isinstance(found, Namespace) and first.kind == "field":
+        member = first.children[1]
+        if _note_subtraction(member, scope):
+            return found.as_map(head.span), 0
+        return ir.Name(member.span, found.member(member)), 1
+    if _is_method_call(trailers, 0) and scope.find(name.partition("-")[0]) is None:
+        return ir.HostName(head.span, name), 0
+    if first.kind == "call" and name == "error" and found in scope.notes.caught_errors:
+        while found in scope.notes.caught_errors and scope.parent is not None:
+            scope = scope.parent
+            found = scope.find(name)
+    return expressions.lower(head, scope), 0
+
+
+def _note_subtraction(word: Token, scope: Scope) -> bool:
+    if "-" in word.text:
+        scope.notes.subtractions.add(word.span)
+    return "-" in word.text
+
+
+def _lookup(base: ir.Expr, trailer: Syntax, scope: Scope) -> ir.Expr:
+    mark, *inner = trailer.children
+    optional = mark.text.startswith("?")
+    if trailer.kind == "field":
+        return ir.Field(inner[0].span, base, inner[0].text, optional)
+    if trailer.kind == "index":
+        return ir.Index(mark.span, base, expressions.lower(inner[0], scope), optional)
+    if trailer.kind == "slice":
+        bounds = [part and expressions.lower(part, scope) for part in inner]
+        return ir.Slice(mark.span, base, *bounds)
+    hint = "for a lookup that may find nothing, write `?.` or `?[` without a space"
+    fail("S306", "a lone `?` ends a type in a schema", mark.span, hint)
+
+
+def _call(
+    callee: ir.Expr, call: Syntax, leading: list[ir.Expr], scope: Scope
+) -> ir.Expr:
+    special: Special = {}
+    if isinstance(callee, ir.BuiltinRef) and callee.name == "match":
+        special = {1: _template, "template": _template}
+    elif isinstance(callee, ir.BuiltinRef) and callee.name == "validate_schema":
+        special = {1: _schema, "schema": _schema}
+    is_named = isinstance(callee, ir.Name | ir.BuiltinRef | ir.HostName)
+    span = callee.span if is_named else call.span
+    return ir.Call(span, callee, *lower_arguments(call, scope, leading, special))
+
+
+def _method_call(
+    receiver: ir.Expr, field: Syntax, call: Syntax, leading: list[ir.Expr], scope: Scope
+) -> ir.Expr:
+    dot, name = field.children
+    special: Special = {}
+    if not isinstance(receiver, ir.HostName):
+        _note_subtraction(name, scope)
+        if name.text == "match":
+            special = {0: _template, "template": _template}
+    elif f"{receiver.name}.{name.text}" in _SCHEMA_SECOND:
+        special = {1: _schema, "schema": _schema}
+    elif receiver.name == "llm":
+        special = {"schema": _schema}
+    args, kwargs = lower_arguments(call, scope, leading, special)
+    optional = dot.type == "OPTIONAL_DOT"
+    return ir.MethodCall(name.span, receiver, name.text, args, kwargs, optional)
+
+
+def lower_arguments(
+    call: Syntax, scope: Scope, leading: list[ir.Expr], special: Special
+) -> tuple[tuple[ir.Expr, ...], ir.Keywords]:
+    args = list(leading)
+    kwargs: dict[str, ir.Expr] = {}
+    for argument in call.parts:
+        if argument.kind == "named":
+            name, value = argument.children
+            if name.text in kwargs:
+                fail("S203", f"the argument `{name.text}` is given twice", name.span)
+            kwargs[name.text] = special.get(name.text, expressions.lower)(value, scope)
+        elif kwargs:
+            message = "an argument without a name cannot follow a named one"
+            fail("S204", message, argument.span, "put the named arguments last")
+        else:
+            args.append(special.get(len(args), expressions.lower)(argument, scope))
+    return tuple(args), tuple(kwargs.items())
+
+
+def _template(node: Syntax, scope: Scope) -> ir.Expr:
+    if node.kind == "string":
+        return ir.Const(node.span, plain_text(node.token))
+    return expressions.lower(node, scope)
+
+
+def _schema(node: Syntax, scope: Scope) -> ir.Expr:
+    schema = schemas.lower(node, scope)
+    scope.notes.schema_arguments.add(schema)
+    return schema

@@ -1,0 +1,169 @@
+"""Finds the modules that a file uses, and puts them in order, dependencies first."""
+
+import os.path
+import re
+
+from slopc.diagnostics import did_you_mean
+from slopc.frontend import Context
+from slopc.ir import Span
+from slopc.size_limits import MAX_FILE_CHARACTERS, MAX_IMPORT_DEPTH
+from slopc.slop.parser import parse_file
+from slopc.slop.sections import File, Library, Reference, Use, read_sections
+from slopc.slop.syntax import Source, fail, quoted
+
+
+class Modules:
+    """The files and modules of one program."""
+
+    def __init__(self, main: Source, context: Context) -> None:
+        self._context = context
+        self._subtractions = main.subtractions
+        self._remaps: dict[tuple[Library, str], Reference] = {}
+        self.main = read_sections(main.file, parse_file(main))
+        self.files = {os.path.normpath(main.file): self.main}
+        _refuse_twins(self.main)
+        self.visible = {library.name: library for library in self.main.libraries}
+        """What the main code can name."""
+        self.visible |= self._used_by(self.main)
+        self.dependencies: dict[Library, dict[str, Library]] = {}
+        """Every module, after those it needs, with the names that it knows them by."""
+        for library in [*self.main.libraries, *self.visible.values()]:
+            self._include(library, [])
+
+    def _used_by(self, file: File) -> dict[str, Library]:
+        used: dict[str, Library] = {}
+        for use in file.uses:
+            library = self._find(use.reference)
+            name = use.alias or library.name
+            if used.setdefault(name, library) is not library:
+                hint = f"rename one: `===USE: {use.reference.text} as other===`"
+                message = f"two modules are called `{name}`"
+                fail("S305", message, use.reference.span, hint)
+            self._remap(library, use)
+        return used
+
+    def _remap(self, library: Library, use: Use) -> None:
+        for alias, target in use.remaps.items():
+            if alias not in library.uses:
+                message = f"the module `{library.name}` does not use `{alias}`"
+                fail("S305", message, target.span, did_you_mean(alias, library.uses))
+            if self._remaps.setdefault((library, alias), target).text != target.text:
+                message = f"`{alias}` of `{library.name}` is already wired differently"
+                fail("S305", message, target.span)
+
+    def _include(self, library: Library, path: list[Library]) -> None:
+        if library in self.dependencies:
+            return
+        path = [*path, library]
+        needs = self._file_imports(library)
+        spans = dict.fromkeys(needs, library.span)
+        for alias, written in library.uses.items():
+            reference = self._remaps.get((library, alias), written)
+            needs[alias], spans[alias] = self._find(reference), reference.span
+        for alias, needed in needs.items():
+            if needed in path:
+                circle = [each.name for each in [*path[path.index(needed) :], needed]]
+                message = f"modules use each other in a circle: {' -> '.join(circle)}"
+                fail("S303", message, spans[alias])
+            if len(path) >= MAX_IMPORT_DEPTH:
+                message = f"modules use one another at most {MAX_IMPORT_DEPTH} deep"
+                fail("S107", message, spans[alias])
+            self._include(needed, path)
+        self.dependencies[library] = needs
+
+    def _file_imports(self, library: Library) -> dict[str, Library]:
+        """A file with no script of its own has its `===USE===` lines for its modules."""
+        file = self._file_at(library.span)
+        if file is self.main or file.main.parts and file.main is not library.body:
+            return {}
+        used = self._used_by(file).items()
+        return {name: other for name, other in used if other not in file.libraries}
+
+    def _file_at(self, span: Span) -> File:
+        return self.files[os.path.normpath(span.file)]
+
+    def _find(self, reference: Reference) -> Library:
+        asking = self._file_at(reference.span)
+        if found := _best(asking.libraries, reference.text):
+            return found
+        paths = self._paths(reference.text, asking)
+        for path in paths:
+            file = self._load(path, reference.span)
+            if file and (found := _module_of(file, reference.text)):
+                return found
+        known = [each for file in self.files.values() for each in file.libraries]
+        if found := _best(known, reference.text):
+            return found
+        hint = did_you_mean(reference.text, [n for k in known for n in (k.id, k.name)])
+        places = f"looked in this file and for {', '.join(paths)}" if paths else None
+        message = f"cannot find the module {quoted(reference.text)}"
+        fail("S302", message, reference.span, hint or places)
+
+    def _paths(self, reference: str, asking: File) -> list[str]:
+        path = reference.partition("@")[0].removesuffix(".slop")
+        if not re.fullmatch(r"[\w./+-]{1,200}", path):
+            return []
+        folders = [os.path.dirname(asking.name)]
+        names = [path]
+        if not path.startswith((".", "/")):
+            folders += [os.path.dirname(self.main.name), *self._context.include_dirs]
+            last = path.rpartition("/")[2]
+            names += [last, f"sources/{last}"]
+        paths = (os.path.join(at, f"{name}.slop") for at in folders for name in names)
+        return list(dict.fromkeys(map(os.path.normpath, paths)))
+
+    def _load(self, path: str, span: Span) -> File | None:
+        if path not in self.files:
+            text = self._context.load(path)
+            if text is None:
+                return None
+            if len(text) > MAX_FILE_CHARACTERS:
+                message = f"{path} has over {MAX_FILE_CHARACTERS:,} characters"
+                fail("S107", message, span)
+            tree = parse_file(Source(path, text, self._subtractions))
+            self.files[path] = file = read_sections(path, tree)
+            _refuse_twins(file)
+            if not file.libraries:
+                name = os.path.basename(path).removesuffix(".slop")
+                file.libraries.append(Library(name, Span(path, 1, 1), file.main))
+        return self.files[path]
+
+
+def _refuse_twins(file: File) -> None:
+    seen: set[tuple[str, str]] = set()
+    for library in file.libraries:
+        if (library.name, library.id) in seen:
+            fail("S305", f"the module `{library.name}` is defined twice", library.span)
+        seen.add((library.name, library.id))
+
+
+def _version(reference: str) -> list[str]:
+    version = reference.partition("@")[2].removeprefix("v")
+    return [part.zfill(20) for part in version.split(".")] if version else []
+
+
+def _fits_version(library: Library, reference: str) -> bool:
+    wanted, offered = _version(reference), _version(library.id)
+    return not offered or offered[: len(wanted)] == wanted
+
+
+def _best(libraries: list[Library], reference: str) -> Library | None:
+    """The newest module with that id or, failing that, that name."""
+    wanted = reference.partition("@")[0]
+    found = [each for each in libraries if each.id.partition("@")[0] == wanted]
+    found = found or [each for each in libraries if each.name == wanted]
+    found = [each for each in found if _fits_version(each, reference)]
+    return max(found, key=lambda each: _version(each.id), default=None)
+
+
+def _module_of(file: File, reference: str) -> Library | None:
+    """The module that a reference means, in a file that its path led to."""
+    path, at, version = reference.partition("@")
+    last = path.removesuffix(".slop").rpartition("/")[2]
+    found = _best(file.libraries, reference) or _best(
+        file.libraries, last + at + version
+    )
+    if found is None and len(file.libraries) == 1:
+        only = file.libraries[0]
+        return only if _fits_version(only, reference) else None
+    return found

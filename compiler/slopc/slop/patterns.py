@@ -1,0 +1,100 @@
+"""Lowers the patterns of `match` arms."""
+
+from slop_runtime.builtins.table import method_row
+from slop_runtime.values.printing import text
+from slopc import ir
+from slopc.diagnostics import warning
+from slopc.slop.scopes import Scope
+from slopc.slop.strings import plain_text
+from slopc.slop.syntax import Syntax, fail
+
+
+def lower_arm_pattern(arm: Syntax, scope: Scope, is_last: bool) -> ir.Pattern:
+    """The arm's pattern. Its captures are bound in `scope`."""
+    pattern = arm.children[0]
+    word = pattern.word
+    if word is None or word == "_" or _captures(word, arm, scope, is_last):
+        return _pattern(pattern, scope)
+    return ir.LiteralPattern(pattern.span, (word,))
+
+
+def _captures(word: str, arm: Syntax, scope: Scope, is_last: bool) -> bool:
+    """Whether a bare word names the subject, rather than standing for a string."""
+    _, guard, body = arm.children
+    is_read = _reads(word, body, is_last or guard is not None)
+    if word in scope.notes.enum_words or not (is_read or guard and _reads(word, guard)):
+        return False
+    if scope.find(word) is None:
+        return True
+    message = f'`{word}` is already a variable, so this arm matches the text "{word}"'
+    hint = "use a new name to capture the value, or quotes to match the text"
+    scope.notes.warnings.append(warning("S311", message, arm.span, hint))
+    return False
+
+
+def _reads(word: str, node: Syntax, may_match_all: bool = True) -> bool:
+    """Whether `word` is read as a variable, not as a key, a function or a service."""
+    if node.word:
+        return node.word == word
+    parts = node.parts
+    if node.kind == "arm" or node.kind in ("entry", "assign") and parts[0].word:
+        parts = parts[1:]
+    elif word in _rebound(node):
+        parts = _outside_own_scope(node)
+    elif node.kind in ("postfix", "stage") and parts[0].word == word:
+        kinds = [part.kind for part in parts[1:3]]
+        if node.kind == "stage" or kinds[0] == "call":
+            parts = parts[1:]
+        elif kinds == ["field", "call"]:
+            if not (may_match_all and method_row(parts[1].children[1].text)):
+                parts = parts[1:]
+    return any(_reads(word, part, may_match_all) for part in parts)
+
+
+def _rebound(node: Syntax) -> list[str]:
+    """The names that a lambda or a comprehension binds."""
+    if node.kind == "lambda":
+        listed = node.children[-2]
+        names = listed.children if isinstance(listed, Syntax) else [listed]
+        return [(n.token if isinstance(n, Syntax) else n).text for n in names]
+    clauses = [part for part in node.parts if part.kind == "clause"]
+    return [name.text for clause in clauses for name in clause.parts[0].children]
+
+
+def _outside_own_scope(node: Syntax) -> list[Syntax]:
+    return [] if node.kind == "lambda" else [node.parts[1].parts[1]]
+
+
+def _pattern(node: Syntax, scope: Scope) -> ir.Pattern:
+    span = node.span
+    if node.word:
+        var = None if node.word == "_" else scope.bind(node.token)
+        return ir.CapturePattern(span, var)
+    if node.kind == "list_pattern":
+        return ir.ListPattern(span, tuple(_pattern(n, scope) for n in node.parts))
+    if node.kind == "map_pattern":
+        entries: dict[str, ir.Pattern] = {}
+        for entry in node.parts:
+            key, value = entry.parts
+            name = text(_literals(key)[0])
+            if name in entries:
+                fail(
+                    "S203", f"the key `{name}` appears twice in this pattern", key.span
+                )
+            entries[name] = _pattern(value, scope)
+        return ir.MapPattern(span, tuple(entries.items()))
+    choices = node.parts if node.kind == "alternatives" else [node]
+    return ir.LiteralPattern(span, tuple(v for c in choices for v in _literals(c)))
+
+
+def _literals(node: Syntax) -> tuple[ir.Scalar, ...]:
+    if node.kind == "string":
+        return (plain_text(node.token),)
+    if node.kind == "negative":
+        return (-node.children[1].value,)
+    if node.kind == "constant":
+        return (None, "none") if node.token.text == "none" else (node.token.value,)
+    if node.word is None or node.word == "_":
+        message = "only literals and words can be joined by `|`"
+        fail("S206", message, node.span, "give this pattern an arm of its own")
+    return (node.word,)

@@ -1,0 +1,89 @@
+"""Puts comments and empty lines among the statements of the blocks they belong to."""
+
+from slopc.slop.syntax import Remark, Syntax, Token
+
+_COMPOUND = frozenset("if for while def try match".split())
+_HOLDS_BLOCKS = _COMPOUND | set("branch otherwise handler arm assign declare return".split())  # fmt: skip
+
+
+def place_remarks(tree: Syntax, remarks: list[Remark]) -> None:
+    """Afterwards the children of a `body` or `block` are its statements and remarks."""
+    pending = remarks[::-1]
+    bodies = tree.parts
+    for body in bodies:
+        *statements, end = body.children
+        body.children = _interleaved(statements, None, pending)
+        # What stands above a section marker is about the section below it.
+        if body is bodies[-1] or not statements and body is bodies[0]:
+            body.children += _take(pending, end.offset + 1, body.children)
+        elif pending and pending[-1].trailing and pending[-1].anchor < end.offset:
+            body.children += _take(pending, pending[-1].anchor + 1, body.children)
+
+
+def _interleaved(
+    statements: list[Syntax], opener: Token | None, pending: list[Remark]
+) -> list[Syntax | Remark]:
+    items: list[Syntax | Remark] = []
+    for statement in statements:
+        items += _take(pending, statement.token.offset + 1, items, opener)
+        items.append(statement)
+        _place_within(statement, pending)
+    return items
+
+
+def _place_within(node: Syntax, pending: list[Remark]) -> None:
+    if node.kind == "block":
+        opener, *statements, closer = node.children
+        node.children = _interleaved(statements, opener, pending)
+        end = closer.offset
+        if closer.type == "DEDENT":
+            end = _end_of_indented(opener, statements[0], end, pending)
+        node.children += _take(pending, end, node.children, opener)
+    elif node.kind in _HOLDS_BLOCKS:
+        for part in node.parts:
+            _place_within(part, pending)
+
+
+def _end_of_indented(
+    opener: Token, first: Syntax, limit: int, pending: list[Remark]
+) -> int:
+    """A block without braces keeps the comments after it that are indented like it."""
+    start, end = first.span, 0
+    is_inline = start.line == opener.span.line
+    for remark in reversed(pending):
+        if remark.anchor >= limit:
+            break
+        if remark.text is None:
+            continue
+        if not remark.trailing and (is_inline or remark.span.column < start.column):
+            break
+        end = remark.anchor + 1
+    return end
+
+
+def _take(
+    pending: list[Remark],
+    end: int,
+    before: list[Syntax | Remark],
+    opener: Token | None = None,
+) -> list[Remark]:
+    """The remarks anchored before `end`. Only the first can still end a line of code."""
+    taken: list[Remark] = []
+    while pending and pending[-1].anchor < end:
+        remark = pending.pop()
+        if remark.trailing and (taken or not _has_its_line(remark, before, opener)):
+            remark = remark._replace(trailing=False)
+        taken.append(remark)
+    return taken
+
+
+def _has_its_line(
+    remark: Remark, before: list[Syntax | Remark], opener: Token | None
+) -> bool:
+    if not before:
+        return opener is not None and opener.span.line == remark.span.line
+    last = before[-1]
+    if not isinstance(last, Syntax) or last.kind in _COMPOUND:
+        return False
+    vanishes = last.kind in ("pass", "header_field")
+    return not vanishes and all(part.kind != "match" for part in last.parts)

@@ -1,0 +1,200 @@
+"""Which variable a name means.
+
+A name that a function assigns anywhere is that function's variable throughout, and has a
+fallback for reads that come first. Parameters and the names that loops, comprehensions,
+arms and handlers bind live in scopes of their own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import slop_runtime.builtins  # noqa: F401  (fills the table)
+from slop_runtime.builtins.table import BUILTINS, CONSTANTS
+from slopc import ir
+from slopc.diagnostics import Diagnostic, did_you_mean
+from slopc.slop.syntax import Syntax, Token, fail
+
+
+class Notes:
+    """What lowering learns about a program on the way."""
+
+    def __init__(self) -> None:
+        self.warnings: list[Diagnostic] = []
+        self.subtractions: set[ir.Span] = set()
+        """Hyphenated words that turned out to be subtractions."""
+        self.schema_arguments: set[ir.Expr] = set()
+        self.first_values: dict[ir.Var, Syntax] = {}
+        self.holds_schema: dict[ir.Var, bool] = {}
+        self.caught_errors: set[ir.Var] = set()
+        self.enum_words: set[str] = set()
+        self.updated_host_names: dict[str, ir.Var] = {}
+
+
+@dataclass(eq=False)
+class Namespace:
+    """A module, as its users see it."""
+
+    name: str
+    members: dict[str, ir.Var]
+    as_variable: ir.Var | None = None
+    """Holds the map of the members, if a variable that shadows the module needs it."""
+
+    def member(self, name: Token) -> ir.Var:
+        if name.text not in self.members:
+            message = f"the module `{self.name}` does not provide `{name.text}`"
+            fail("S304", message, name.span, did_you_mean(name.text, self.members))
+        return self.members[name.text]
+
+    def as_map(self, span: ir.Span) -> ir.Expr:
+        entries = self.members.items()
+        return ir.MapLiteral(
+            span, tuple((ir.Const(span, k), ir.Name(span, v)) for k, v in entries)
+        )
+
+
+@dataclass(eq=False)
+class Scope:
+    notes: Notes
+    parent: Scope | None = None
+    names: dict[str, ir.Var | Namespace] = field(default_factory=dict)
+
+    def child(self) -> Scope:
+        return Scope(self.notes, self)
+
+    def find(self, name: str) -> ir.Var | Namespace | None:
+        scope: Scope | None = self
+        while scope is not None:
+            if name in scope.names:
+                return scope.names[name]
+            scope = scope.parent
+        return None
+
+    def read(self, name: str, span: ir.Span) -> ir.Expr:
+        found = self.find(name)
+        if isinstance(found, Namespace):
+            return found.as_map(span)
+        return ir.Name(span, found) if found else _unbound(name, span)
+
+    def variable(self, name: Token) -> ir.Var:
+        """The variable that an assignment to `name` changes."""
+        found = self.find(name.text)
+        if not isinstance(found, ir.Var):
+            fail("S202", f"cannot assign to the module `{name.text}`", name.span)
+        return found
+
+    def bind(self, name: Token) -> ir.Var:
+        """A fresh variable of this scope alone."""
+        _refuse_hyphen(name)
+        if name.text in self.names and name.text != "_":
+            fail("S203", f"the name `{name.text}` is bound twice here", name.span)
+        self.names[name.text] = var = ir.Var(name.text, name.span)
+        return var
+
+    def declare_assigned(self, body: Syntax, prefix: str = "") -> None:
+        """Make a variable for each name that the body assigns and the scope lacks."""
+        for name, statement in _bindings(body, frozenset()):
+            if statement.kind == "update" or name.text in self.names:
+                continue
+            _refuse_hyphen(name)
+            var = ir.Var(prefix + name.text, name.span, self._fallback(name))
+            self.names[name.text] = var
+            if statement.kind != "def":
+                self.notes.first_values[var] = statement.children[-1]
+
+    def declare_updated(self, body: Syntax) -> None:
+        """Make variables for the host's names that `+=` changes and nothing assigns."""
+        shared = self.notes.updated_host_names
+        for name in _free_updates(body):
+            if self.find(name.text) is None:
+                fallback = ir.HostName(name.span, name.text)
+                var = ir.Var(name.text, name.span, fallback)
+                self.names[name.text] = shared.setdefault(name.text, var)
+
+    def _fallback(self, name: Token) -> ir.Expr:
+        outer = self.find(name.text)
+        if isinstance(outer, Namespace):
+            if outer.as_variable is None:
+                word = f"{name.text}_module"
+                outer.as_variable = ir.Var(word, name.span, invented=True)
+            return ir.Name(name.span, outer.as_variable)
+        return self.read(name.text, name.span)
+
+
+def _unbound(name: str, span: ir.Span) -> ir.Expr:
+    if name in CONSTANTS:
+        return ir.Const(span, CONSTANTS[name])
+    return ir.BuiltinRef(span, name) if name in BUILTINS else ir.HostName(span, name)
+
+
+def _refuse_hyphen(name: Token) -> None:
+    if "-" in name.text:
+        hint = f"write `{name.text.replace('-', '_')}`"
+        fail("S202", "a variable's name cannot hold `-`", name.span, hint)
+
+
+def assigned_targets(left: Syntax) -> list[Syntax]:
+    """The one or more targets on the left of `=`."""
+    is_several = left.kind == "values" or left.kind == "list" and len(left.parts) > 1
+    return left.parts if is_several else [left]
+
+
+def caught_names(handler: Syntax) -> tuple[Token | None, Token | None]:
+    """The error type that a handler names, and the name that it binds."""
+    _, first, alias, _ = handler.children
+    if first is not None and first.text[0].isupper():
+        return first, alias
+    return None, alias or first
+
+
+def _bindings(node: Syntax, hidden: frozenset[str]) -> Iterator[tuple[Token, Syntax]]:
+    """Each name that a function's own statements assign or update, with the statement.
+
+    The free updates of the functions inside it count too, as updates.
+    """
+    found: Iterable[Token] = ()
+    if node.kind in ("assign", "update"):
+        targets = assigned_targets(node.children[0])
+        found = [target.token for target in targets if target.word]
+    elif node.kind == "declare":
+        found = [node.token]
+    elif node.kind == "def":
+        found = [node.children[1]]
+    yield from ((name, node) for name in found if name.text not in hidden)
+
+    if node.kind == "def":
+        hidden |= {parameter.token.text for parameter in node.children[2].parts}
+        update = Syntax("update", [])
+        inner = _free_updates(node.children[-1])
+        yield from ((name, update) for name in inner if name.text not in hidden)
+    elif node.kind in _HOLDS_STATEMENTS:
+        if own := _own_names(node):
+            hidden |= own
+        for part in node.parts:
+            yield from _bindings(part, hidden)
+
+
+_HOLDS_STATEMENTS = frozenset(
+    "body block if branch otherwise for while try handler match arm "
+    "assign declare return".split()
+)
+
+
+def _own_names(node: Syntax) -> set[str]:
+    if node.kind == "for":
+        return {name.text for name in node.children[1].children}
+    if node.kind == "handler":
+        name = caught_names(node)[1]
+        return {name.text} if name else set()
+    if node.kind == "arm" and node.children[0].kind.endswith("_pattern"):
+        inner = (n for n in node.children[0].walk() if n.kind.endswith("_pattern"))
+        values = (n.parts[1:] if n.kind == "entry_pattern" else n.parts for n in inner)
+        return {value.word for parts in values for value in parts if value.word}
+    return set()
+
+
+def _free_updates(body: Syntax) -> list[Token]:
+    bindings = list(_bindings(body, frozenset()))
+    assigned = {name.text for name, node in bindings if node.kind != "update"}
+    return [name for name, _ in bindings if name.text not in assigned]
