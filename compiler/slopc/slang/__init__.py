@@ -1,0 +1,79 @@
+"""The front end for SLANG."""
+
+from importlib.resources import files
+from typing import Any
+
+from slopc import ir
+from slopc.diagnostics import CompileError, error
+from slopc.frontend import Context
+from slopc.slang import checks, tree
+from slopc.slang.findings import findings_in
+from slopc.slang.imports import Linked, Linker, imported_by
+from slopc.slang.lower_flows import lower_file
+from slopc.slang.parser import parse
+from slopc.slang.wiring import AgentOutline, FlowOutline, outline_of
+
+__all__ = [
+    "AgentOutline",
+    "FlowOutline",
+    "lower",
+    "outline",
+    "parse_tree",
+    "starter_files",
+    "zero_setup_prompt",
+]
+
+
+def lower(text: str, filename: str, context: Context) -> ir.Module:
+    file = _parse_flows(text, filename)
+    linker = Linker(context)
+    flows: list[Linked] = [linker.link(file, flow) for flow in file.flows]
+    # A file can import its own first flow, which is then checked only once.
+    everything = {each.flow.span: each.flow for each in (*flows, *imported_by(*flows))}
+    errors = [*checks.errors_in_file(file), *linker.errors]
+    for flow in everything.values():
+        errors += checks.errors_in(flow)
+    if errors:
+        errors.sort(key=lambda each: (each.span.file != filename, each.span))
+        raise CompileError(errors)
+    for flow in everything.values():
+        context.findings += findings_in(flow)
+    return lower_file(flows)
+
+
+def parse_tree(text: str, filename: str) -> dict[str, Any]:
+    return {"node": "File", "flows": tree.as_json(parse(text, filename).flows)}
+
+
+def outline(
+    text: str, filename: str, context: Context | None = None
+) -> list[FlowOutline]:
+    """Describes each flow of a file that parses, even if it has other errors.
+
+    No import is read, so `context` is not needed.
+    """
+    return [outline_of(flow) for flow in _parse_flows(text, filename).flows]
+
+
+def zero_setup_prompt() -> str:
+    """A system prompt with which a chat model plays a flow by itself."""
+    return files(__name__).joinpath("prompt.md").read_text(encoding="utf-8")
+
+
+def starter_files() -> dict[str, str]:
+    """The text of each file of a new project, by its name."""
+    folder = files(__name__).joinpath("starter")
+    names = ("hello.slang", "research.slang", "tools.py", ".env.example")
+    return {
+        name: folder.joinpath(f"{name.lstrip('.')}.txt").read_text(encoding="utf-8")
+        for name in names
+    }
+
+
+def _parse_flows(text: str, filename: str) -> tree.File:
+    file = parse(text, filename)
+    if not file.flows:
+        hint = 'a flow starts `flow "name" {`'
+        span = ir.Span(filename, 1, 1)
+        raise CompileError([error("E400", "the file has no flow", span, hint)])
+    return file

@@ -1,0 +1,183 @@
+"""What is probably wrong with a flow that compiles."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from slopc.diagnostics import Diagnostic, did_you_mean, error, warning
+from slopc.slang import tree
+from slopc.slang.checks import MOST_HINTS
+from slopc.slang.wiring import AgentOutline, outline_of
+
+_AGENT_FIELDS = ("output", "committed", "status")
+_ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
+"""`null` is no keyword, but being unbound it has the value that its author means."""
+
+
+def findings_in(flow: tree.Flow) -> list[Diagnostic]:
+    found = [*_wiring(flow), *_Names(flow).findings(), *_Contracts(flow).findings()]
+    if not tree.own(flow, tree.Converge):
+        hint = "add `converge when: all_committed`"
+        found.append(warning("R304", "the flow has no `converge`", flow.span, hint))
+    if not tree.own(flow, tree.Budget):
+        message = "the flow has no `budget`, so it stops after 10 rounds"
+        found.append(warning("R305", message, flow.span, "add `budget: rounds(10)`"))
+    for kind in (tree.Converge, tree.Budget):
+        message = f"only the first `{kind.__name__.lower()}` of a flow counts"
+        found += [warning("R310", message, i.span) for i in tree.own(flow, kind)[1:]]
+    return sorted(found, key=lambda finding: finding.span)
+
+
+def _wiring(flow: tree.Flow) -> Iterator[Diagnostic]:
+    outline = outline_of(flow)
+    agents = {agent.name: agent for agent in tree.own(flow, tree.Agent)}
+    for circle in outline.deadlocks:
+        pairs = zip(circle[:20], (*circle[1:], circle[0]))
+        waits = ", ".join(f"{first} waits for {second}" for first, second in pairs)
+        start = tree.own(agents[circle[0]], tree.Await)[0].span
+        yield error("R301", f"deadlock: {waits}", start, "one of them must stake first")
+
+    awaits = {agent.name: set(agent.awaits) for agent in outline.agents}
+    reach = {a.name: {*a.sends_to, *a.escalates_to} for a in outline.agents}
+    for agent in outline.agents:
+        span = agents[agent.name].span
+        if not agent.commits:
+            yield warning("R302", f"`{agent.name}` has no `commit`", span)
+        if _is_unheard(agent, awaits):
+            message = (
+                f"`{agent.name}` sends to other agents, but none of them awaits it"
+            )
+            yield warning("R303", message, span)
+        for item in tree.within(agents[agent.name], tree.Await):
+            for source in item.sources:
+                ways = (
+                    {agent.name} if source.name == agent.name else {agent.name, "all"}
+                )
+                if source.name in reach and ways.isdisjoint(reach[source.name]):
+                    message = f"`{source.name}` never sends anything to `{agent.name}`"
+                    yield warning("R309", message, source.span)
+
+
+def _is_unheard(agent: AgentOutline, awaits: dict[str, set[str]]) -> bool:
+    if not agent.sends_to or "out" in agent.sends_to:
+        return False
+    others = (name for name in awaits if name != agent.name)
+    recipients = [*agent.sends_to, *(others if "all" in agent.sends_to else ())]
+    return all({agent.name, "any"}.isdisjoint(awaits.get(r, ())) for r in recipients)
+
+
+class _Names:
+    """Names that nothing binds, and fields that no agent has."""
+
+    def __init__(self, flow: tree.Flow) -> None:
+        self._flow = flow
+        self._hints_left = MOST_HINTS
+
+    def findings(self) -> Iterator[Diagnostic]:
+        flow = self._flow
+        shared = {field.name for field in flow.parameters} | _ALWAYS_KNOWN
+        shared.update(item.alias for item in tree.own(flow, tree.Import))
+        for item in flow.body.items:
+            if not isinstance(item, tree.Agent):
+                yield from self._in_item(item, shared)
+                continue
+            own = tree.variables_of(item) | tree.bindings_of(item)
+            for name in sorted(own.intersection(tree.FLOW_STATE)):
+                message = (
+                    f"`{name}` always reads the flow's state, not what is assigned"
+                )
+                yield warning("R307", message, item.span, "choose another name")
+            known = {*shared, *own, "confidence"}
+            for inner in tree.within(item, tree.Item):
+                yield from self._in_item(inner, known)
+
+    def _in_item(self, item: tree.Item, known: set[str]) -> Iterator[Diagnostic]:
+        for expression in tree.expressions_of(item):
+            if isinstance(item, tree.Deliver) and isinstance(expression, tree.Name):
+                continue
+            is_task = isinstance(item, tree.Stake) and expression is not item.condition
+            for part in tree.parts_of(expression):
+                if isinstance(part, tree.Name) and part.name not in known:
+                    yield from self._unbound(part, known, is_task)
+                elif isinstance(part, tree.Dotted):
+                    yield from _agent_field(part)
+
+    def _unbound(
+        self, name: tree.Name, known: Iterable[str], in_task: bool
+    ) -> Iterator[Diagnostic]:
+        self._hints_left -= 1
+        choices = sorted(known) if self._hints_left >= 0 else []
+        # A task may well be given a bare word, so only a near miss is suspect there.
+        close = difflib.get_close_matches(
+            name.name, choices, 1, 0.8 if in_task else 0.6
+        )
+        if close or not in_task:
+            effect = "the model gets the bare word" if in_task else "it is null"
+            message = f"nothing binds `{name.name}`, so {effect}"
+            hint = f"did you mean `{close[0]}`?" if close else None
+            hint = hint or "assign it, or declare it as a parameter of the flow"
+            yield warning("R307", message, name.span, hint)
+
+
+def _agent_field(dotted: tree.Dotted) -> Iterator[Diagnostic]:
+    base, field = dotted.base, dotted.fields[0]
+    if isinstance(base, tree.Address) and field not in _AGENT_FIELDS:
+        message = f"an agent has only `output`, `committed` and `status`, not `{field}`"
+        hint = did_you_mean(field, _AGENT_FIELDS)
+        hint = hint or f"did you mean `@{base.name}.output.{field}`?"
+        yield warning("R308", message, dotted.span, hint)
+
+
+class _Contracts:
+    """Fields that are read from replies whose contracts all lack them."""
+
+    def __init__(self, flow: tree.Flow) -> None:
+        self._agents = tree.own(flow, tree.Agent)
+        self._sent: dict[tuple[str, str], list[tree.Item]] = defaultdict(list)
+        for agent in self._agents:
+            for stake in tree.within(agent, tree.Stake):
+                for to in stake.recipients:
+                    self._sent[agent.name, to.name].append(stake)
+            for escalate in tree.within(agent, tree.Escalate):
+                self._sent[agent.name, escalate.target.name].append(escalate)
+
+    def findings(self) -> Iterator[Diagnostic]:
+        for agent in self._agents:
+            promised = self._promised(agent)
+            for item in tree.within(agent, tree.Item) if promised else ():
+                for expression in tree.expressions_of(item):
+                    for part in tree.parts_of(expression):
+                        yield from _missing_field(part, promised)
+
+    def _promised(self, agent: tree.Agent) -> dict[str, set[str]]:
+        """The fields of each name that only ever holds replies under contract."""
+        origins: dict[str, list[tree.Item]] = defaultdict(list)
+        for item in tree.within(agent, tree.Item):
+            if isinstance(item, (tree.Stake, tree.Assign)) and item.target:
+                origins[item.target].append(item)
+            elif isinstance(item, tree.Await):
+                source = item.sources[0].name
+                sent = [*self._sent[source, agent.name], *self._sent[source, "all"]]
+                single = len(item.sources) == 1 and item.count is None
+                origins[item.binding] += sent if single and sent else [item]
+        promised = {}
+        for name, items in origins.items():
+            contracts = [i.contract if isinstance(i, tree.Stake) else () for i in items]
+            if all(contracts):
+                promised[name] = {f.name for fields in contracts for f in fields or ()}
+        return promised
+
+
+def _missing_field(
+    part: tree.Expression, promised: dict[str, set[str]]
+) -> Iterator[Diagnostic]:
+    if isinstance(part, tree.Dotted) and isinstance(part.base, tree.Name):
+        name, field = part.base.name, part.fields[0]
+        if name in promised and field not in {*promised[name], "confidence"}:
+            listed = ", ".join(sorted(promised[name])[:20])
+            message = (
+                f"the contract of `{name}` has no field `{field}` (it has {listed})"
+            )
+            yield warning(
+                "R308", message, part.span, did_you_mean(field, promised[name])
+            )

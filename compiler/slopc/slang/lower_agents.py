@@ -1,0 +1,225 @@
+"""An agent to the function that plays it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from slop_runtime.flow.names import HUMAN
+from slop_runtime.flow.stakes import MAX_TOOL_CALLS
+from slopc import ir
+from slopc.slang import tree
+from slopc.slang.lower_expressions import address, runtime
+from slopc.slang.lower_names import AgentExpressions
+from slopc.slang.remarks import Placed, Remarks
+
+MAX_PASSES = 100
+"""Of one `repeat until`."""
+SHAPES = {
+    "string": ir.ScalarShape("string"),
+    "number": ir.ScalarShape("number"),
+    "boolean": ir.ScalarShape("bool"),
+}
+ANY_SHAPE = ir.ScalarShape("any")
+_STAKE_OPTIONS = ("to", "output", "unchecked")
+
+
+class AgentLowering:
+    """`taken` holds the names of the module's functions, which no local may have."""
+
+    def __init__(
+        self,
+        agent: tree.Agent,
+        remarks: Remarks,
+        aliases: frozenset[str],
+        taken: Collection[str],
+    ) -> None:
+        self._agent = agent
+        self._remarks = remarks
+        me = ir.Var("me", agent.span, declared=runtime("Agent"), invented=True)
+        self._names = AgentExpressions(me, aliases, agent, taken)
+        self._call = self._names.call
+        self._settings = {s.name: s.values for s in tree.own(agent, tree.Setting)}
+        self._last_await = [None, *tree.within(agent, tree.Await)][-1]
+        self._loops = 0
+        self._sees_order = False
+
+    @property
+    def needs_barrier(self) -> bool:
+        """After `function`: whether it could tell that others were ahead or behind."""
+        return self._sees_order or self._names.reads_state
+
+    def function(self) -> ir.Function:
+        agent, span = self._agent, self._agent.span
+        body = self._block(agent.body)
+        match agent.body.items:
+            case [*_, tree.Escalate(condition=None)]:
+                pass
+            case _ if not any(tree.within(agent, tree.Commit)):
+                body += (ir.Return(span, self._call(span, "finish")),)
+        parameter = ir.Parameter(span, self._names.owner)
+        return ir.Function(span, agent.name, (parameter,), body)
+
+    def _block(self, block: tree.Block[tree.Item]) -> ir.Block:
+        opening, items, closing = self._remarks.lay_out(block)
+        statements: list[ir.Stmt] = [*opening]
+        # Settings hold for the whole agent, wherever they stand.
+        items.sort(key=lambda placed: not isinstance(placed.item, tree.Setting))
+        for placed in items:
+            statements += (*placed.before, *self._item(placed))
+        return (*statements, *closing)
+
+    def _item(self, placed: Placed[tree.Item]) -> ir.Block:
+        _, item, after = placed
+        span, names = item.span, self._names
+        if isinstance(item, tree.When):
+            return (self._when(item),)
+        if isinstance(item, tree.Repeat):
+            return (self._repeat(item),)
+        guard: tree.Expression | None = getattr(item, "condition", None)
+        if guard is None:
+            return (self._operation(item), *after)
+        test = names.condition(guard)
+        certain = set(names.certain)
+        body = (self._operation(item), *after)
+        names.certain = certain
+        return (ir.If(span, (ir.Branch(span, test, body),)),)
+
+    def _when(self, when: tree.When) -> ir.Stmt:
+        names = self._names
+        test = names.condition(when.condition)
+        before = set(names.certain)
+        branch = ir.Branch(when.span, test, self._block(when.body))
+        after_body, names.certain = names.certain, before
+        otherwise = self._block(when.otherwise) if when.otherwise else ()
+        if when.otherwise and _ends_agent(when.otherwise):
+            names.certain = after_body
+        elif not _ends_agent(when.body):
+            names.certain &= after_body
+        if len(otherwise) == 1 and isinstance(inner := otherwise[0], ir.If):
+            return ir.If(when.span, (branch, *inner.branches), inner.otherwise)
+        return ir.If(when.span, (branch,), otherwise)
+
+    def _repeat(self, repeat: tree.Repeat) -> ir.Stmt:
+        span, names = repeat.span, self._names
+        names.possible |= tree.variables_of(repeat)
+        test = ir.Unary(span, "not", names.condition(repeat.until))
+        certain = set(names.certain)
+        self._loops += 1
+        body = self._block(repeat.body)
+        self._loops -= 1
+        names.certain = certain
+        return ir.While(
+            span, test, ir.Modifiers(span, ir.Const(span, MAX_PASSES)), body
+        )
+
+    def _operation(self, item: tree.Item) -> ir.Stmt:
+        span, names = item.span, self._names
+        match item:
+            case tree.Setting(name=name, values=values):
+                given = (_attempts(values),) if name == "retry" else values
+                args = [ir.Const(span, value) for value in given]
+                return ir.Evaluate(span, self._call(span, name, *args, returns="none"))
+            case tree.Stake(target=None):
+                return ir.Evaluate(span, self._stake(item))
+            case tree.Stake(target=str(target)):
+                return ir.Assign(span, self._stake(item), (names.assign(span, target),))
+            case tree.Assign(target=target, value=value):
+                return ir.Assign(
+                    span, names.value(value), (names.assign(span, target),)
+                )
+            case tree.Await(binding=name):
+                received = self._receive(item)
+                return ir.Assign(
+                    span, received, (names.assign(span, name, binding=True),)
+                )
+            case tree.Commit(value=given_value):
+                result = [] if given_value is None else [names.value(given_value)]
+                return ir.Return(span, self._call(span, "commit", *result))
+        assert isinstance(item, tree.Escalate)
+        self._sees_order |= item.target.name == HUMAN
+        reason = (
+            [] if item.reason is None else [("reason", ir.Const(span, item.reason))]
+        )
+        target_agent = address(item.target)
+        call = self._call(span, "escalate", target_agent, kwargs=tuple(reason))
+        return ir.Return(span, call)
+
+    def _receive(self, item: tree.Await) -> ir.Expr:
+        span, count = item.span, item.count
+        self._sees_order |= item.from_anyone
+        is_last = item is self._last_await and not self._loops
+        if is_last and count is None and item.sources[0].name == "*":
+            return self._call(span, "receive_all", awaited=True)
+        kwargs = () if count is None else (("count", self._names.value(count)),)
+        sources = map(address, item.sources)
+        return self._call(span, "receive", *sources, kwargs=kwargs, awaited=True)
+
+    def _stake(self, stake: tree.Stake) -> ir.Expr:
+        span = stake.span
+        args, kwargs = self._arguments(stake.call)
+        if to := [*map(address, stake.recipients)]:
+            several = ir.ListLiteral(span, tuple(to))
+            kwargs.append(("to", several if len(to) > 1 else to[0]))
+        if stake.contract is not None:
+            kwargs += _contract(span, stake.call.name, stake.contract)
+        return self._call(
+            span,
+            "stake",
+            ir.Const(span, stake.call.name),
+            *args,
+            kwargs=tuple(kwargs),
+            awaited=True,
+            returns="str",
+            cost=self._cost(),
+        )
+
+    def _arguments(
+        self, call: tree.Call
+    ) -> tuple[list[ir.Expr], list[tuple[str, ir.Expr]]]:
+        """As many of the last named arguments as can be become keyword arguments."""
+        args: list[ir.Expr] = []
+        kwargs: dict[str, ir.Expr] = {}
+        for argument in reversed(call.arguments):
+            span, name = argument.span, argument.name
+            value = self._names.argument(argument.value)
+            if name is None:
+                args.append(value)
+            elif args or name in kwargs or name in _STAKE_OPTIONS:
+                pair = ir.Const(span, name), value
+                args.append(ir.RuntimeCall(span, runtime("named"), pair))
+            else:
+                kwargs[name] = value
+        return args[::-1], [*reversed(kwargs.items())]
+
+    def _cost(self) -> ir.Cost:
+        attempts = _attempts(self._settings.get("retry", (1,)))
+        tools = dict.fromkeys(map(str, self._settings.get("tools", ())))
+        turns = 1 + MAX_TOOL_CALLS if tools else 1
+        tool_calls = tuple((tool, attempts * MAX_TOOL_CALLS) for tool in tools)
+        return ir.Cost(1, attempts * turns, tool_calls)
+
+
+def _attempts(retry: tuple[Any, ...]) -> int:
+    return max(int(retry[0]), 1)
+
+
+def _ends_agent(block: tree.Block[tree.Item]) -> bool:
+    endings = (tree.Commit, tree.Escalate)
+    return any(isinstance(i, endings) and i.condition is None for i in block.items)
+
+
+def _contract(
+    span: ir.Span, task: str, fields: tuple[tree.Field, ...]
+) -> list[tuple[str, ir.Expr]]:
+    words = {field.name: field.type for field in fields}
+    shapes = tuple((name, SHAPES.get(word, ANY_SHAPE)) for name, word in words.items())
+    options: list[tuple[str, ir.Expr]] = [
+        ("output", ir.SchemaRef(span, ir.RecordShape(task, shapes)))
+    ]
+    unchecked = tuple(
+        (ir.Const(span, name), ir.Const(span, word))
+        for name, word in words.items()
+        if word not in SHAPES
+    )
+    if unchecked:
+        options.append(("unchecked", ir.MapLiteral(span, unchecked)))
+    return options

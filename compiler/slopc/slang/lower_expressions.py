@@ -1,0 +1,136 @@
+"""Expressions to IR."""
+
+from typing import Any, cast
+
+from slop_runtime.flow.names import ALL, ANY, HUMAN, OUT
+from slopc import ir
+from slopc.slang import tree
+
+_SPECIAL_ADDRESSES = {OUT: "OUT", ALL: "ALL", ANY: "ANY", "*": "ANY", HUMAN: "HUMAN"}
+_AGENT_FIELDS: dict[str, Any] = {"output": "any", "committed": "bool", "status": "str"}
+
+
+def runtime(name: str) -> ir.RuntimeName:
+    return ir.RuntimeName("slop_runtime.flow", name)
+
+
+def address(written: tree.Address) -> ir.Expr:
+    if special := _SPECIAL_ADDRESSES.get(written.name):
+        return ir.RuntimeValue(written.span, runtime(special))
+    return ir.Const(written.span, written.name)
+
+
+class Expressions:
+    """Lowers the expressions of a flow. `owner` holds the runtime's `Flow`."""
+
+    def __init__(self, owner: ir.Var, aliases: frozenset[str]) -> None:
+        self.owner = owner
+        self._aliases = aliases
+        self.reads_state = False
+        """Whether an expression has read an agent's state, or the flow's."""
+
+    def call(
+        self, span: ir.Span, method: str, *args: ir.Expr, **rest: Any
+    ) -> ir.RuntimeCall:
+        """A call of one of the owner's methods."""
+        callee = ir.RuntimeAttribute(span, ir.Name(span, self.owner), method)
+        return ir.RuntimeCall(span, callee, args, **rest)
+
+    def flow(self, span: ir.Span) -> ir.Expr:
+        return ir.Name(span, self.owner)
+
+    def name(self, span: ir.Span, name: str) -> ir.Expr:
+        method = "lookup" if name in self._aliases else "param"
+        return self.call(span, method, ir.Const(span, name))
+
+    def condition(self, expression: tree.Expression) -> ir.Expr:
+        if isinstance(expression, tree.Logic):
+            return _logical(expression, [*map(self.condition, expression.operands)])
+        value = self.value(expression)
+        if _is_scalar(expression):
+            return value
+        return ir.Truthy(expression.span, value, runtime("truthy"))
+
+    def value(self, expression: tree.Expression) -> ir.Expr:
+        span = expression.span
+        match expression:
+            case tree.Literal(value=value):
+                return ir.Const(span, value)
+            case tree.Name(name=name) if name in tree.FLOW_STATE:
+                self.reads_state = True
+                kind: Any = "bool" if name == "all_committed" else "int"
+                return ir.RuntimeAttribute(span, self.flow(span), name, kind)
+            case tree.Name(name=name):
+                return self.name(span, name)
+            case tree.Address():
+                return ir.RuntimeAttribute(span, self._agent(expression), "state")
+            case tree.ListOf(items=items):
+                return ir.ListLiteral(span, tuple(map(self.value, items)))
+            case tree.Dotted():
+                return self._dotted(expression)
+            case tree.Comparison():
+                return self._comparison(expression)
+            case tree.Logic(operands=operands):
+                values = [*map(self.value, operands)]
+                if all(map(_is_scalar, operands[:-1])):
+                    return _logical(expression, values)
+                # No expression has an effect, so it is safe to evaluate them all.
+                helper = "both" if expression.operator == "&&" else "either"
+                return ir.RuntimeCall(span, runtime(helper), tuple(values))
+
+    def _agent(self, written: tree.Address) -> ir.Expr:
+        self.reads_state = True
+        span = written.span
+        callee = ir.RuntimeAttribute(span, self.flow(span), "agent")
+        name = ir.Const(span, written.name)
+        return ir.RuntimeCall(span, callee, (name,), returns=runtime("Agent"))
+
+    def _dotted(self, dotted: tree.Dotted) -> ir.Expr:
+        span, fields = dotted.span, dotted.fields
+        base: ir.Expr
+        if isinstance(dotted.base, tree.Address) and fields[0] in _AGENT_FIELDS:
+            agent = self._agent(dotted.base)
+            base = ir.RuntimeAttribute(span, agent, fields[0], _AGENT_FIELDS[fields[0]])
+            fields = fields[1:]
+        else:
+            base = self.value(dotted.base)
+        names = [ir.Const(span, field) for field in fields]
+        return ir.RuntimeCall(span, runtime("dot"), (base, *names)) if names else base
+
+    def _comparison(self, comparison: tree.Comparison) -> ir.Expr:
+        span, operator = comparison.span, comparison.operator
+        left, right = self.value(comparison.left), self.value(comparison.right)
+        if operator == "contains":
+            helper = runtime("contains")
+            return ir.RuntimeCall(span, helper, (left, right), returns="bool")
+        numeric = _is_number(comparison.left) and _is_number(comparison.right)
+        if numeric or operator in ("==", "!="):
+            link = cast(ir.CompareOperator, operator), right
+            return ir.Compare(span, left, (link,))
+        args = left, ir.Const(span, operator), right
+        return ir.RuntimeCall(span, runtime("compare"), args, returns="bool")
+
+
+def _logical(logic: tree.Logic, operands: list[ir.Expr]) -> ir.Expr:
+    if logic.operator == "&&":
+        return ir.Logical(logic.span, "and", tuple(operands))
+    return ir.Logical(logic.span, "or", tuple(operands))
+
+
+def _is_number(expression: tree.Expression) -> bool:
+    if isinstance(expression, tree.Name):
+        return expression.name in ("round", "tokens_used", "committed_count")
+    is_literal = isinstance(expression, tree.Literal)
+    return is_literal and type(cast(tree.Literal, expression).value) in (int, float)
+
+
+def _is_scalar(expression: tree.Expression) -> bool:
+    """Whether it is certain not to be a list or map, so Python's truth is SLANG's."""
+    match expression:
+        case tree.Name(name=name):
+            return name in tree.FLOW_STATE
+        case tree.Dotted(base=tree.Address(), fields=fields):
+            return fields[0] != "output"
+        case tree.Logic(operands=operands):
+            return all(map(_is_scalar, operands))
+    return isinstance(expression, (tree.Literal, tree.Comparison))

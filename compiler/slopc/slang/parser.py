@@ -1,0 +1,166 @@
+"""Text to syntax tree."""
+
+import re
+from dataclasses import replace
+from math import isinf
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedToken
+from lark.lexer import PatternStr
+
+from slop_runtime.flow.payloads import number
+from slopc.diagnostics import CompileError, error
+from slopc.ir import Span
+from slopc.parsing import load_parser
+from slopc.slang import syntax_errors, tree
+from slopc.slang.tokens import TOO_LARGE, span_of, tokenize
+
+_SOFT_KEYWORDS = {
+    ("role", ":"): "ROLE",
+    ("model", ":"): "MODEL",
+    ("tools", ":"): "TOOLS",
+    ("retry", ":"): "RETRY",
+    ("output", ":"): "_OUTPUT",
+    ("reason", ":"): "_REASON",
+    ("s", ")"): "_SECONDS",
+}
+"""By the word and the token after it."""
+_BUDGET_KINDS = {"tokens": "TOKENS", "rounds": "ROUNDS", "time": "TIME"}
+_ESCAPES = {"n": "\n", "t": "\t"}
+
+
+def parse(text: str, filename: str) -> tree.File:
+    parser = load_parser("slang", lexer="basic", propagate_positions=True)
+    tokens, remarks = tokenize(parser, text, filename)
+    feeding: Any = parser.parse_interactive("")
+    try:
+        for token, following in zip(tokens, [*tokens[1:], ""]):
+            if token.type == "NAME":
+                _promote(token, following, feeding)
+            feeding.feed_token(token)
+        parsed = feeding.feed_token(Token("$END", ""))
+    except UnexpectedToken as failure:
+        token, last = failure.token, tokens[-1]
+        span = span_of(token, filename)
+        if not token:
+            span = Span(filename, last.end_line or 1, last.end_column or 1)
+        problem = syntax_errors.unexpected(
+            str(token) or None, span, feeding.accepts(), _spellings(parser)
+        )
+        raise CompileError([problem]) from None
+    builder = _Builder(text, filename)
+    flows = tuple(builder.build(flow) for flow in parsed.children)
+    return tree.File(filename, text, flows, tuple(remarks))
+
+
+def _promote(name: Token, following: str, feeding: Any) -> None:
+    keyword = _SOFT_KEYWORDS.get((name, following)) or _BUDGET_KINDS.get(name)
+    if keyword in feeding.choices():
+        name.type = keyword or name.type
+
+
+def _spellings(parser: Lark) -> dict[str, str]:
+    fixed = (each for each in parser.terminals if isinstance(each.pattern, PatternStr))
+    return {terminal.name: terminal.pattern.value for terminal in fixed}
+
+
+class _Builder:
+    def __init__(self, text: str, filename: str) -> None:
+        self._text = text
+        self._filename = filename
+
+    def build(self, part: Any) -> Any:
+        if isinstance(part, Token):
+            return self._value(part)
+        if part is None:
+            return None
+        parts = [self.build(child) for child in part.children]
+        span = Span(self._filename, part.meta.line, part.meta.column)
+        built = _expression(part.data, span, parts)
+        return self._item(part, span, parts) if built is None else built
+
+    def _value(self, token: Token) -> Any:
+        if token.type == "STRING":
+            return re.sub(r"(?s)\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), token[1:-1])
+        if token.type != "NUMBER":
+            return str(token)
+        if isinf(value := number(str(token))):
+            span = span_of(token, self._filename)
+            raise CompileError([error(TOO_LARGE, "this number is too large", span)])
+        return value
+
+    def _item(self, parsed: Tree[Token], span: Span, parts: list[Any]) -> Any:
+        extent = parsed.meta.start_pos, parsed.meta.end_pos
+        match parsed.data, parts:
+            case "flow_body" | "agent_body" | "block", _:
+                return tree.Block(extent, tuple(parts))
+            case "flow", [name, parameters, body]:
+                return tree.Flow(span, extent, name, parameters or (), body)
+            case "budget", _:
+                return tree.Budget(span, extent, tuple(parts))
+            case "expect", [condition]:
+                source = self._text[extent[0] + len("expect") : extent[1]].strip()
+                return tree.Expect(span, extent, condition, source)
+            case "setting", [name, *values]:
+                return tree.Setting(span, extent, name, tuple(values))
+            case "stake", [call, recipients, condition, contract]:
+                to = recipients or ()
+                return tree.Stake(span, extent, call, to, condition, contract)
+            case "assign", [target, tree.Stake() as stake]:
+                return replace(stake, span=span, extent=extent, target=target)
+            case "receive", [binding, sources, options]:
+                return tree.Await(span, extent, binding, sources, options or ())
+        return _PLAIN_ITEMS[parsed.data](span, extent, *parts)
+
+
+_PLAIN_ITEMS: dict[str, Any] = {
+    "include": tree.Import,
+    "converge": tree.Converge,
+    "deliver": tree.Deliver,
+    "agent": tree.Agent,
+    "assign": tree.Assign,
+    "commit": tree.Commit,
+    "escalate": tree.Escalate,
+    "when": tree.When,
+    "repeat": tree.Repeat,
+}
+
+
+def _expression(rule: str, span: Span, parts: list[Any]) -> Any:
+    """An expression or a piece of an item; None for any other rule."""
+    match rule, parts:
+        case "number" | "string", [value]:
+            return tree.Literal(span, value)
+        case "true" | "false", _:
+            return tree.Literal(span, rule == "true")
+        case "name", [name]:
+            return tree.Name(span, name)
+        case "address", [word]:
+            return tree.Address(span, word[1:])
+        case "anyone", _:
+            return (tree.Address(span, "*"),)
+        case "items", _:
+            return tree.ListOf(span, tuple(parts))
+        case "dotted", [tree.Dotted() as inner, *names]:
+            return tree.Dotted(span, inner.base, (*inner.fields, *names))
+        case "dotted", [base, *names]:
+            return tree.Dotted(span, base, tuple(names))
+        case "containment", [left, right]:
+            return tree.Comparison(span, left, "contains", right)
+        case "comparison", _:
+            return tree.Comparison(span, *parts)
+        case "both" | "either", _:
+            return tree.Logic(span, "&&" if rule == "both" else "||", tuple(parts))
+        case "named" | "limit", [name, value]:
+            return tree.Argument(span, name, value)
+        case "field", [name, type_word]:
+            return tree.Field(span, name, type_word)
+        case "call", [name, *given]:
+            arguments = (
+                a if isinstance(a, tree.Argument) else tree.Argument(a.span, None, a)
+                for a in given
+            )
+            return tree.Call(span, name, tuple(arguments))
+        case "parameters" | "contract" | "addresses" | "options", _:
+            return tuple(parts)
+    return None

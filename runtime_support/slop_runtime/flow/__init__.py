@@ -1,0 +1,23 @@
+"""What compiled SLANG flows import."""
+
+from slop_runtime.flow.agent import Agent
+from slop_runtime.flow.expressions import both, compare, contains, dot, either, truthy
+from slop_runtime.flow.flow import Flow
+from slop_runtime.flow.names import ALL, ANY, HUMAN, OUT
+from slop_runtime.flow.prompts import named
+
+__all__ = [
+    "ALL",
+    "ANY",
+    "HUMAN",
+    "OUT",
+    "Agent",
+    "Flow",
+    "both",
+    "compare",
+    "contains",
+    "dot",
+    "either",
+    "named",
+    "truthy",
+]

@@ -1,0 +1,90 @@
+"""One stake: its model turns, its tool calls and its retries."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.errors import ModelError, RunError, SchemaError, ServiceError
+from slop_runtime.flow.contracts import Contract
+from slop_runtime.flow.expressions import text_of
+from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.requests import Request
+
+if TYPE_CHECKING:
+    from slop_runtime.flow.agent import Agent
+
+MAX_TOOL_CALLS = 10
+"""In one attempt."""
+_BACKOFF_SECONDS = (1, 2, 4, 8)
+
+
+@dataclass(eq=False)
+class Stake:
+    agent: Agent
+    task: str
+    request: LLMRequest
+    contract: Contract | None
+    recipients: list[str]
+    attempts: int
+    round: int = 0
+    in_flight: bool = False
+    reply: str = ""
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Replies count as having arrived in this order, whatever their latency."""
+        return self.round, self.agent.index
+
+    async def perform(self) -> None:
+        for attempt in range(1, self.attempts + 1):
+            try:
+                self.reply = await self._converse()
+                return self._check()
+            except (ModelError, ServiceError) as failure:
+                if attempt == self.attempts:
+                    raise self._given_up(failure) from failure.__cause__ or failure
+                self.agent.report("retrying", failure.message)
+            wait = _BACKOFF_SECONDS[min(attempt, len(_BACKOFF_SECONDS)) - 1]
+            await self.agent.flow.rt.sleep(wait)
+
+    def _check(self) -> None:
+        if breach := self.contract and self.contract.breach(self.reply):
+            message = f"the reply breaks the output contract: {breach}"
+            raise SchemaError(message, code="E411", data=self.reply)
+
+    def _given_up(self, failure: RunError) -> RunError:
+        tries = f" after {self.attempts} attempts" if self.attempts > 1 else ""
+        what = f"{self.agent.name} could not stake `{self.task}`{tries}"
+        if failure.code == "E411":
+            code, why = "E411", failure.message
+        else:
+            label = "E401" if isinstance(failure, ModelError) else "E405"
+            code, why = "E406", f"{failure.message} ({label})"
+        # The class tells a host what happened, such as a rate limit. Its own
+        # subclasses may take other arguments, so the nearest of ours stands in.
+        kinds = type(failure).__mro__
+        kind = next(k for k in kinds if k.__module__ == RunError.__module__)
+        error: RunError = kind(f"{what}: {why}", code=code, data=failure.data)
+        return error
+
+    async def _converse(self) -> str:
+        flow, request = self.agent.flow, self.request
+        calls_left = MAX_TOOL_CALLS
+        while True:
+            reply = await flow.rt.llm.turn(request)
+            flow.spending.spend(reply.input_tokens + reply.output_tokens)
+            calls = reply.tool_calls[:calls_left]
+            if not calls:
+                return reply.text
+            calls_left -= len(calls)
+            asked = {"role": "assistant", "content": reply.text, "tool_calls": calls}
+            answers = [await self._use_tool(call) for call in calls]
+            request = replace(request, messages=[*request.messages, asked, *answers])
+
+    async def _use_tool(self, call: dict[str, Any]) -> dict[str, Any]:
+        name, arguments = call["name"], call["arguments"]
+        self.agent.report("tool", name)
+        given = dict(arguments) if isinstance(arguments, dict) else {}
+        result = await Request(name, kwargs=given, kind="tool", agent=self.agent.name)
+        return {"role": "tool", "tool_call_id": call["id"], "content": text_of(result)}
