@@ -9,13 +9,12 @@ from typing import Any
 
 from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.flags import limits_given
-from slop_runtime.cli.json_text import any_number_of_digits
+from slop_runtime.errors import LimitExceeded
 from slop_runtime.excerpts import clip, source_lines
 from slop_runtime.limits import Limits
 from slop_runtime.text_files import WrongEncoding, decode_text, reason_of
+from slop_runtime.values.json_text import loads
 
-_MAX_DIGITS = 315_652
-"""The most that always fit the 2^20 bits of an integer."""
 _BYTES_PER_CHARACTER = 4
 _CURLY_QUOTES = "“”„‘’"
 
@@ -44,7 +43,7 @@ def named_values(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 def json_or_text(word: str) -> Any:
     try:
         return _parse(word)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, LimitExceeded):
         return word
 
 
@@ -93,7 +92,7 @@ def _json_of(text: str, name: str) -> Any:
         source = lines[-1] + source_lines(text[problem.pos :])[0]
         message = f"the input is not valid JSON: {_cause(problem)}"
         raise _error_at(message, name, len(lines), len(lines[-1]) + 1, source) from None
-    except _Unusable as problem:
+    except (_Unusable, LimitExceeded) as problem:
         raise CommandError(f"the input cannot be used: {problem}", name) from None
     except RecursionError:
         raise CommandError("the input is nested too deeply", name) from None
@@ -132,16 +131,7 @@ def _cause(problem: json.JSONDecodeError) -> str:
 
 
 def _parse(text: str) -> Any:
-    with any_number_of_digits():
-        return json.loads(
-            text, parse_int=_integer, parse_float=_finite, parse_constant=_finite
-        )
-
-
-def _integer(digits: str) -> int:
-    if len(digits) > _MAX_DIGITS:
-        raise _Unusable(f"it has an integer of over {_MAX_DIGITS:,} digits")
-    return int(digits)
+    return loads(text, parse_float=_finite, parse_constant=_finite)
 
 
 def _finite(word: str) -> float:

@@ -12,10 +12,15 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from slop_runtime.cli.progress import Progress, one_line
+from slop_runtime.cli.progress import Progress, one_line, round_of
 
-_BUSY = "running"
-_STYLES = {_BUSY: "cyan", "committed": "green", "escalated": "yellow"}
+_BUSY = ("running", "tool", "retrying")
+_STYLES = {
+    "running": "cyan",
+    "committed": "green",
+    "escalated": "yellow",
+    "failed": "red",
+}
 
 
 class _Row(NamedTuple):
@@ -30,12 +35,12 @@ class LiveBoard(Progress):
         self._rows: dict[str, _Row] = {}
         self._terminal = sys.stdout if sys.stdout.isatty() else None
         self._console = Console(file=sys.stderr)
-        self._spinner = Spinner("line", style=_STYLES[_BUSY])
+        self._spinner = Spinner("line", style="cyan")
         self._live: Live | None = None
 
     def agent(self, change: dict[str, Any]) -> None:
         detail = one_line(change.get("detail") or "")
-        row = _Row(change["state"], detail, change["round"], time.monotonic())
+        row = _Row(change["state"], detail, round_of(change), time.monotonic())
         self._rows[change["agent"]] = row
         self._show()
 
@@ -71,13 +76,13 @@ class LiveBoard(Progress):
         rows = list(self._rows.items())
         room = max(1, self._console.height - 3)
         if len(rows) > room:
-            rows.sort(key=lambda named: named[1].state != _BUSY)
+            rows.sort(key=lambda named: named[1].state not in _BUSY)
         table = Table.grid(padding=(0, 2), expand=True)
         for _ in range(4):
             table.add_column(no_wrap=True)
         table.add_column(no_wrap=True, ratio=1, style="dim")
         for name, row in rows[:room]:
-            busy = row.state == _BUSY
+            busy = row.state in _BUSY
             waited = f" {time.monotonic() - row.since:.0f}s" if busy else ""
             table.add_row(
                 self._spinner if busy else " ",

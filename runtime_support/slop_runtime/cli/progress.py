@@ -18,13 +18,18 @@ def one_line(value: Any, width: int = _MAX_DETAIL) -> str:
     return " ".join(shown.split()) + ("..." if len(whole) > width else "")
 
 
+def round_of(change: dict[str, Any]) -> int:
+    """As a flow counts it: `round` reads 1 before the first stake."""
+    return max(int(change["round"]), 1)
+
+
 class Progress:
     """A plain line for each change."""
 
     def agent(self, change: dict[str, Any]) -> None:
         detail = f": {one_line(change['detail'])}" if change.get("detail") else ""
         name, state = one_line(change["agent"]), change["state"]
-        self.line(f"[round {change['round']}] {name} {state}{detail}")
+        self.line(f"[round {round_of(change)}] {name} {state}{detail}")
 
     def line(self, text: str) -> None:
         streams.tell(text)

@@ -1,6 +1,7 @@
 """Follows a run for the person who started it: outputs, logs, progress and the ending."""
 
 import argparse
+import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -15,13 +16,13 @@ from slop_runtime.cli.command import (
     UsageError,
     report_failure,
 )
-from slop_runtime.cli.json_text import to_json
 from slop_runtime.cli.progress import Progress, one_line, open_progress
 from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
 from slop_runtime.errors import Interrupted, RunError
 from slop_runtime.options import RunOptions
 from slop_runtime.result import Event, Result
 from slop_runtime.run import log_line
+from slop_runtime.values.json_text import dumps
 
 
 class Reporter:
@@ -88,6 +89,16 @@ class Reporter:
         spending = [] if self._args.quiet else spending_lines(result)
         if spending or result.status not in ("completed", "converged"):
             streams.tell("\n".join([status_line(result), *spending]))
+        if result.status in ("paused", "cancelled") and not self._args.temporal:
+            self._say_how_to_go_on(result)
+
+    def _say_how_to_go_on(self, result: Result) -> None:
+        is_paused = result.status == "paused"
+        if journal := self._args.journal:
+            answer = " --answer VALUE" if is_paused else ""
+            streams.tell(f"To go on: slopc resume {shlex.quote(journal)}{answer}")
+        elif is_paused:
+            streams.tell("Only a run started with --journal FILE can be resumed.")
 
     def _catch_up(self, result: Result) -> None:
         """Show what did not come as an event, as when the run was on another machine."""
@@ -109,7 +120,7 @@ class Reporter:
         elif event.kind == "agent" and self._shows_agents:
             self._progress.agent(event.value)
         elif event.kind == "request" and self._args.debug:
-            self._progress.line(f"[request] {one_line(to_json(event.value), 2000)}")
+            self._progress.line(f"[request] {one_line(dumps(event.value), 2000)}")
 
     def _print(self, output: Any) -> None:
         self._printed += 1

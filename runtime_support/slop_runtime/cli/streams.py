@@ -49,10 +49,10 @@ def write_file_text(text: str) -> None:
 
 
 def write_json(value: Any, indent: int | None = None) -> None:
-    from slop_runtime.cli.json_text import to_json
+    from slop_runtime.values.json_text import dumps
 
     encoding = (sys.stdout.encoding or "").lower().replace("-", "")
-    write(to_json(value, indent=indent, ascii_only=encoding != "utf8") + "\n")
+    write(dumps(value, indent=indent, ensure_ascii=encoding != "utf8") + "\n")
 
 
 def tell(text: str) -> None:

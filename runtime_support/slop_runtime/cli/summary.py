@@ -3,14 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
-from slop_runtime.cli.json_text import to_json
 from slop_runtime.cli.progress import one_line
 from slop_runtime.result import AgentResult, Result
+from slop_runtime.values.json_text import dumps
 
 
 def shown(value: Any) -> str:
     """Text as it is, and anything else as one line of JSON."""
-    return value if isinstance(value, str) else to_json(value)
+    return value if isinstance(value, str) else dumps(value)
 
 
 def counted(number: int, noun: str) -> str:

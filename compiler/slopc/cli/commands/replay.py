@@ -13,6 +13,7 @@ from slopc.cli.programs import add_recorded_program, load_program, recorded_laun
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recorded_program(parser, "a file that `run --journal` wrote")
     add_progress_flags(parser)
+    parser.set_defaults(temporal=None)
 
 
 def main(args: argparse.Namespace) -> int:

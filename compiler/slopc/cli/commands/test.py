@@ -67,7 +67,7 @@ def _replies(given: str, agents: set[str]) -> list[tuple[str, str]]:
     """A reply may hold commas. One ends it only before `Agent:`, or any `name=`."""
     names = "".join(f"{re.escape(name)}\\s*:|" for name in agents)
     pairs = []
-    for entry in re.split(rf",\s*(?={names}\w+\s*=)", given):
+    for entry in re.split(rf",(?=\s*(?:{names}\w+\s*=))", given):
         found = re.fullmatch(r"\s*(\w+)\s*[=:](.*)", entry, re.DOTALL)
         if found is None:
             raise UsageError(f"--mock: `{entry}` is not of the form Agent=reply")
@@ -77,7 +77,7 @@ def _replies(given: str, agents: set[str]) -> list[tuple[str, str]]:
             pairs.append((name, reply))
         elif pairs and not hint:
             agent, begun = pairs.pop()
-            pairs.append((agent, f"{begun}, {entry}"))
+            pairs.append((agent, f"{begun},{entry}"))
         else:
             known = hint or f"the agents are: {', '.join(sorted(agents)) or 'none'}"
             raise UsageError(f"--mock: there is no agent `{name}`; {known}")
