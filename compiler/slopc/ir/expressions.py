@@ -273,6 +273,9 @@ class RuntimeCall(Expr):
     awaited: bool = False
     returns: Literal["any", "none", "bool", "int", "str"] | RuntimeName = "any"
     cost: Cost = Cost()
+    awaits_at_most: int | None = None
+    """Each function passed to this call starts at most this many calls whose `cost`
+    has model calls. None sets no such cap."""
 
 
 @node
