@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from slop_runtime.cli.command import CommandError, UsageError
 from slopc import pipeline
-from slopc.source_files import file_loader, read_source
+from slopc.source_files import read_source
 
 SUFFIXES = (".slop", ".slang")
 _NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")
@@ -86,9 +86,11 @@ def source_text(path: str) -> str:
     return read_source(path)
 
 
-def analyse(path: str, args: argparse.Namespace) -> pipeline.Analysis:
+def analyse(
+    path: str, args: argparse.Namespace, infer: bool = True
+) -> pipeline.Analysis:
     return pipeline.analyse(
-        source_text(path), path, loader=file_loader, include_dirs=tuple(args.include)
+        source_text(path), path, include_dirs=args.include, infer=infer
     )
 
 

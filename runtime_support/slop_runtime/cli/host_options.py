@@ -9,7 +9,7 @@ from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.host_files import functions_in, mapping_in, services_in
 from slop_runtime.cli.inputs import named_values
 from slop_runtime.cli.model_choice import choose_model, load_env_file
-from slop_runtime.options import RunOptions
+from slop_runtime.options import RunOptions, check_options
 
 _FILE_FLAGS = ("services", "tools", "deliverers", "mcp_config")
 _MODEL_FLAGS = ("llm", "model", "base_url")
@@ -61,6 +61,10 @@ def services_options(path: str | None) -> RunOptions:
     if unknown := sorted(set(given) - set(_FILE_OPTIONS)):
         known = ", ".join(_FILE_OPTIONS)
         raise CommandError(f"run_options has `{unknown[0]}`; it takes {known}", path)
+    try:
+        check_options(given)
+    except TypeError as mistake:
+        raise CommandError(f"in run_options, {mistake}", path) from None
     options.update(given)
     return options
 

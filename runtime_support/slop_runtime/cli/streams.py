@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TextIO
 
+from slop_runtime.errors import ScriptError
 from slop_runtime.text_files import reason_of
+from slop_runtime.values.json_text import dumps
 
 
 class OutputLost(KeyboardInterrupt):
@@ -48,11 +50,22 @@ def write_file_text(text: str) -> None:
         sys.stdout.flush()
 
 
-def write_json(value: Any, indent: int | None = None) -> None:
-    from slop_runtime.values.json_text import dumps
-
+def write_json(report: dict[str, Any]) -> None:
     encoding = (sys.stdout.encoding or "").lower().replace("-", "")
-    write(dumps(value, indent=indent, ensure_ascii=encoding != "utf8") + "\n")
+    write(_json(report, ascii_only=encoding != "utf8") + "\n")
+
+
+def _json(value: Any, ascii_only: bool) -> str:
+    try:
+        return dumps(value, ensure_ascii=ascii_only)
+    except ScriptError:
+        # An output may be as deep as a value can be, and the report adds to that.
+        if isinstance(value, list):
+            return f"[{', '.join(_json(item, ascii_only) for item in value)}]"
+        pairs = (
+            f"{_json(k, ascii_only)}: {_json(v, ascii_only)}" for k, v in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
 
 
 def tell(text: str) -> None:

@@ -78,9 +78,9 @@ class _Compiler:
     def compile(self, path: str) -> str | None:
         """The module's text, or None after an error."""
         try:
-            analysis = sources.analyse(path, self._args)
+            analysis = sources.analyse(path, self._args, self._args.infer)
             self._note(self._checker.warnings(analysis))
-            return pipeline.generate(analysis, infer=self._args.infer)
+            return pipeline.generate(analysis)
         except CompileError as error:
             self._note(error.diagnostics)
             return None

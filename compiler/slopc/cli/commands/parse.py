@@ -1,11 +1,13 @@
 """`slopc parse`."""
 
 import argparse
+import json
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, add_report_flags
 from slopc import pipeline
 from slopc.cli import sources
+from slopc.deep_stack import on_deep_stack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,5 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     tree = pipeline.parse_tree(sources.source_text(args.file), args.file)
-    streams.write_json(tree, indent=None if args.json else 2)
+    layout = None if args.json else 2
+    written = on_deep_stack(lambda: json.dumps(tree, indent=layout, ensure_ascii=False))
+    streams.write_file_text(written + "\n")
     return SUCCESS
