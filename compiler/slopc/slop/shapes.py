@@ -4,16 +4,18 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
+from slop_runtime.errors import ScriptError
 from slopc import ir
 from slopc.diagnostics import CompileError
 from slopc.size_limits import MAX_BRACKET_DEPTH
 from slopc.slop import schemas
 from slopc.slop.parser import parse_type
 from slopc.slop.scopes import Notes, Scope
-from slopc.slop.syntax import Source
+from slopc.slop.syntax import Source, fail
 
-_MAX_PARTS = 20_000
+_MAX_PARTS = 5_000
 """Variables let a short schema unfold to any size. A larger one stays plain data."""
+_JSON_TYPES = {"int": "integer", "float": "number", "list": "array"}
 _ANY = ir.ScalarShape("any")
 _WORD_SHAPES: dict[str, ir.Shape] = {
     "string": ir.ScalarShape("string"),
@@ -115,7 +117,16 @@ def _enum(written: tuple[ir.Expr, ...]) -> ir.Shape:
 def _constrained(inner: ir.Shape, call: ir.Call) -> ir.Shape:
     if not isinstance(inner, ir.ScalarShape | ir.ListShape) or inner.constraints:
         raise NotFixed(call.span)
-    return replace(inner, constraints=tuple((k, _literal(v)) for k, v in call.kwargs))
+    bounds = {name: _literal(value) for name, value in call.kwargs}
+    # Imported here because few programs need it.
+    from slop_runtime.schemas.constraint import constrain
+
+    kind = inner.kind if isinstance(inner, ir.ScalarShape) else "list"
+    try:
+        constrain({"type": _JSON_TYPES.get(kind, kind)}, bounds)
+    except ScriptError as problem:
+        fail("S306", problem.message, call.span)
+    return replace(inner, constraints=tuple(bounds.items()))
 
 
 def fix_schemas(script: ir.Function, arguments: set[ir.Expr]) -> ir.Function:
@@ -127,15 +138,15 @@ def fix_schemas(script: ir.Function, arguments: set[ir.Expr]) -> ir.Function:
     names = _reply_names(nodes, arguments)
     shapes: dict[ir.Node, ir.Shape] = {}
     reads: dict[ir.Node, list[ir.Name]] = {}
-    for argument in arguments:
+    for argument in sorted(arguments, key=lambda each: each.span):
         reader = ShapeReader(definitions)
         try:
             shapes[argument] = reader.shape(argument, names.get(argument, "reply"))
             reads[argument] = reader.reads
         except NotFixed:
             continue
-    for argument in _needing_their_variables(nodes, reads):
-        del shapes[argument], reads[argument]
+    for needing in _needing_their_variables(nodes, reads):
+        del shapes[needing], reads[needing]
     dropped = {definitions[name.var] for each in reads.values() for name in each}
 
     def rewrite(node: Any) -> Any:
