@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+Message = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class LLMRequest:
@@ -21,10 +23,22 @@ class LLMRequest:
     temperature: float | None = None
     max_tokens: int | None = None
 
+    @property
+    def prompt(self) -> str:
+        """The text of the last user message."""
+        for message in reversed(self.messages):
+            if message["role"] == "user":
+                return text_of(message)
+        return ""
+
 
 @dataclass(frozen=True)
 class LLMReply:
-    """Each of `tool_calls` has `id`, `name` and parsed `arguments`."""
+    """Each of `tool_calls` has `id`, `name` and parsed `arguments`.
+
+    `finish_reason` is `stop`, `tool_calls`, `length` (cut off) or `refusal`. The two
+    cache counts are parts of `input_tokens`, and matter only to the price.
+    """
 
     text: str = ""
     input_tokens: int = 0
@@ -32,3 +46,40 @@ class LLMReply:
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     finish_reason: str = "stop"
     model: str | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+def user(content: str) -> Message:
+    return {"role": "user", "content": content}
+
+
+def assistant(content: str, tool_calls: list[dict[str, Any]] | None = None) -> Message:
+    message: Message = {"role": "assistant", "content": content}
+    if tool_calls:
+        message["tool_calls"] = tool_calls
+    return message
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if part["type"] == "text")
+
+
+def joined(*paragraphs: str | None) -> str:
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def as_text(value: Any) -> str:
+    """A value as a model should read it: a string as it is, anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    import json
+
+    return json.dumps(value, ensure_ascii=False, default=_sorted_set)
+
+
+def _sorted_set(members: set[Any]) -> list[Any]:
+    return sorted(members, key=lambda member: (type(member) is str, str(member)))

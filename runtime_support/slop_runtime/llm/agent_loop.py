@@ -1,0 +1,225 @@
+"""`models` and `tools` as a program sees them. The compiler trusts these signatures."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from slop_runtime.errors import ModelError, ScriptError, ServiceError
+from slop_runtime.llm import arguments
+from slop_runtime.llm.conversation import Conversations
+from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.llm.turns import chat_answer, take_turn
+from slop_runtime.schemas import conform
+from slop_runtime.services.lookup import public_methods, unknown
+from slop_runtime.services.proxies import make_request
+from slop_runtime.values.plain import export
+from slop_runtime.values.printing import text
+from slop_runtime.verbs.shapes import Chat, ModelHandle
+
+if TYPE_CHECKING:
+    from slop_runtime.run import Run
+
+Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
+_SAMPLING = ("temperature", "max_tokens")
+
+
+class _OwnService:
+    NAME: str
+
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+
+    @cached_property
+    def _hosts_methods(self) -> list[str]:
+        """The methods of a service that the host supplies under this name."""
+
+        def read() -> list[str]:
+            services = self._run.options.get("services") or {}
+            return sorted(public_methods(services.get(self.NAME, {})))
+
+        return self._run.observe(f"services.{self.NAME}", read)
+
+
+def _unless_the_host_has_it(method: Method) -> Method:
+    result = method.__annotations__["return"]
+
+    @wraps(method)
+    async def choose(self: _OwnService, /, *args: Any, **kwargs: Any) -> Any:
+        if method.__name__ not in self._hosts_methods:
+            return await method(self, *args, **kwargs)
+        name = f"{self.NAME}.{method.__name__}"
+        answer = await make_request(self._run, "service", name, args, kwargs)
+        if result is Any:
+            return answer
+        try:
+            return None if result is None else conform(answer, result)
+        except ScriptError as misfit:
+            raise ServiceError(
+                f"the answer to {name} does not fit: {misfit.message}"
+            ) from None
+
+    return cast(Method, choose)
+
+
+class Models(_OwnService):
+    NAME = "models"
+    METHODS = frozenset({"use", "get", "infer", "chat"})
+
+    def __init__(self, run: "Run") -> None:
+        super().__init__(run)
+        self._asker = run.llm.asker
+        self._conversations = Conversations()
+
+    @cached_property
+    def _catalog(self) -> dict[str, Any]:
+        from slop_runtime.llm.routing import catalog
+
+        return self._run.observe("models", lambda: catalog(self._run.options))
+
+    def _handle(self, call: str, model: Any) -> ModelHandle:
+        from slop_runtime.llm.routing import plain_handle
+
+        name, handles = arguments.model_name(call, model), self._catalog["handles"]
+        if name in handles:
+            return cast(ModelHandle, dict(handles[name]))
+        handle = plain_handle(name)
+        if handles and handle["model_id"] == name:
+            raise ModelError(unknown("model", name, handles).message)
+        return handle
+
+    @_unless_the_host_has_it
+    async def use(
+        self,
+        name: Any,
+        options: Any = None,
+        *,
+        temperature: Any = None,
+        max_tokens: Any = None,
+    ) -> None:
+        """Select the model for the rest of the run. It makes no request."""
+        if self._asker.selected:
+            raise ScriptError(
+                f"`models.use` has already selected `{self._asker.selected['model']}`,"
+                " and works once in a run; give other calls a `model` of their own"
+            )
+        named = {"temperature": temperature, "max_tokens": max_tokens}
+        given = arguments.settings(
+            "models.use", _merged("models.use", options, named), _SAMPLING
+        )
+        self._asker.selected = {
+            "model": self._handle("models.use", name)["name"],
+            **given,
+        }
+
+    @_unless_the_host_has_it
+    async def get(self, name: Any) -> ModelHandle:
+        """What the host's table says of a model. `infer` takes the result as a handle."""
+        return self._handle("models.get", name)
+
+    @_unless_the_host_has_it
+    async def infer(self, prompt: Any, second: Any = None) -> str:
+        """Text from a fresh conversation: `infer(prompt)` or `infer(handle, prompt)`."""
+        options = {}
+        if second is not None:
+            options["model"] = self._handle("models.infer", prompt)["name"]
+            prompt = second
+        elif not self._asker.selected and not self._catalog["has_default"]:
+            raise ModelError(
+                "no model is selected: call `models.use(name)` first, or run with --model"
+            )
+        answer: str = await self._asker.ask(
+            "models.infer", (text(prompt),), {}, options
+        )
+        return answer
+
+    @_unless_the_host_has_it
+    async def chat(
+        self,
+        messages: Any,
+        options: Any = None,
+        *,
+        model: Any = None,
+        tools: Any = None,
+        temperature: Any = None,
+        max_tokens: Any = None,
+    ) -> Chat:
+        """One stateless round. It gives `reply` or `tool_calls`, and runs no tool."""
+        call = "models.chat"
+        named = {
+            "model": model,
+            "tools": tools,
+            "temperature": temperature,
+            "max_tokens": max_tokens,
+        }
+        given = _merged(call, options, named)
+        checked = arguments.settings(call, given, tuple(named))
+        if "model" in checked:
+            self._handle(call, checked["model"])
+        ask = LLMRequest(
+            self._conversations.checked(messages),
+            tools=self._run.tools.offer(call, given.get("tools") or []),
+            **self._asker.settings(call, checked),
+        )
+        reply = await take_turn(self._run, call, ask)
+        self._conversations.remember(reply.tool_calls)
+        return chat_answer(reply)
+
+
+def _merged(call: str, options: Any, named: dict[str, Any]) -> dict[str, Any]:
+    if options is not None and type(options) is not dict:
+        raise arguments.wrong(call, "options", "a map", options)
+    given = {name: value for name, value in named.items() if value is not None}
+    return {**(options or {}), **given}
+
+
+class Tools(_OwnService):
+    NAME = "tools"
+    METHODS = frozenset({"call"})
+
+    def __init__(self, run: "Run") -> None:
+        super().__init__(run)
+        self._attempts: dict[str, int] = {}
+
+    @cached_property
+    def _supplied(self) -> dict[str, dict[str, Any]]:
+        from slop_runtime.llm.tool_specs import describe_all
+
+        functions = self._run.options.get("tools")
+        return self._run.observe("tools", lambda: describe_all(functions))
+
+    @property
+    def calls(self) -> dict[str, int]:
+        """How often each tool has been called, failures included."""
+        return dict.fromkeys(self._supplied, 0) | self._attempts
+
+    def specs(self, names: Iterable[str]) -> list[dict[str, Any]]:
+        """Describe those of the named tools that the host supplies."""
+        supplied = self._supplied
+        found = [supplied[name] for name in dict.fromkeys(names) if name in supplied]
+        copies: list[dict[str, Any]] = export(found, self._run.max_size)
+        return copies
+
+    def offer(self, call: str, names: Any) -> list[dict[str, Any]]:
+        """As `specs`, for a program's list: none means all, and a stray name fails."""
+        if names is None:
+            return self.specs(self._supplied)
+        names = list(dict.fromkeys(map(text, arguments.as_list(call, "tools", names))))
+        strays = [name for name in names if name not in self._supplied]
+        if strays and not self._run.observe("by_hand", lambda: self._run.host.by_hand):
+            raise unknown("tool", strays[0], self._supplied)
+        from slop_runtime.llm.tool_specs import undescribed
+
+        return self.specs(names) + list(map(undescribed, strays))
+
+    async def perform(self, alias: str, args: dict[str, Any]) -> Any:
+        self._attempts[alias] = self._attempts.get(alias, 0) + 1
+        return await make_request(self._run, "tool", alias, (), dict(args))
+
+    @_unless_the_host_has_it
+    async def call(self, alias: Any, args: Any = None) -> Any:
+        """Call one of the host's `tools`, with a map of arguments."""
+        if type(alias) is not str:
+            raise arguments.wrong("tools.call", "alias", "a string", alias)
+        if args is not None and type(args) is not dict:
+            raise arguments.wrong("tools.call", "args", "a map", args)
+        return await self.perform(alias, args or {})

@@ -1,0 +1,98 @@
+"""What the handler needs of a backend, and the backend for a plain function."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime import errors
+from slop_runtime.errors import LimitExceeded, ModelError, RateLimitError
+from slop_runtime.llm.messages import LLMReply, LLMRequest
+from slop_runtime.requests import Request, Unanswered
+
+if TYPE_CHECKING:
+    from slop_runtime.run import Run
+
+
+class Transient(Exception):
+    """A failure that may pass. `error` is what the program gets if it does not."""
+
+    def __init__(self, error: ModelError, retry_after: float | None = None) -> None:
+        self.error = error
+        self.retry_after = retry_after
+
+
+class Backend(ABC):
+    """Settings only: whatever a backend opens belongs to the run."""
+
+    model: str | None = None
+    """The model that the host configured, for calls that name none."""
+    fallback_model: str | None = None
+    native_tools = False
+    free = False
+    provider: str | None = None
+    """Whose price list applies, where that differs from the model's maker's."""
+
+    def model_id(self, name: str | None) -> str | None:
+        """The provider's id for a name, which may be an alias."""
+        return name
+
+    def prepare(self) -> None:
+        """Fail if no call can work, before one is counted."""
+        return None
+
+    @abstractmethod
+    async def reply(
+        self, ask: LLMRequest, request: Request, run: Run, strict: bool
+    ) -> LLMReply:
+        """One exchange, with no retries. `strict` says that the schema is binding."""
+
+
+class FunctionBackend(Backend):
+    def __init__(
+        self, function: Callable[[LLMRequest], Any], model: str | None
+    ) -> None:
+        self._function = function
+        self.model = model
+
+    async def reply(
+        self, ask: LLMRequest, request: Request, run: Run, strict: bool
+    ) -> LLMReply:
+        try:
+            reply = await run.host.invoke(request, self._function, ask)
+        except RateLimitError as error:
+            data = error.data if isinstance(error.data, dict) else {}
+            raise Transient(error, data.get("retry_after")) from None
+        except (ModelError, LimitExceeded, Unanswered):
+            raise
+        except Exception as failure:
+            raise _as_model_error(failure) from failure
+        if isinstance(reply, str):
+            if not run.limits.tokens is run.limits.cost is None:
+                run.warn(
+                    "the model function gives plain text, which counts as 0 tokens;"
+                    " return an LLMReply for token and cost limits to hold"
+                )
+            return LLMReply(str(reply))
+        return _checked(reply)
+
+
+def _as_model_error(failure: Exception) -> ModelError:
+    """An SDK's own `RateLimitError`, say, becomes the runtime's class of that name."""
+    name = type(failure).__name__
+    kind = getattr(errors, name, ModelError)
+    if not (isinstance(kind, type) and issubclass(kind, ModelError)):
+        kind = ModelError
+    return kind(f"the model failed: {str(failure) or name}")
+
+
+def _checked(reply: Any) -> LLMReply:
+    if not isinstance(reply, LLMReply) or not isinstance(reply.text, str):
+        raise ModelError("the model function must return text or an LLMReply with text")
+    for count in (reply.input_tokens, reply.output_tokens):
+        if type(count) is not int or count < 0:
+            raise ModelError(
+                "an LLMReply's token counts must be whole numbers, 0 or more"
+            )
+    return reply

@@ -1,0 +1,182 @@
+"""Holds model calls to the run's limits on calls, tokens and cost.
+
+While a call is in flight, the most that it is likely to take is set aside. Calls overlap
+only while all of that fits the budget, so near the limit they go one at a time, each
+with its reply capped at what is left.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from slop_runtime.errors import LimitExceeded
+from slop_runtime.llm import prices
+from slop_runtime.llm.defaults import MAX_TOKENS
+from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text
+from slop_runtime.llm.routing import Route
+from slop_runtime.requests import Request
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from slop_runtime.run import Run
+
+BYTES_PER_TOKEN = 2
+"""Half of what prose has, so that the guess at a prompt's tokens errs on the high side."""
+ROUNDING = 1e-12
+
+Share = tuple[int, float]
+"""Tokens and dollars."""
+
+
+class InFlight:
+    """What is set aside for calls in flight. Runs that share a budget share this."""
+
+    def __init__(self) -> None:
+        self.shares: list[Share] = []
+        self.largest = LLMReply()
+        """The most tokens in and out that any one reply has had."""
+        self._waiting: deque[Future[None]] = deque()
+
+    def release(self, share: Share) -> None:
+        self.shares.remove(share)
+        while self._waiting:
+            waiter = self._waiting.popleft()
+            if waiter.set_running_or_notify_cancel():
+                waiter.set_result(None)
+
+    def note(self, reply: LLMReply) -> None:
+        self.largest = LLMReply(
+            "",
+            max(self.largest.input_tokens, reply.input_tokens),
+            max(self.largest.output_tokens, reply.output_tokens),
+        )
+
+    async def until_released(self) -> None:
+        import asyncio
+        from concurrent.futures import Future
+
+        waiter: Future[None] = Future()
+        self._waiting.append(waiter)
+        if self.shares:
+            await asyncio.wrap_future(waiter)
+
+
+class Budget:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._limited = not run.limits.tokens is run.limits.cost is None
+        self._prices: dict[Route, prices.Price | None] = {}
+        self.in_flight = InFlight()
+
+    async def exchange(
+        self, route: Route, ask: LLMRequest, request: Request, strict: bool
+    ) -> LLMReply:
+        """One counted attempt at a model call."""
+        if self._limited:
+            return await self._limited_exchange(route, ask, request, strict)
+        return await self._counted(route, ask, request, strict)
+
+    async def _counted(
+        self, route: Route, ask: LLMRequest, request: Request, strict: bool
+    ) -> LLMReply:
+        meter = self._run.meter
+        meter.reserve(request)
+        reply = await route.backend.reply(ask, request, self._run, strict)
+        request.details["reply"] = reply.text
+        if reply.input_tokens or reply.output_tokens:
+            meter.spend(request, reply.input_tokens, reply.output_tokens, 0.0)
+            if route.model is None and reply.model is not None:
+                route = route._replace(model=reply.model)
+            if price := await self._price(route, request):
+                meter.spend(request, 0, 0, price(reply))
+        return reply
+
+    async def _price(self, route: Route, request: Request) -> prices.Price | None:
+        if route not in self._prices:
+            given = self._run.options.get("prices")
+            price = prices.host_price(given, route.name, route.model)
+            if route.backend.free:
+                price = prices.FREE
+            elif price is None and route.model is not None:
+                price = await self._run.host.invoke(
+                    request, prices.listed_price, route.model, route.backend.provider
+                )
+            self._prices[route] = price
+        return self._prices[route]
+
+    async def _limited_exchange(
+        self, route: Route, ask: LLMRequest, request: Request, strict: bool
+    ) -> LLMReply:
+        price = prices.FREE
+        if self._run.limits.cost is not None:
+            price = await self._price(route, request) or _no_price(route.model)
+        while not self._has_room(share := self._share(ask, price)):
+            await self._run.host.need_loop()
+            await self.in_flight.until_released()
+        cap, binding = self._cap(price)
+        capped = cap < (ask.max_tokens or MAX_TOKENS)
+        if capped:
+            ask = replace(ask, max_tokens=max(int(cap), 1))
+        self.in_flight.shares.append(share)
+        try:
+            reply = await self._counted(route, ask, request, strict)
+        finally:
+            self.in_flight.release(share)
+        self.in_flight.note(reply)
+        tokens_left, cost_left = self._left()
+        if tokens_left < 0 or cost_left < -ROUNDING:
+            self._run.meter.exceed("tokens" if tokens_left < 0 else "cost")
+        if capped and reply.finish_reason == "length":
+            self._run.meter.exceed(binding)
+        return reply
+
+    def _left(self) -> tuple[float, float]:
+        limits, usage = self._run.limits, self._run.meter.usage
+        return (
+            math.inf if limits.tokens is None else limits.tokens - usage.tokens,
+            math.inf if limits.cost is None else limits.cost - usage.cost,
+        )
+
+    def _share(self, ask: LLMRequest, price: prices.Price) -> Share:
+        sent = as_text([ask.system, ask.messages, ask.tools, ask.schema])
+        prompt = len(sent.encode(errors="replace")) // BYTES_PER_TOKEN
+        worst = LLMReply(
+            "",
+            max(prompt, self.in_flight.largest.input_tokens),
+            ask.max_tokens or max(MAX_TOKENS, self.in_flight.largest.output_tokens),
+        )
+        return worst.input_tokens + worst.output_tokens, price(worst)
+
+    def _has_room(self, share: Share) -> bool:
+        tokens, cost = map(sum, zip(share, *self.in_flight.shares))
+        tokens_left, cost_left = self._left()
+        return not self.in_flight.shares or (
+            tokens <= tokens_left and cost <= cost_left
+        )
+
+    def _cap(self, price: prices.Price) -> tuple[float, str]:
+        """The most output tokens that the budget can pay for, and which limit says so."""
+        tokens_left, cost_left = self._left()
+        per_token = price(LLMReply("", 0, 1000)) / 1000
+        affordable = cost_left / per_token if per_token else math.inf
+        return min((tokens_left, "tokens"), (affordable, "cost"))
+
+
+def _no_price(model: str | None) -> prices.Price:
+    from importlib.util import find_spec
+
+    if model is None:
+        why, fix = "the model has no name", "name it with model= and "
+    else:
+        why, fix = f"the price of `{model}` is unknown", ""
+        if find_spec("genai_prices") is None:
+            fix = "install slopc[prices], or "
+    raise LimitExceeded(
+        f"the run has a cost limit, but {why}: {fix}give its price with"
+        " prices={name: (dollars per million tokens in, out)}",
+        limit="cost",
+    )

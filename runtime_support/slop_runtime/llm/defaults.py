@@ -1,0 +1,18 @@
+"""The numbers behind every model call. The cost planner relies on them."""
+
+ATTEMPTS = 3
+"""Tries at one exchange, when the failure is one that may pass."""
+REPAIRS = 2
+"""Times in one call that a reply which does not fit its schema is sent back."""
+GUARD_RETRIES = 2
+"""Times in one call that a reply is sent back for breaking guards, however many."""
+MAX_TOKENS = 4096
+"""The cap on a reply, where the call and the host name none."""
+
+DEFAULT_ALIAS = "claude-sonnet"
+ALIASES = {
+    "claude-sonnet": "claude-sonnet-5-5",
+    "claude-opus": "claude-opus-5-5",
+    "claude-haiku": "claude-haiku-5-5",
+}
+"""Pinned to ids that have a known price, so that cost limits work."""

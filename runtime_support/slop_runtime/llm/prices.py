@@ -1,0 +1,62 @@
+"""What a model charges: the host's `prices=`, or else the genai-prices list."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from slop_runtime.errors import InputError
+from slop_runtime.llm.defaults import ALIASES
+from slop_runtime.llm.messages import LLMReply
+
+Price = Callable[[LLMReply], float]
+"""The cost of a reply, in US dollars."""
+
+
+def flat_price(per_input: float, per_output: float, reply: LLMReply) -> float:
+    return (reply.input_tokens * per_input + reply.output_tokens * per_output) / 1e6
+
+
+FREE: Price = partial(flat_price, 0, 0)
+
+
+def host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | None:
+    for name in names:
+        if prices and name is not None and name in prices:
+            match prices[name]:
+                case (int() | float() as given, int() | float() as got) if (
+                    given >= 0 and got >= 0
+                ):
+                    return partial(flat_price, given, got)
+            raise InputError(
+                f"the price of `{name}` must be two numbers: dollars per million"
+                " tokens in, and out"
+            )
+    return None
+
+
+def listed_price(model: str, provider: str | None) -> Price | None:
+    """This blocks for a moment on first use, and never touches the network."""
+    try:
+        from genai_prices import Usage, calc_price
+    except ImportError:
+        return None
+
+    def price(reply: LLMReply) -> float:
+        cached = min(reply.cache_read_tokens, reply.input_tokens)
+        usage = Usage(
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            cache_read_tokens=cached,
+            cache_write_tokens=min(
+                reply.cache_write_tokens, reply.input_tokens - cached
+            ),
+        )
+        listed = calc_price(usage, ALIASES.get(model, model), provider_id=provider)
+        return float(listed.total_price)
+
+    try:
+        # The list has models with no figures, which must not count as free.
+        known = price(LLMReply("", 1000, 1000)) > 0 or model.endswith(":free")
+    except LookupError:
+        return None
+    return price if known else None

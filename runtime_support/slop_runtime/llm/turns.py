@@ -1,0 +1,107 @@
+"""One turn of a conversation, as it crosses the seam in both directions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+
+from slop_runtime.errors import ModelError, ScriptError
+from slop_runtime.llm import text_tools
+from slop_runtime.llm.messages import LLMReply, LLMRequest
+from slop_runtime.requests import Request
+from slop_runtime.schemas import conform
+from slop_runtime.values.plain import export
+from slop_runtime.verbs.shapes import Chat
+
+if TYPE_CHECKING:
+    from slop_runtime.run import Run
+
+
+class _Call(TypedDict):
+    id: NotRequired[str]
+    name: str
+    arguments: NotRequired[dict[str, Any]]
+
+
+class _Turn(TypedDict, total=False):
+    """What any host may answer. It may also answer with the text alone."""
+
+    text: str
+    tool_calls: list[_Call]
+    input_tokens: int
+    output_tokens: int
+    finish_reason: str
+    model: str
+
+
+def offered_calls(calls: Any, request: Request) -> list[dict[str, Any]]:
+    """The calls of tools that the request offered, each with an id and arguments."""
+    if not calls:
+        return []
+    offered = {tool["name"] for tool in request.kwargs.get("tools", ())}
+    stem = "call_" + request.id.replace(".", "_")
+    return [
+        {
+            "id": call.get("id") or f"{stem}_{index}",
+            "name": call["name"],
+            "arguments": call.get("arguments", {}),
+        }
+        for index, call in enumerate(_fit({"tool_calls": calls}, request)["tool_calls"])
+        if call["name"] in offered
+    ]
+
+
+def turn_answer(reply: LLMReply) -> dict[str, Any]:
+    return {name: getattr(reply, name) for name in _Turn.__annotations__}
+
+
+def chat_answer(reply: LLMReply) -> Chat:
+    calls: Any = reply.tool_calls
+    return {
+        "reply": None if calls else reply.text,
+        "tool_calls": calls or None,
+        "finish_reason": "tool_calls" if calls else reply.finish_reason,
+        "model": reply.model,
+        "metrics": {
+            "input_tokens": reply.input_tokens,
+            "output_tokens": reply.output_tokens,
+        },
+    }
+
+
+def _fit(answer: Any, request: Request) -> Any:
+    try:
+        return conform(answer, _Turn)
+    except ScriptError as misfit:
+        raise ModelError(
+            f"the answer to {request.name} does not fit: {misfit.message}"
+        ) from None
+
+
+def as_reply(answer: Any, request: Request) -> LLMReply:
+    """The reply in an answer: text, a `turn_answer` or a `chat_answer`."""
+    if isinstance(answer, str):
+        calls = text_tools.written_calls(answer, request.id)
+        return LLMReply(answer, tool_calls=offered_calls(calls, request))
+    if isinstance(answer, dict) and "text" not in answer:
+        metrics = answer.get("metrics")
+        counts = metrics if isinstance(metrics, dict) else {}
+        answer = {**counts, **answer, "text": answer.get("reply")}
+    turn = _fit(answer, request)
+    if "text" not in turn and "tool_calls" not in turn:
+        raise ModelError(f"the answer to {request.name} has no text and no tool calls")
+    reply = LLMReply(**{key: turn[key] for key in _Turn.__annotations__ if key in turn})
+    return replace(reply, tool_calls=offered_calls(reply.tool_calls, request))
+
+
+async def take_turn(run: Run, name: str, ask: LLMRequest, **more: Any) -> LLMReply:
+    """The program's side: one request, whose answer is checked whoever gave it."""
+    given = {
+        key: value
+        for key, value in vars(ask).items()
+        if value is not None and value != [] and key != "agent"
+    }
+    kwargs = export({**given, **more}, run.max_size)
+    args = (kwargs.pop("messages"),) if name == "models.chat" else ()
+    request = Request(name, args, kwargs, "llm", agent=ask.agent)
+    return as_reply(await request, request)

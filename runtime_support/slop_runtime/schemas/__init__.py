@@ -1,0 +1,36 @@
+"""Schemas: Python types or plain data that say what a value must look like."""
+
+from collections.abc import Callable
+from typing import Any
+
+from slop_runtime.errors import ScriptError
+from slop_runtime.schemas.constraint import Constraint
+
+__all__ = ["Constraint", "conform", "json_schema", "output_checker"]
+
+# A generated module imports `Constraint` as it loads, so the rest loads on first use.
+
+
+def conform(value: Any, schema: Any) -> Any:
+    """The value with each number in its declared type, or a ScriptError saying why not."""
+    from slop_runtime.schemas.checker import checker_for
+
+    return checker_for(schema).conform(value)
+
+
+def json_schema(schema: Any) -> dict[str, Any]:
+    from slop_runtime.schemas.checker import checker_for
+
+    return checker_for(schema).json_schema()
+
+
+def output_checker(schema: Any) -> Callable[[Any], None]:
+    """A function that refuses an output which does not fit."""
+
+    def check(output: Any) -> None:
+        try:
+            conform(output, schema)
+        except ScriptError as problem:
+            raise ScriptError(f"the output does not fit: {problem.message}") from None
+
+    return check

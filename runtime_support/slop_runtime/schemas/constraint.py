@@ -1,0 +1,78 @@
+"""Bounds on a type, as in `int(min: 1)`, and their JSON Schema keywords."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from slop_runtime.errors import ScriptError
+
+_NUMBER = {"min": "minimum", "max": "maximum"}
+_KEYWORDS = {
+    "integer": _NUMBER,
+    "number": _NUMBER,
+    "string": {
+        "min": "minLength",
+        "max": "maxLength",
+        "min_length": "minLength",
+        "max_length": "maxLength",
+        "format": "format",
+        "pattern": "pattern",
+    },
+    "array": {
+        "min": "minItems",
+        "max": "maxItems",
+        "min_length": "minItems",
+        "max_length": "maxItems",
+        "min_items": "minItems",
+        "max_items": "maxItems",
+    },
+}
+_FORMAT_NAMES = {"url": "uri", "datetime": "date-time", "date_time": "date-time"}
+
+
+class Constraint:
+    """For `Annotated[int, Constraint(min=1)]`. On a string or list, bounds are lengths."""
+
+    def __init__(self, **bounds: str | float) -> None:
+        self.bounds = bounds
+
+    def __repr__(self) -> str:
+        bounds = ", ".join(f"{name}={bound!r}" for name, bound in self.bounds.items())
+        return f"Constraint({bounds})"
+
+
+def constrain(node: dict[str, Any], bounds: Mapping[str, Any]) -> dict[str, Any]:
+    """A JSON Schema with the bounds added."""
+    if "anyOf" in node:
+        return {
+            "anyOf": [
+                option if option.get("type") == "null" else constrain(option, bounds)
+                for option in node["anyOf"]
+            ]
+        }
+    keywords = {**_KEYWORDS.get(node.get("type", ""), {}), "description": "description"}
+    bounded = dict(node)
+    for name, bound in bounds.items():
+        if name not in keywords:
+            raise ScriptError(
+                f"bad schema: this type takes no `{name}` (it takes {', '.join(keywords)})"
+            )
+        bounded[keywords[name]] = _checked(name, keywords[name], bound)
+    return bounded
+
+
+def _checked(name: str, keyword: str, bound: Any) -> Any:
+    if keyword in _NUMBER.values():
+        if type(bound) not in (int, float):
+            raise ScriptError(f"bad schema: `{name}` must be a number")
+    elif keyword.startswith(("min", "max")):
+        if type(bound) is not int or bound < 0:
+            raise ScriptError(f"bad schema: `{name}` must be a whole number, 0 or more")
+    elif type(bound) is not str:
+        raise ScriptError(f"bad schema: `{name}` must be a string")
+    elif keyword == "format":
+        return _FORMAT_NAMES.get(bound, bound)
+    elif keyword == "pattern":
+        from slop_runtime.schemas.validation import compile_pattern
+
+        compile_pattern(bound)
+    return bound
