@@ -1,0 +1,137 @@
+"""The SQLite file that holds the memory banks. Several processes may use it at once."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from slop_runtime.errors import ScriptError
+from slop_runtime.values import json_text
+
+FILE_NAME = "memory.sqlite3"
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"SLPM")
+PATIENCE = 30.0
+"""Seconds to wait for another process to finish its write."""
+
+_TABLE = """
+CREATE TABLE entries (
+    bank TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,  -- JSON
+    sets TEXT NOT NULL,  -- JSON: the path to each list in the value that is a set
+    description TEXT,
+    schema TEXT,  -- JSON
+    created_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL,
+    PRIMARY KEY (bank, key)
+)
+"""
+
+
+def location() -> Path:
+    if home := os.environ.get("SLOPC_HOME"):
+        return Path(home).expanduser() / FILE_NAME
+    import platformdirs
+
+    return platformdirs.user_data_path("slopc") / FILE_NAME
+
+
+def execute(
+    statement: str, parameters: Mapping[str, Any], *, create: bool = False
+) -> list[dict[str, Any]]:
+    """Run one statement as one transaction. Only `create` makes a missing file."""
+    path = location()
+    try:
+        if create:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not path.exists():
+                path.touch(mode=0o600)
+        elif not path.exists():
+            return []
+        with closing(sqlite3.connect(path, PATIENCE, isolation_level=None)) as database:
+            database.row_factory = sqlite3.Row
+            database.create_function("holds", 2, _holds)
+            _prepare(database, path)
+            return [dict(row) for row in database.execute(statement, parameters)]
+    except OSError as problem:
+        reason = problem.strerror
+    except sqlite3.OperationalError as problem:
+        reason = str(problem)
+    except sqlite3.DatabaseError:
+        raise damaged() from None
+    raise ScriptError(
+        f"cannot use the memory file {path}: {reason}; SLOPC_HOME sets its folder"
+    )
+
+
+def damaged() -> ScriptError:
+    return ScriptError(
+        f"the memory file {location()} is damaged, or is not a memory file;"
+        " it was left as it is: restore it, or move it away to start afresh"
+    )
+
+
+def _holds(text: Any, part: Any) -> bool:
+    """SQLite's own LIKE ignores case only in ASCII."""
+    return str(part).casefold() in str(text or "").casefold()
+
+
+def _identity(database: sqlite3.Connection) -> tuple[int, ...]:
+    query = (
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    )
+    return tuple(database.execute(query).fetchone())
+
+
+def _prepare(database: sqlite3.Connection, path: Path) -> None:
+    if not any(identity := _identity(database)):
+        database.execute("BEGIN IMMEDIATE")
+        if not any(_identity(database)):  # Another process may have come first.
+            database.execute(_TABLE)
+            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+        database.execute("COMMIT")
+        identity = _identity(database)
+    application, version, _ = identity
+    if application != APPLICATION_ID:
+        raise damaged()
+    if version > FORMAT:
+        raise ScriptError(
+            f"the memory file {path} has format {version}, and this slopc reads up to"
+            f" {FORMAT}: upgrade slopc"
+        )
+
+
+def encode(value: Any) -> dict[str, str]:
+    """The `value` and `sets` columns for a value that has been exported."""
+    return {"value": to_json(value), "sets": to_json(list(_set_paths([value], [])))}
+
+
+def to_json(value: Any) -> str:
+    return json_text.dumps(value, allow_nan=True, separators=(",", ":"))
+
+
+def _set_paths(container: Any, path: list[Any]) -> Iterator[list[Any]]:
+    places = container.items() if type(container) is dict else enumerate(container)
+    for place, item in places:
+        if type(item) is set:
+            yield [*path, place]
+        elif type(item) in (dict, list):
+            yield from _set_paths(item, [*path, place])
+
+
+def decode(value: str, sets: str = "[]") -> Any:
+    try:
+        holder = [json_text.loads(value)]
+        for *route, place in json_text.loads(sets):
+            container: Any = holder
+            for step in route:
+                container = container[step]
+            container[place] = set(container[place])
+    except (ValueError, LookupError, TypeError):
+        raise damaged() from None
+    return holder[0]
