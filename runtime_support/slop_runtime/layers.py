@@ -6,8 +6,11 @@ from slop_runtime.requests import CallNext, Request
 from slop_runtime.run import Run
 
 
-def install_layers(run: Run) -> None:
-    """Innermost first: dry run, middleware, trace, spans. A journal goes outside them."""
+def install_layers(run: Run, whole: bool = True) -> None:
+    """Innermost first: dry run, middleware, trace, spans. A journal goes outside them.
+
+    A run that is not `whole` performs one request of a run that lives elsewhere.
+    """
     options, host = run.options, run.host
     if options.get("dry"):
         from slop_runtime.dry_run import dry_layer
@@ -29,4 +32,4 @@ def install_layers(run: Run) -> None:
     if options.get("otel"):
         from slop_runtime.otel import span_layer
 
-        host.wrap(span_layer(run))
+        host.wrap(span_layer(run, whole))

@@ -55,7 +55,7 @@ class Rounds:
         self._left = sys.maxsize if limit is ABSENT else whole_number("limit", limit, 0)
         self._deadline = None
         if timeout is not ABSENT:
-            self._deadline = _seconds(timeout) + run.observe("clock", run.meter.clock)
+            self._deadline = _seconds(timeout) + run.observe("elapsed", run.meter.clock)
         if rate is not ABSENT and (type(rate) not in (int, float) or not rate > 0):
             raise ScriptError(f"rate needs a number above 0, not {text(rate)}")
         self._interval = 0.0 if rate is ABSENT else 1 / rate

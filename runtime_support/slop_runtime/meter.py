@@ -146,8 +146,8 @@ class Meter:
             self.check()
             self._next_check = granted + self._chunk_size
         self._granted = granted
-        self._prepaid = iterator = iter(items)
-        return iterator
+        self._prepaid = iter(items)
+        return self._prepaid
 
     def charge(self, items: Sized) -> None:
         """Count one iteration for each item."""

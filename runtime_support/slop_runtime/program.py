@@ -126,6 +126,10 @@ class Program(Generic[Input]):
         check_options(options)
         run = Run(options, self.source_map)
         try:
+            if config := options.get("mcp_config"):
+                from slop_runtime.services.mcp_client import McpServers
+
+                run.host.use_mcp(McpServers(config, run))
             main = self._choose_flow(run)
             given = self._checked_input(run, input)
             if options.get("globals"):
@@ -138,7 +142,10 @@ class Program(Generic[Input]):
         except RunError as error:
             run.host.close_now()
             run.result.status = "failed"
-            raise locate(error, run, None) from error.__cause__
+            locate(error, run, None)
+            for tell in run.on_end:
+                tell(error)
+            raise
         if self._output_schema is not None:
             from slop_runtime.schemas import output_checker
 

@@ -72,7 +72,7 @@ class Run:
         keep = options.get("keep_outputs")
         # An endless program whose outputs are streamed must not also pile them up.
         endless = self.on_event is not None and limits.iterations is None
-        self._keep_outputs = not endless if keep is None else keep
+        self.keeps_outputs = not endless if keep is None else keep
         self.on_end: list[Callable[[RunError | None], None]] = []
         """Told when the result is complete, with the error that the run ends in."""
         self.host = Host(self)
@@ -203,7 +203,7 @@ class Run:
         return os.urandom(12).hex()
 
     def publish(self, output: Any) -> None:
-        if self._keep_outputs:
+        if self.keeps_outputs:
             self.result.outputs.append(output)
         if self.on_event is not None:
             self.on_event(Event("emit", output))
@@ -229,6 +229,8 @@ class Run:
             self.undoable.append((request, export(answer, sys.maxsize)))
 
     def position_of(self, request: Request) -> Position | None:
+        if not hasattr(self, "scheduler"):  # The program is running somewhere else.
+            return None
         branch = self.scheduler.waiting.get(request.id)
         return self.source_map.of_coroutine(branch.body) if branch else None
 

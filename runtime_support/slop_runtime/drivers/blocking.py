@@ -33,7 +33,9 @@ class _Driver:
         self._run = run
         self._background: Background | None = None
         meter = run.meter
-        self._interruptible = not (meter.deadline is meter.cancel_flag is None)
+        self._interruptible = (
+            meter.deadline is not None or meter.cancel_flag is not None
+        )
 
     def drive(self) -> None:
         scheduler = self._run.scheduler

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from slop_runtime.drivers.ending import conclude
 from slop_runtime.drivers.flight import Completion, Flight
@@ -19,6 +19,7 @@ from slop_runtime.run import Run
 if TYPE_CHECKING:
     from slop_runtime.program import Program
 
+T = TypeVar("T")
 Gate = Callable[[], Awaitable[None]]
 
 
@@ -28,19 +29,20 @@ async def run(
     """`gate` is awaited before each batch of requests, and so can hold the run back."""
     if not options.get("journal"):
         return await drive(program.open(input, options), program.is_brief, gate)
-    opened = await open_in_thread(partial(program.open, input, options))
+    opened = await open_in_thread(partial(program.open, input, options), lambda r: r)
     return await drive(opened, False, gate)
 
 
-async def open_in_thread(open_run: Callable[[], Run]) -> Run:
+async def open_in_thread(open_run: Callable[[], T], run_of: Callable[[T], Run]) -> T:
     """Open a run that uses the disk. If that is cancelled, its journal is released."""
     opening = in_thread(open_run)
     try:
-        opened: Run = await outlast_cancel(opening, lambda: None)
+        opened: T = await outlast_cancel(opening, lambda: None)
     except asyncio.CancelledError:
         if opening.exception() is None:
-            opening.result().host.close_now()
-            conclude(opening.result(), Cancelled())
+            unwanted = run_of(opening.result())
+            unwanted.host.close_now()
+            conclude(unwanted, Cancelled())
         raise
     return opened
 
@@ -67,10 +69,11 @@ async def drive(run: Run, brief: bool, gate: Gate | None = None) -> Result:
     return result
 
 
-async def compute(run: Run, work: Callable[[], None]) -> None:
+async def compute(run: Run, work: Callable[[], T]) -> T:
     """Step the program in a thread. A cancel stops it at its next guard."""
     run.meter.be_watchful()
-    await outlast_cancel(in_thread(work), run.meter.cancel)
+    outcome: T = await outlast_cancel(in_thread(work), run.meter.cancel)
+    return outcome
 
 
 async def _until_settled(

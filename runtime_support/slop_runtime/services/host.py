@@ -65,11 +65,10 @@ class Host:
         self.watched = False
         """Whether there are layers, which will want each request's source line."""
         self.mcp: McpServers | None = None
-        if config := run.options.get("mcp_config"):
-            from slop_runtime.services.mcp_client import McpServers
 
-            self.mcp = McpServers(config, run)
-            self.service_names.update(self.mcp.names)
+    def use_mcp(self, servers: McpServers) -> None:
+        self.mcp = servers
+        self.service_names.update(servers.names)
 
     def wrap(self, layer: Middleware) -> None:
         """Put a layer around those that are already there."""

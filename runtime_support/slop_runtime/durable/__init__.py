@@ -1,0 +1,1 @@
+"""Runs that outlive their process: journals, replay, rollback and Temporal."""

@@ -1,0 +1,34 @@
+"""Turns a recording into a regression test."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Any
+
+from slop_runtime.errors import JournalError, RunError
+from slop_runtime.options import FilePath
+from slop_runtime.program import Program
+from slop_runtime.result import Result
+
+
+def assert_replays(agent: ModuleType | Program[Any], journal: FilePath) -> Result:
+    """Fail unless `agent` makes the recorded requests and ends as the recording did.
+
+    Nothing is called. If the recorded run failed, the replay must fail in the same way.
+    """
+    from slop_runtime.durable.commands import read_history
+    from slop_runtime.durable.replay import Replay
+
+    __tracebackhide__ = True
+    program = agent if isinstance(agent, Program) else agent.program
+    replay = Replay(program, read_history(journal), {})
+    failure = None
+    try:
+        replay.finish()
+    except JournalError as mismatch:
+        raise AssertionError(str(mismatch)) from None
+    except RunError as error:
+        failure = error
+    if difference := replay.difference(failure):
+        raise AssertionError(f"{difference}\n{failure or ''}".strip())
+    return replay.run.result
