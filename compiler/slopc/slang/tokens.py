@@ -8,7 +8,7 @@ from slopc.ir import Span
 from slopc.slang import syntax_errors
 from slopc.slang.tree import Remark
 
-TOO_LARGE = "E110"
+TOO_LARGE = "L103"
 _CHAINING = frozenset({".", "&&", "||"})
 
 

@@ -54,7 +54,7 @@ class Agent:
 
     def tools(self, *names: str) -> None:
         rt = self.flow.rt
-        self._tools = rt.observe("tools", lambda: rt.tools.specs(names))
+        self._tools = rt.tools.specs(names)
         usable = {tool["name"] for tool in self._tools}
         for name in names:
             if name not in usable:

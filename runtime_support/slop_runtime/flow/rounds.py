@@ -111,12 +111,14 @@ class Rounds:
         try:
             return await (self._in_step() if barrier else self._freely())
         finally:
+            dropped = [agent for agent, its in self._branches.items() if not its.done]
             for branch in [*timer, *self._branches.values()]:
                 self._scheduler.cancel(branch)
             self._apply_replies()
             self._publish(before=None)
-            for agent in self._branches:
+            for agent in dropped:
                 agent.pending = None
+                agent.report("idle")
 
     async def _in_step(self) -> Ending:
         while True:

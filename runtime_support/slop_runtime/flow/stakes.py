@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.errors import ModelError, RunError, SchemaError, ServiceError
 from slop_runtime.flow.contracts import Contract
-from slop_runtime.flow.expressions import text_of
+from slop_runtime.flow.expressions import is_number, text_of
 from slop_runtime.llm.messages import LLMRequest
 from slop_runtime.requests import Request
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_TOOL_CALLS = 10
 """In one attempt."""
 _BACKOFF_SECONDS = (1, 2, 4, 8)
+_LONGEST_WAIT = 120
 
 
 @dataclass(eq=False)
@@ -45,7 +46,7 @@ class Stake:
                 if attempt == self.attempts:
                     raise self._given_up(failure) from failure.__cause__ or failure
                 self.agent.report("retrying", failure.message)
-            wait = _BACKOFF_SECONDS[min(attempt, len(_BACKOFF_SECONDS)) - 1]
+                wait = _wait_after(attempt, failure)
             await self.agent.flow.rt.sleep(wait)
 
     def _check(self) -> None:
@@ -72,7 +73,8 @@ class Stake:
         flow, request = self.agent.flow, self.request
         calls_left = MAX_TOOL_CALLS
         while True:
-            reply = await flow.rt.llm.turn(request)
+            # `retry:` is a flow's only retry layer, so that attempts never multiply.
+            reply = await flow.rt.llm.turn(request, attempts=1)
             flow.spending.spend(reply.input_tokens + reply.output_tokens)
             calls = reply.tool_calls[:calls_left]
             if not calls:
@@ -88,3 +90,9 @@ class Stake:
         given = dict(arguments) if isinstance(arguments, dict) else {}
         result = await Request(name, kwargs=given, kind="tool", agent=self.agent.name)
         return {"role": "tool", "tool_call_id": call["id"], "content": text_of(result)}
+
+
+def _wait_after(attempt: int, failure: RunError) -> float:
+    backoff = _BACKOFF_SECONDS[min(attempt, len(_BACKOFF_SECONDS)) - 1]
+    asked: Any = isinstance(failure.data, dict) and failure.data.get("retry_after")
+    return max(backoff, min(asked, _LONGEST_WAIT)) if is_number(asked) else backoff
