@@ -16,17 +16,27 @@ from slop_runtime.builtins import (
 )
 from slop_runtime.builtins import awaiting as awaiting
 from slop_runtime.builtins.aggregates import *
+from slop_runtime.builtins.chance import *
+from slop_runtime.builtins.clock import *
 from slop_runtime.builtins.control import *
 from slop_runtime.builtins.conversions import *
+from slop_runtime.builtins.crypto import *
+from slop_runtime.builtins.encoding import *
 from slop_runtime.builtins.formatting import *
 from slop_runtime.builtins.grouping import *
+from slop_runtime.builtins.hosting import *
 from slop_runtime.builtins.lists import *
 from slop_runtime.builtins.maps import *
+from slop_runtime.builtins.memory import *
 from slop_runtime.builtins.numeric import *
 from slop_runtime.builtins.ordering import *
+from slop_runtime.builtins.patterns import *
 from slop_runtime.builtins.pipelines import *
+from slop_runtime.builtins.reference import *
+from slop_runtime.builtins.samples import *
 from slop_runtime.builtins.schema_words import *
 from slop_runtime.builtins.sets import *
+from slop_runtime.builtins.storage import *
 from slop_runtime.builtins.strings import *
 
 # These have a trailing underscore at home, where Python's own are needed too.

@@ -52,7 +52,8 @@ def start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
 @builtin("Math", "sum([1, 2, 3])", calls_back=True)
 def sum_(items: Any, start: Any = 0, key: Any = None) -> Any:
     """The numbers added to `start`. `sum(items, f)` adds what `f` gives for each."""
-    start, key = start_and_key(start, key)
+    if type(start) is not int:
+        start, key = start_and_key(start, key)
     return _total("sum", items, key, start)[0]
 
 

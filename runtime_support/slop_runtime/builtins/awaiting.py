@@ -8,6 +8,7 @@ from typing import Any
 
 from slop_runtime.builtins import aggregates, grouping, ordering, pipelines
 from slop_runtime.builtins.callbacks import ask_each, charged
+from slop_runtime.builtins.checks import own_elements
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.kinds import UNSET
 
@@ -122,8 +123,8 @@ async def _in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> lis
     if not ordering.is_comparator(key):
         items, key = await ask_each(name, items, key)
         return ordering.in_sorted_order(name, items, key, reverse)
-    result: list[Any] = []
-    sorting = ordering.merge_sort(name, items, reverse, result)
+    result = own_elements(name, items)
+    sorting = ordering.merge_sort(name, result, reverse)
     pair = ordering.next_pair(sorting)
     while pair:
         pair = ordering.next_pair(sorting, await await_call(key, *pair))
@@ -140,3 +141,6 @@ async def sort(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
 
 async def sort_in_place(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     return ordering.put_back(items, await _in_sorted_order("sort", items, key, reverse))
+
+
+sort_in_place.__qualname__ = ordering.sort_in_place.__qualname__

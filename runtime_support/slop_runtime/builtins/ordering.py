@@ -6,12 +6,12 @@ from types import NoneType
 from typing import Any
 
 from slop_runtime.builtins.callbacks import keys_of
-from slop_runtime.builtins.checks import elements, own_elements, refuse
+from slop_runtime.builtins.checks import own_elements, refuse
 from slop_runtime.builtins.table import builtin
 from slop_runtime.context import active_run
 from slop_runtime.errors import ScriptError
 from slop_runtime.values.functions import required_parameters
-from slop_runtime.values.kinds import NUMBERS, described
+from slop_runtime.values.kinds import NUMBERS, UNSET, described
 
 __all__ = ["sort", "sort_in_place"]
 
@@ -37,38 +37,42 @@ def is_comparator(function: Any) -> bool:
 
 
 def merge_sort(
-    name: str, items: Any, reverse: Any, into: list[Any]
+    name: str, items: list[Any], reverse: Any, compare: Any = None
 ) -> Generator[tuple[Any, Any], Any, None]:
-    """Sorts `into`: it yields each pair to compare, and is sent the comparator's answer.
+    """Sorts the items. Without `compare`, it yields each pair and is sent the answer.
 
-    The comparator may have to be awaited, which Python's own sort cannot do.
+    Python's own sort cannot await a comparator, and a program must see the same calls
+    whether or not they are awaited.
     """
-    tick = active_run().tick
+    fuel = active_run().meter.fuel
     direction = -1 if reverse else 1
-    runs = [[item] for item in elements(name, items)[::direction]]
+    runs = [[item] for item in items[::direction]]
     while len(runs) > 1:
         merged_runs = []
-        for left, right in zip(runs[::2], runs[1::2]):
-            merged: list[Any] = []
-            i = j = 0
-            while i < len(left) and j < len(right):
-                tick()
-                answer = yield right[j], left[i]
-                if type(answer) in NUMBERS:
+        for left, right in zip(map(iter, runs[::2]), map(iter, runs[1::2])):
+            merged = []
+            earlier, later = next(left), next(right)
+            for _ in fuel:
+                answer = compare(later, earlier) if compare else (yield later, earlier)
+                kind = type(answer)
+                if kind is int or kind is float:
                     answer = answer < 0
-                elif type(answer) is not bool:
-                    raise refuse(
-                        name, "a comparator that gives a number or a bool", answer
-                    )
+                elif kind is not bool:
+                    wanted = "a comparator that gives a number or a bool"
+                    raise refuse(name, wanted, answer)
                 if answer:
-                    merged.append(right[j])
-                    j += 1
+                    merged.append(later)
+                    if (later := next(right, UNSET)) is UNSET:
+                        merged += (earlier, *left)
+                        break
                 else:
-                    merged.append(left[i])
-                    i += 1
-            merged_runs.append(merged + left[i:] + right[j:])
+                    merged.append(earlier)
+                    if (earlier := next(left, UNSET)) is UNSET:
+                        merged += (later, *right)
+                        break
+            merged_runs.append(merged)
         runs = merged_runs + runs[2 * len(merged_runs) :]
-    into[:] = runs[0][::direction] if runs else []
+    items[:] = runs[0][::direction] if runs else []
 
 
 def next_pair(sorting: Generator[Any, Any, None], answer: Any = None) -> Any:
@@ -82,10 +86,7 @@ def next_pair(sorting: Generator[Any, Any, None], answer: Any = None) -> Any:
 def in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> list[Any]:
     result = own_elements(name, items)
     if key is not None and is_comparator(key):
-        sorting = merge_sort(name, result, reverse, result)
-        pair = next_pair(sorting)
-        while pair:
-            pair = next_pair(sorting, key(*pair))
+        next_pair(merge_sort(name, result, reverse, key))
         return result
     keys = keys_of(name, result, key)
     if _need_ordering(name, keys):
@@ -127,12 +128,11 @@ def sort_in_place(items: Any, key: Any = None, reverse: Any = False) -> list[Any
 def candidates(name: str, values: tuple[Any, ...], key: Any) -> tuple[list[Any], Any]:
     """What `min` or `max` chooses among, and its key function."""
     if len(values) == 2 and key is None and callable(values[1]):
-        values, key = values[:1], values[1]
-    items = own_elements(name, values[0]) if len(values) == 1 else list(values)
+        items, key = own_elements(name, values[0]), values[1]
+    else:
+        items = own_elements(name, values[0]) if len(values) == 1 else list(values)
     if not items:
-        raise ScriptError(
-            f"`{name}` needs at least one value, but got none to choose from"
-        )
+        raise ScriptError(f"`{name}` has no values to choose from")
     return items, key
 
 

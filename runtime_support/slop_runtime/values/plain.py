@@ -74,6 +74,8 @@ def _copy(value: Any, printable: bool) -> Any:
         return value.copy()
     if kind in CONTAINERS:
         copy = value.copy() if kind is dict else list(value)
+        if kind is list and SCALARS.issuperset(map(type, value)):
+            return copy
         for place, item in value.items() if kind is dict else enumerate(value):
             if type(item) not in SCALARS:
                 copy[place] = _copy(item, printable)

@@ -13,9 +13,17 @@ from slop_runtime.values.kinds import (
     type_name,
 )
 from slop_runtime.values.sets import in_order
-from slop_runtime.values.sizes import check_size, measure, size_limit, too_large
+from slop_runtime.values.sizes import (
+    check_size,
+    holds_only_words,
+    measure,
+    size_limit,
+    sized,
+    too_large,
+)
 
 _QUOTED_LENGTH = 60
+_LONG = 8
 
 
 def text(value: Any) -> str:
@@ -35,6 +43,8 @@ def text(value: Any) -> str:
         return "none"
     if kind in CONTAINERS:
         limit = size_limit()
+        if 2 * len(value) > limit:
+            raise too_large()
         measure(value, limit)
         return _container_text(value, {}, limit)
     return _other_text(value)
@@ -62,8 +72,8 @@ def _container_text(value: Any, printed: dict[int, str], limit: int) -> str:
     items = (
         value.values() if kind is dict else in_order(value) if kind is set else value
     )
-    if 2 * len(value) > limit:
-        raise too_large()
+    if kind is list and len(value) > _LONG and holds_only_words(value):
+        return sized(repr(value))
     parts = []
     size = 0
     for item in items:

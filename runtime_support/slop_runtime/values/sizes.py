@@ -1,6 +1,6 @@
 """Limits on the size of a value, and the measuring that precedes printing or copying."""
 
-from collections.abc import Sized
+from collections.abc import Collection, Sized
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -61,7 +61,13 @@ def nested_too_deeply() -> ScriptError:
     return ScriptError(f"this value is nested more than {MAX_NESTING} levels deep")
 
 
+def holds_only_words(items: Collection[Any]) -> bool:
+    """Whether all are ints of ordinary size, found at the speed of C."""
+    return set(map(type, items)) == {int} and -WORD < min(items) <= max(items) < WORD
+
+
 _OPEN = (0, 0, 0)
+_LONG = 64
 
 
 def measure(value: Any, max_size: int) -> int:
@@ -89,6 +95,10 @@ def _measure(
     if type(value) is dict:
         items = value.values()
         size = sum([len(name) for name in value if type(name) is str])
+    elif len(value) > _LONG and holds_only_words(value):
+        items, size = (), len(value)
+        if size > max_size:
+            raise too_large(max_size)
     for item in items:
         kind = type(item)
         if kind is str:
