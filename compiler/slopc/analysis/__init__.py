@@ -1,0 +1,1 @@
+"""What a reviewer asks of a program before it runs: `plan`, `check` and `graph`."""

@@ -1,0 +1,13 @@
+"""Upper bounds on what a program can spend."""
+
+from slopc.analysis.origins import Origins
+from slopc.analysis.plan.costs import Costs
+from slopc.analysis.plan.report import PlanReport
+from slopc.deep_stack import on_deep_stack
+from slopc.pipeline import Analysis
+
+__all__ = ["PlanReport", "plan"]
+
+
+def plan(analysis: Analysis) -> PlanReport:
+    return on_deep_stack(lambda: PlanReport(Costs(Origins(analysis)).of_program()))

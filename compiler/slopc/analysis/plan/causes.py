@@ -1,0 +1,51 @@
+"""The words for each reason why a program may have no bound."""
+
+from slopc import ir
+from slopc.analysis.plan import amounts
+from slopc.analysis.plan.amounts import Cause, Cost, Unbounded
+
+ADD_LIMIT = "add `with limit(N)` to the loop"
+
+
+def loop(node: ir.For | ir.While) -> Cause:
+    if node.modifiers is not None and node.modifiers.limit is not None:
+        message = "this loop's `limit` has no known maximum"
+        return Cause(node.span, "loop", message, "write `limit(min(..., N))`")
+    if isinstance(node, ir.While):
+        return Cause(node.span, "while", "this `while` loop may never end", ADD_LIMIT)
+    names = ", ".join(var.name for var in node.targets)
+    message = f"the loop `for {names}` has no known number of rounds"
+    return Cause(node.span, "loop", message, ADD_LIMIT)
+
+
+def elements(node: ir.Clause | ir.BuiltinCall | ir.ServiceCall) -> Cause:
+    match node:
+        case ir.Clause():
+            subject = "this runs"
+        case ir.BuiltinCall():
+            subject = f"`{node.name}` calls its function"
+        case ir.ServiceCall():
+            subject = f"`{node.method}` calls its function"
+    message = f"{subject} for each of any number of elements"
+    return Cause(node.span, "loop", message, "limit them with `take(..., N)` first")
+
+
+def recursion(site: ir.Node) -> Cause:
+    match site:
+        case ir.Call(callee=ir.Name(var=var)):
+            message = f"this call of `{var.name}` is recursive, and may never end"
+        case _:
+            message = "this call may be recursive, and so may never end"
+    return Cause(site.span, "recursion", message, "use a loop `with limit(N)`")
+
+
+def relayed(site: ir.Node) -> Cause:
+    message = "this may call a builtin that calls a function any number of times"
+    return Cause(site.span, "dynamic", message, "call the builtin by its name")
+
+
+def too_deep(entry: ir.Function) -> Cost:
+    message = "the program's calls nest too deeply to be followed"
+    endless = Unbounded(Cause(entry.span, "size", message))
+    models = (amounts.LLM_CALLS, amounts.LLM_REQUESTS, amounts.OUTPUT_TOKENS)
+    return dict.fromkeys((amounts.ITERATIONS, amounts.ANY_METHOD, *models), endless)

@@ -1,0 +1,332 @@
+"""Walks a program and adds up the most that it can spend."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from math import inf
+
+from slop_runtime.builtins.table import BUILTINS, method_row
+from slopc import ir
+from slopc.analysis.origins import Origins
+from slopc.analysis.plan import amounts, causes, exits, lengths
+from slopc.analysis.plan.amounts import Amount, Cost, Unbounded, charge, dearest, times
+from slopc.analysis.plan.exits import Exits
+from slopc.analysis.plan.requests import Requests, own_arguments
+from slopc.analysis.plan.sizes import Argument, Sizes
+from slopc.passes.assignment import is_endless, matches_everything
+from slopc.passes.inference import types as t
+from slopc.passes.purity import row_of
+
+MAX_VARIANTS = 8
+"""How many sets of arguments a function is costed for; further calls share one bound."""
+ONE_ITERATION: Cost = {amounts.ITERATIONS: 1}
+MCP_CALL = "__mcp_call__"
+_FREE = (ir.Const, ir.Name, ir.Function, ir.HostName, ir.Comment, ir.Blank)
+_LEAVING: dict[type, exits.Exit] = {
+    ir.Return: "return",
+    ir.Stop: "stop",
+    ir.Break: "break",
+    ir.Continue: "continue",
+}
+
+
+class Costs:
+    def __init__(self, origins: Origins) -> None:
+        self._origins = origins
+        self._facts = origins.facts
+        self._sizes = self._whole = Sizes(origins)
+        self._requests = Requests(origins, self._whole)
+        self._of_function: dict[Hashable, Exits] = {}
+        self._variants: Counter[ir.Function] = Counter()
+        self._recursive_calls: dict[ir.Function, list[ir.Node]] = {}
+        """For each circle of functions being costed, by its first, the calls back into it."""
+
+    def of_program(self) -> Cost:
+        entries = self._origins.entries
+        try:
+            return dearest(exits.worst(self._body(f, self._whole)) for f in entries)
+        except RecursionError:
+            return causes.too_deep(entries[0])
+
+    # Functions
+
+    def _body(self, function: ir.Function, sizes: Sizes) -> Exits:
+        """The exits that a caller sees."""
+        outer, self._sizes = self._sizes, sizes
+        defaults = self._cost(*function.parameters)
+        found = exits.after(defaults, self._block(function.body))
+        self._sizes = outer
+        return exits.either(
+            {
+                "stop" if way == "stop" else "next": amounts.within_reason(
+                    cost, function.span
+                )
+            }
+            for way, cost in found.items()
+        )
+
+    def _called(self, function: ir.Function, site: ir.Node) -> Exits:
+        if circle := self._origins.effects.cycle_of.get(function):
+            return self._recursive(function, circle, site)
+        arguments = self._arguments(function, site)
+        key = function, *arguments.values()
+        if key not in self._of_function and self._variants[function] >= MAX_VARIANTS:
+            key, arguments = (function,), {}
+        if key not in self._of_function:
+            self._variants[function] += 1
+            sizes = Sizes(self._origins, self._whole, function, arguments)
+            self._of_function[key] = self._body(function, sizes)
+        return self._of_function[key]
+
+    def _arguments(
+        self, function: ir.Function, site: ir.Node
+    ) -> dict[ir.Var, Argument]:
+        origins = self._origins
+        if not (isinstance(site, ir.Call) and site in origins.effects.direct):
+            return {}
+        given = origins.arguments(site)
+        written = {*site.args, *(value for _, value in site.kwargs)}
+        return {
+            var: (self._sizes if given[var] in written else self._whole).argument(
+                given[var]
+            )
+            for var in (parameter.var for parameter in function.parameters)
+            if var not in origins.assignments
+        }
+
+    def _recursive(
+        self, function: ir.Function, circle: list[ir.Function], site: ir.Node
+    ) -> Exits:
+        if circle[0] in self._recursive_calls:
+            self._recursive_calls[circle[0]].append(site)
+            return {"next": {}}
+        if function not in self._of_function:
+            calls = self._recursive_calls[circle[0]] = []
+            bodies = [exits.worst(self._body(each, self._whole)) for each in circle]
+            del self._recursive_calls[circle[0]]
+            # The call graph is cautious, so the circle may turn out to have no real call.
+            depth: Amount = Unbounded(*map(causes.recursion, calls)) if calls else 1
+            cost = times(depth, charge(dearest(bodies), ONE_ITERATION))
+            self._of_function.update({each: {"next": cost} for each in circle})
+        return self._of_function[function]
+
+    # Statements
+
+    def _block(self, body: ir.Block) -> Exits:
+        return exits.in_turn(map(self._statement, body))
+
+    def _statement(self, node: ir.Stmt) -> Exits:
+        match node:
+            case ir.If():
+                choices = [(branch.test, branch.body) for branch in node.branches]
+                return self._first_of([*choices, (None, node.otherwise)])
+            case ir.Match():
+                arms = [(arm.guard, arm.body) for arm in node.arms]
+                if not any(map(matches_everything, node.arms)):
+                    arms.append((None, ()))
+                return exits.after(self._cost(node.subject), self._first_of(arms))
+            case ir.For() | ir.While():
+                return self._loop(node)
+            case ir.Try():
+                body = self._block(node.body)
+                handlers = exits.either(self._block(h.body) for h in node.handlers)
+                return exits.either([body, exits.after(exits.worst(body), handlers)])
+            case ir.Evaluate(value=value) | ir.Return(value=ir.Expr() as value):
+                found = self._ending_in(value)
+                if isinstance(node, ir.Return):
+                    return {
+                        "stop" if w == "stop" else "return": c for w, c in found.items()
+                    }
+                return found
+        return {_LEAVING.get(type(node), "next"): self._cost(node)}
+
+    def _ending_in(self, value: ir.Expr) -> Exits:
+        """An expression that may be a call which does not come back."""
+        direct = self._origins.effects.direct
+        if isinstance(value, ir.Call) and value in direct:
+            arguments = self._cost(*ir.children(value))
+            return exits.after(arguments, self._called(direct[value], value))
+        fails = isinstance(value, ir.BuiltinCall) and value.name == "error"
+        certain = fails and value not in self._facts.dynamic_methods
+        return {"stop" if certain else "next": self._cost(value)}
+
+    def _first_of(self, choices: Iterable[tuple[ir.Expr | None, ir.Block]]) -> Exits:
+        tests: Cost = {}
+        found = []
+        for test, body in choices:
+            if test is not None:
+                self._spend(test, tests)
+            found.append(exits.after(tests, self._block(body)))
+        return exits.either(found)
+
+    def _loop(self, loop: ir.For | ir.While) -> Exits:
+        modifiers = loop.modifiers
+        header = self._cost(modifiers) if modifiers else {}
+        each = dict(ONE_ITERATION)
+        workers: Amount = 1
+        if isinstance(loop, ir.For):
+            self._spend(loop.source, header)
+        else:
+            # The test runs once before the loop and once after each round.
+            test = self._cost(loop.test)
+            charge(header, test)
+            charge(each, test)
+        count = amounts.amount(self._sizes.rounds(loop), causes.loop(loop))
+        if modifiers and modifiers.parallel:
+            most = self._sizes.most(modifiers.parallel)
+            workers = count if most == inf else max(int(most), 1)
+        round = exits.after(each, self._block(loop.body))
+        found = exits.repeated(round, count, workers)
+        if isinstance(loop, ir.While) and is_endless(loop) and "break" not in round:
+            found = exits.either(
+                {"stop" if w == "next" else w: c} for w, c in found.items()
+            )
+        found = {w: amounts.within_reason(c, loop.span) for w, c in found.items()}
+        return exits.after(header, found)
+
+    # Expressions
+
+    def _cost(self, *nodes: ir.Node) -> Cost:
+        total: Cost = {}
+        for node in nodes:
+            self._spend(node, total)
+        return total
+
+    def _spend(self, node: ir.Node, total: Cost) -> None:
+        if isinstance(node, _FREE):
+            return
+        if isinstance(node, ir.Conditional):
+            self._spend(node.test, total)
+            charge(total, dearest([self._cost(node.then), self._cost(node.otherwise)]))
+        elif isinstance(node, ir.Comprehension):
+            charge(total, self._comprehension(node))
+        else:
+            for child in ir.children(node):
+                self._spend(child, total)
+            charge(total, self._call(node))
+
+    def _comprehension(self, node: ir.Comprehension) -> Cost:
+        inner = self._cost(node.element, *([node.key] if node.key else []))
+        for clause in reversed(node.clauses):
+            charge(charge(inner, self._cost(*clause.conditions)), ONE_ITERATION)
+            count = amounts.amount(self._sizes.rounds(clause), causes.elements(clause))
+            inner = charge(times(count, inner), self._cost(clause.source))
+        return amounts.within_reason(inner, node.span)
+
+    def _call(self, node: ir.Node) -> Cost:
+        """What the node itself spends, once its parts have their values."""
+        match node:
+            case ir.Call() if function := self._origins.effects.direct.get(node):
+                return exits.worst(self._called(function, node))
+            case ir.Call():
+                return self._any_target(node, [(node.callee, None)])
+            case ir.MethodCall():
+                return self._any_target(node, [(node.receiver, node.name)])
+            case ir.BuiltinCall():
+                return self._builtin(node)
+            case ir.ServiceCall():
+                return self._service(node)
+            case ir.RuntimeCall():
+                return self._runtime(node)
+        return {}
+
+    def _any_target(
+        self, site: ir.Expr, callees: Iterable[tuple[ir.Expr, str | None]]
+    ) -> Cost:
+        """One call of whichever function is dearest. `callees` may be the host's."""
+        targets = self._facts.targets(site)
+        costs = [
+            exits.worst(self._called(target, site))
+            for target in targets
+            if isinstance(target, ir.Function)
+        ]
+        rows = [BUILTINS[name] for name in targets if isinstance(name, str)]
+        relays = any(row.calls_back for row in rows)
+        reaches_host = site in self._facts.reach_host
+        if MCP_CALL in targets or (relays and reaches_host):
+            costs.append(self._requests.of_anything(site.span))
+        elif reaches_host:
+            costs += (self._requests.of_host_value(*callee) for callee in callees)
+        cost = dearest(costs)
+        if relays:
+            return times(Unbounded(causes.relayed(site)), charge(cost, ONE_ITERATION))
+        return cost
+
+    def _builtin(self, call: ir.BuiltinCall) -> Cost:
+        cost = self._requests.of_mcp_call(call) if call.name == MCP_CALL else {}
+        if not self._facts.targets(call) and call not in self._facts.reach_host:
+            return cost
+        calls_back, given = row_of(call).calls_back, lengths.all_arguments(call)
+        callees: list[tuple[ir.Expr, str | None]] = []
+        if calls_back:
+            callees += ((value, None) for value in self._callbacks_among(call, given))
+        if call in self._facts.dynamic_methods:
+            callees.append((given[0], call.method))
+        if not callees:
+            return cost
+        each = self._any_target(call, callees)
+        if not calls_back:
+            return charge(cost, each)
+        count = lengths.callback_calls(self._sizes, call)
+        return times(
+            amounts.amount(count, causes.elements(call)), charge(each, ONE_ITERATION)
+        )
+
+    def _callbacks_among(
+        self, call: ir.BuiltinCall, given: list[ir.Expr]
+    ) -> list[ir.Expr]:
+        may_be_called = t.FUNCTION | t.HOST_FUNCTION
+        if call.name in ("min", "max") and len(call.args) == 2 and not call.kwargs:
+            if self._facts.type_of(given[0]).only(t.NUMBER):
+                return []
+        rest = given[1:] if call.args else given
+        return [
+            value for value in rest if self._facts.type_of(value).may(may_be_called)
+        ]
+
+    def _service(self, call: ir.ServiceCall) -> Cost:
+        cost = self._requests.of_service_call(call, self._sizes)
+        if (given := own_arguments(call)) is not None:
+            count = self._requests.callback_calls(call, self._sizes)
+            if count == 0:
+                return cost
+            each = self._any_target(call, [])
+            held = (given[name] for name in ("guards", "finish") if name in given)
+            if any(map(self._may_hold_host_function, held)):
+                charge(each, self._requests.of_anything(call.span))
+            return charge(cost, times(count, each))
+        # The name may be a global of the host's, and the method a builtin's.
+        row = method_row(call.method)
+        if row is None or not row.calls_back:
+            return cost
+        values = [*call.args, *(value for _, value in call.kwargs)]
+        if not any(self._facts.type_of(value).functions for value in values):
+            return cost
+        each = charge(self._any_target(call, []), ONE_ITERATION)
+        return charge(cost, times(Unbounded(causes.elements(call)), each))
+
+    def _may_hold_host_function(self, value: ir.Expr) -> bool:
+        inside = self._facts.store.contents(self._facts.type_of(value))
+        return bool(inside.kinds & t.HOST_FUNCTION)
+
+    def _runtime(self, call: ir.RuntimeCall) -> Cost:
+        total = self._requests.of_runtime_call(call)
+        for function in self._facts.targets(call):
+            if isinstance(function, ir.Function):
+                cost = exits.worst(self._called(function, call))
+                if call.awaits_at_most is not None:
+                    cost = self._in_rounds(cost, function, call.awaits_at_most)
+                charge(total, cost)
+        return total
+
+    def _in_rounds(self, cost: Cost, function: ir.Function, rounds: int) -> Cost:
+        stake = dearest(
+            self._requests.of_runtime_call(node)
+            for node in self._origins.variables.own_nodes[function]
+            if isinstance(node, ir.RuntimeCall) and node.cost.llm_calls
+        )
+        cap = {
+            key: amounts.product(max(rounds, 0), each) for key, each in stake.items()
+        }
+        return {
+            key: each for key, each in amounts.capped(cost, cap).items() if each != 0
+        }

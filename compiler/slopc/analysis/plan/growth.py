@@ -1,0 +1,165 @@
+"""How many elements a collection can gain after it is made."""
+
+from collections import defaultdict
+from functools import cached_property
+from math import inf
+from typing import TYPE_CHECKING
+
+from slop_runtime.builtins.table import BUILTINS
+from slopc import ir
+from slopc.analysis.plan import lengths
+from slopc.analysis.plan.lengths import multiplied
+from slopc.passes.inference import types as t
+from slopc.passes.purity import row_of
+
+if TYPE_CHECKING:
+    from slopc.analysis.plan.sizes import Sizes
+
+_ADDING_ONE = frozenset(["append", "add", "insert"])
+_ADDING_NONE = frozenset(["remove", "discard", "pop", "clear", "sort", "reverse"])
+Site = ir.BuiltinCall | ir.Field | ir.Index
+"""A call that adds to its first argument, or a target that may add a key to a map."""
+
+
+class Growth:
+    def __init__(self, sizes: "Sizes") -> None:
+        self._sizes = sizes
+        self._origins = sizes.origins
+
+    @cached_property
+    def makers(self) -> dict[t.Cell, ir.Expr]:
+        return {
+            cell: node
+            for node in self._origins.function_of
+            if lengths.makes_new(self._sizes, node) and isinstance(node, ir.Expr)
+            for cell in self._sizes.type_of(node).cells
+        }
+
+    @cached_property
+    def _sites(self) -> defaultdict[t.Cell | str, list[Site]]:
+        """By the cell that each may grow, or by whether it may grow what has escaped."""
+        sites: defaultdict[t.Cell | str, list[Site]] = defaultdict(list)
+        for node in self._origins.function_of:
+            for site in _sites_in(node):
+                target = self._sizes.type_of(_receiver(site))
+                is_call = isinstance(site, ir.BuiltinCall)
+                cells = [cell for cell in target.cells if is_call or cell.kind == "map"]
+                for cell in cells:
+                    sites[cell].append(site)
+                if target.kinds & t.UNKNOWN:
+                    sites["unknown"].append(site)
+                elif any(cell.escaped for cell in cells):
+                    sites["escaped"].append(site)
+        return sites
+
+    @cached_property
+    def _grows_unseen(self) -> bool:
+        """Whether `append` or its like is passed around as a value."""
+        names = (name for name in self._origins.facts.store.callees if name in BUILTINS)
+        return any(BUILTINS[str(n)].mutates and n not in _ADDING_NONE for n in names)
+
+    def of(self, value: t.Type) -> float:
+        return max(self._by_cell(value), default=0)
+
+    def _by_cell(self, value: t.Type) -> list[float]:
+        found = [
+            self._at(cell) + (self._at("unknown") if cell.escaped else 0)
+            for cell in value.cells
+            if cell.mutated
+        ]
+        if value.kinds & t.UNKNOWN:
+            found.append(self._at("unknown") + self._at("escaped"))
+        return found
+
+    def _at(self, place: t.Cell | str) -> float:
+        return self._sizes.remembered(self._added_at, place)
+
+    def _added_at(self, place: t.Cell | str) -> float:
+        if place == "unknown" and self._grows_unseen:
+            return inf
+        return sum(map(self._added_by, self._sites[place]))
+
+    def _added_by(self, site: Site) -> float:
+        each: float = 1
+        if isinstance(site, ir.BuiltinCall) and site.name not in _ADDING_ONE:
+            each = sum(map(self._sizes.length, lengths.all_arguments(site)[1:]))
+        receiver, since = _receiver(site), None
+        if isinstance(receiver, ir.Name):
+            match self._origins.values_of(receiver.var):
+                case [only] if lengths.makes_new(self._sizes, only):
+                    since = self._restart(receiver.var, only, site)
+        return multiplied(each, self._runs(site, since))
+
+    def by_joining(
+        self, var: ir.Var, starts: list[ir.Expr], additions: dict[ir.Expr, ir.Expr]
+    ) -> float:
+        """What the statements `var = var + more` add, with what the copies had gained."""
+        total = sum(self._by_cell(self._origins.facts.type_of_var(var)))
+        for site, more in additions.items():
+            since = self._restart(var, starts[0], site) if len(starts) == 1 else None
+            total += multiplied(self._sizes.length(more), self._runs(site, since))
+        return total
+
+    def _restart(self, var: ir.Var, start: ir.Expr, site: ir.Node) -> ir.Node | None:
+        """The construct in each run of which `var` begins afresh before `site`."""
+        origins = self._origins
+        assignment = origins.parent[start]
+        if not isinstance(assignment, ir.Assign) or var in origins.variables.introduced:
+            return None
+        follows = origins.always_follows(assignment, site)
+        return origins.parent[assignment] if follows else None
+
+    # How often things run
+
+    def _runs(self, node: ir.Node, since: ir.Node | None = None) -> float:
+        """How often a node may run: in all, or each time that `since` runs its body."""
+        count: float = 1
+        below = node
+        for above in self._origins.ancestors(node):
+            if above is since:
+                break
+            count = multiplied(count, self._repeats(above, below))
+            below = above
+        return count
+
+    def _repeats(self, above: ir.Node, below: ir.Node) -> float:
+        sizes = self._sizes
+        match above:
+            case ir.For() if isinstance(below, ir.Stmt):
+                return sizes.rounds(above)
+            case ir.While() if not isinstance(below, ir.Modifiers):
+                return sizes.rounds(above) + (below is above.test)
+            case ir.Clause() if below is not above.source:
+                return sizes.rounds(above)
+            case ir.Comprehension():
+                count: float = 1
+                for clause in above.clauses:
+                    if clause is below:
+                        break
+                    count = multiplied(count, sizes.rounds(clause))
+                return count
+            case ir.Function():
+                return sizes.remembered(self._calls, above)
+        return 1
+
+    def _calls(self, function: ir.Function) -> float:
+        origins = self._origins
+        if function in origins.entries:
+            return 1
+        calls = origins.calls_of(function)
+        return inf if calls is None else sum(map(self._runs, calls))
+
+
+def _sites_in(node: ir.Node) -> list[Site]:
+    if isinstance(node, ir.BuiltinCall):
+        grows = row_of(node).mutates and node.name not in _ADDING_NONE
+        return [node] if grows and lengths.positional(node) else []
+    if isinstance(node, ir.Assign):
+        return [target for target in node.targets if not isinstance(target, ir.Name)]
+    return []
+
+
+def _receiver(site: Site) -> ir.Expr:
+    return (
+        lengths.positional(site)[0] if isinstance(site, ir.BuiltinCall) else site.base
+    )

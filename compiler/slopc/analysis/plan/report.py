@@ -1,0 +1,147 @@
+"""A program's bounds, for the generated module, for people and for CI."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from slop_runtime.limits import Plan
+from slopc.analysis.plan import amounts
+from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
+
+_TOTALS = {
+    amounts.ITERATIONS: "iterations",
+    amounts.LLM_CALLS: "model calls",
+    amounts.LLM_REQUESTS: "  with retries and repairs",
+    amounts.OUTPUT_TOKENS: "  output tokens",
+}
+_WILDCARDS = {amounts.ANY_METHOD: "any method", amounts.ANY_TOOL: "any tool"}
+_FOLLOWERS = {amounts.LLM_REQUESTS, amounts.OUTPUT_TOKENS}
+
+
+def _number(amount: Amount) -> int | None:
+    return amount if isinstance(amount, int) else None
+
+
+def _shown(amount: Amount) -> str:
+    return f"{amount:,}" if isinstance(amount, int) else "no bound"
+
+
+def _place(cause: Cause) -> str:
+    return ":".join(map(str, cause.span))
+
+
+def _label(measure: Measure) -> str:
+    return _TOTALS.get(measure, "").strip() or _WILDCARDS.get(measure, measure.name)
+
+
+class PlanReport:
+    def __init__(self, cost: Cost) -> None:
+        self._cost = cost
+        self.llm_requests = _number(self._amount(amounts.LLM_REQUESTS))
+        """Model calls with every retry and repair: what `Limits.llm_calls` counts."""
+        self.output_tokens = _number(self._amount(amounts.OUTPUT_TOKENS))
+        self.plan = Plan(
+            iterations=_number(self._amount(amounts.ITERATIONS)),
+            llm_calls=_number(self._amount(amounts.LLM_CALLS)),
+            service_calls=self._by_name("service"),
+            overridable_calls=self._by_name("overridable"),
+        )
+
+    def _by_name(self, kind: str) -> dict[str, int | None]:
+        return {each.name: _number(self._amount(each)) for each in self._measures(kind)}
+
+    def _measures(self, kind: str) -> list[Measure]:
+        return sorted(measure for measure in self._cost if measure.kind == kind)
+
+    def _amount(self, measure: Measure) -> Amount:
+        """With the calls whose target is not known, which may be this one."""
+        total = self._cost.get(measure, 0)
+        if measure.kind == "total" or measure == amounts.ANY_METHOD:
+            return total
+        if "." not in measure.name:
+            total = amounts.plus(total, self._cost.get(amounts.ANY_TOOL, 0))
+        return amounts.plus(total, self._cost.get(amounts.ANY_METHOD, 0))
+
+    @cached_property
+    def unbounded(self) -> dict[Cause, list[Measure]]:
+        """Each reason for a missing bound, in source order, with what it leaves open."""
+        found: dict[Cause, list[Measure]] = {}
+        for measure, amount in self._cost.items():
+            if isinstance(amount, Unbounded):
+                for cause in amount.causes():
+                    found.setdefault(cause, []).append(measure)
+        order = {measure: place for place, measure in enumerate(_TOTALS)}
+        for measures in found.values():
+            if amounts.LLM_CALLS in measures:
+                measures[:] = (each for each in measures if each not in _FOLLOWERS)
+            measures.sort(key=lambda each: (order.get(each, len(order)), each))
+        return {cause: found[cause] for cause in sorted(found)}
+
+    def violations(
+        self,
+        max_llm_calls: int | None = None,
+        max_service_calls: Mapping[str, int] | None = None,
+    ) -> list[str]:
+        """One sentence for each ceiling that the program may go over."""
+        found = []
+        if max_llm_calls is not None:
+            what = "model calls, with retries and repairs"
+            found.append(
+                _excess(what, self._amount(amounts.LLM_REQUESTS), max_llm_calls)
+            )
+        for name, ceiling in (max_service_calls or {}).items():
+            overridden = self._cost.get(Measure("overridable", name), 0)
+            calls = amounts.plus(self._amount(Measure("service", name)), overridden)
+            found.append(_excess(f"calls of `{name}`", calls, ceiling))
+        return [sentence for sentence in found if sentence]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "iterations": self.plan.iterations,
+            "llm_calls": self.plan.llm_calls,
+            "service_calls": dict(self.plan.service_calls),
+            "overridable_calls": dict(self.plan.overridable_calls),
+            "llm_requests": self.llm_requests,
+            "output_tokens": self.output_tokens,
+            "unbounded": [
+                {
+                    **cause.span._asdict(),
+                    "message": cause.message,
+                    "hint": cause.hint,
+                    "affects": [measure.name for measure in measures],
+                }
+                for cause, measures in self.unbounded.items()
+            ],
+        }
+
+    def __str__(self) -> str:
+        rows = [(label, _shown(self._amount(m))) for m, label in _TOTALS.items()]
+        if amounts.LLM_CALLS not in self._cost:
+            del rows[2:]
+        for kind, heading in (
+            ("service", "service calls"),
+            ("overridable", "service calls if the host replaces them"),
+        ):
+            measures = self._measures(kind)
+            if measures or kind == "service":
+                rows.append((heading, "" if measures else "0"))
+            rows += ((f"  {_label(m)}", _shown(self._amount(m))) for m in measures)
+        left = max(len(label) for label, figure in rows if figure)
+        right = max(len(figure) for _, figure in rows)
+        lines = ["At most:"]
+        lines += (f"  {a:<{left}}  {b:>{right}}".rstrip() for a, b in rows)
+        for cause, measures in self.unbounded.items():
+            lines += ["", f"{_place(cause)}: {cause.message}"]
+            lines.append(f"  no bound on: {', '.join(map(_label, measures))}")
+            lines += [f"  hint: {cause.hint}"] if cause.hint else []
+        return "\n".join(lines)
+
+
+def _excess(what: str, amount: Amount, ceiling: int) -> str | None:
+    if isinstance(amount, Unbounded):
+        cause = amount.causes()[0]
+        why = f"{_place(cause)}: {cause.message}"
+        return f"{what}: there is no bound, and the ceiling is {ceiling:,} ({why})"
+    if amount > ceiling:
+        return f"{what}: up to {amount:,}, which is above the ceiling of {ceiling:,}"
+    return None

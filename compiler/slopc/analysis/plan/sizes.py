@@ -1,0 +1,209 @@
+"""How large a number can be, and how long a collection. No bound is `inf`."""
+
+from collections.abc import Callable, Hashable, Mapping
+from math import inf
+from typing import Any, NamedTuple
+
+from slopc import ir
+from slopc.analysis.origins import Origins
+from slopc.analysis.plan import lengths
+from slopc.analysis.plan.amounts import LARGEST
+from slopc.analysis.plan.growth import Growth
+from slopc.passes.inference import types as t
+
+MAX_STEPS_BACK = 1_000
+_CAPS_ON_LENGTH = ("max", "max_length", "max_items")
+
+
+class Argument(NamedTuple):
+    """What one call says about a parameter."""
+
+    initial: float
+    most: float
+
+
+class Sizes:
+    """Those of a whole program or, given `arguments`, those in one call of `function`."""
+
+    def __init__(
+        self,
+        origins: Origins,
+        whole: "Sizes | None" = None,
+        function: ir.Function | None = None,
+        arguments: Mapping[ir.Var, Argument] | None = None,
+    ) -> None:
+        self.origins = origins
+        self.type_of = origins.facts.type_of
+        self.whole: Sizes = whole or self
+        self.growth: Growth = whole.growth if whole else Growth(self)
+        self._function = function
+        self._arguments = arguments or {}
+        self._known: dict[Hashable, float] = {}
+        self._steps_back = 0
+
+    def remembered(self, work: Callable[[Any], float], subject: Hashable) -> float:
+        """`work(subject)`, worked out once. A bound that depends on itself is none."""
+        key = work.__name__, subject
+        if key not in self._known:
+            self._known[key] = inf
+            if self._steps_back < MAX_STEPS_BACK:
+                self._steps_back += 1
+                bound = work(subject)
+                self._known[key] = inf if bound > LARGEST else max(bound, -LARGEST)
+                self._steps_back -= 1
+        return self._known[key]
+
+    def _for(self, function: ir.Function) -> "Sizes":
+        return self if function is self._function else self.whole
+
+    def argument(self, value: ir.Expr) -> Argument:
+        return Argument(self.initial(value), self.most(value))
+
+    # Numbers
+
+    def least(self, node: ir.Expr) -> float:
+        known = self.type_of(node)
+        return known.low if known.only(t.INT | t.NONE) and known.may(t.INT) else -inf
+
+    def most(self, node: ir.Expr) -> float:
+        """Where this is finite, the value is such a number, or is none."""
+        sizes = self._for(self.origins.function_of[node])
+        return sizes.remembered(sizes._most, node)
+
+    def _most(self, node: ir.Expr) -> float:
+        known = self.type_of(node)
+        inferred = known.high if known.only(t.INT | t.NONE) else inf
+        return min(inferred if inferred < t.EXACT_RANGE else inf, self._written(node))
+
+    def _written(self, node: ir.Expr) -> float:
+        match node:
+            case ir.Const(value=float(value)) if value.is_integer():
+                return int(value)
+            case ir.Name(var=var) if not self.origins.latest_value(node):
+                sizes = self._for(self.origins.variables.owner[var])
+                return sizes.remembered(sizes._most_in, var)
+            case ir.Binary():
+                return self._most_of_arithmetic(node)
+            case ir.BuiltinCall(kwargs=()) if self.is_builtin(node):
+                return self._most_of_builtin(node)
+        return max(map(self.most, self.origins.choices(node) or ()), default=inf)
+
+    def _most_in(self, var: ir.Var) -> float:
+        if var in self._arguments:
+            return self._arguments[var].most
+        match self._loop_over(var):
+            case ir.BuiltinCall(name="range", args=(stop,) | (_, stop)):
+                return self.most(stop) - 1
+        return max(map(self.most, self.origins.values_of(var) or ()), default=inf)
+
+    def _most_of_arithmetic(self, node: ir.Binary) -> float:
+        left, right = self.most(node.left), node.right
+        if left == inf:
+            return inf
+        match node.operator:
+            case "+":
+                return left + self.most(right)
+            case "-":
+                return left - self.least(right)
+            case "*" if self.least(right) >= 0:
+                return lengths.multiplied(max(left, 0), self.most(right))
+            case "*" if self.least(node.left) >= 0:
+                return lengths.multiplied(left, max(self.most(right), 0))
+            case "/" if self.least(right) > 0:
+                return lengths.parts(left, self.least(right))
+        return inf
+
+    def _most_of_builtin(self, call: ir.BuiltinCall) -> float:
+        match call.name, call.args:
+            case "len", (items,):
+                return self.length(items)
+            case "min", (_, _, *_):
+                return min(map(self.most, call.args))
+            case "max", (_, _, *_):
+                return max(map(self.most, call.args))
+            case ("int" | "floor" | "ceil", (number,)) | ("random_int", (_, number)):
+                return self.most(number)
+        return inf
+
+    # Collections
+
+    def is_builtin(self, call: ir.BuiltinCall) -> bool:
+        return call not in self.origins.facts.dynamic_methods
+
+    def length(self, node: ir.Expr) -> float:
+        """The most elements that the value has, at any time that it may be looked at."""
+        initial = self.initial(node)
+        if initial == inf or lengths.makes_new(self, node):
+            return initial
+        return initial + self.growth.of(self.type_of(node))
+
+    def initial(self, node: ir.Expr) -> float:
+        """The most elements that the value had when it was made."""
+        sizes = self._for(self.origins.function_of[node])
+        return sizes.remembered(sizes._initial, node)
+
+    def _initial(self, node: ir.Expr) -> float:
+        if lengths.makes_new(self, node):
+            return lengths.of_new(self, node)
+        if isinstance(node, ir.Name) and not self.origins.latest_value(node):
+            sizes = self._for(self.origins.variables.owner[node.var])
+            written = sizes.remembered(sizes._initial_in, node.var)
+        else:
+            choices = self.origins.choices(node) or ()
+            written = max(map(self.initial, choices), default=inf)
+        known = self.type_of(node)
+        if written < inf or not known.kinds or known.may(t.STR):
+            return written
+        return self.whole.remembered(self.whole._initial_of_cells, known.cells)
+
+    def _initial_in(self, var: ir.Var) -> float:
+        if var in self._arguments:
+            return self._arguments[var].initial
+        match self._loop_over(var):
+            case ir.BuiltinCall(name="chunk" | "window", args=(first, second)):
+                return max(min(self.most(first), self.most(second)), 0)
+        values = self.origins.values_of(var) or []
+        additions = {v: added for v in values if (added := self._added(var, v))}
+        starts = [value for value in values if value not in additions]
+        start = max(map(self.initial, starts), default=inf)
+        if start == inf or not additions:
+            return start
+        return start + self.growth.by_joining(var, starts, additions)
+
+    def _added(self, var: ir.Var, value: ir.Expr) -> ir.Expr | None:
+        """`more`, in `var = var + more` on lists."""
+        match value:
+            case ir.Binary(operator="+", left=ir.Name() as left) if left.var is var:
+                owner = self.origins.parent[value]
+                if isinstance(owner, ir.Assign) and self.type_of(left).only(t.LIST):
+                    return value.right
+        return None
+
+    def _initial_of_cells(self, cells: frozenset[t.Cell]) -> float:
+        return max(map(self._initial_of_cell, cells), default=0)
+
+    def _initial_of_cell(self, cell: t.Cell) -> float:
+        if isinstance(cell.shape, ir.ListShape):
+            caps = (n for name, n in cell.shape.constraints if name in _CAPS_ON_LENGTH)
+            return max((cap for cap in caps if isinstance(cap, int)), default=inf)
+        maker = self.growth.makers.get(cell)
+        return inf if maker is None else self.initial(maker)
+
+    def _loop_over(self, var: ir.Var) -> ir.Expr | None:
+        """What a loop variable goes through, if that is one call of a builtin."""
+        loop = self.origins.variables.introduced.get(var)
+        if isinstance(loop, (ir.For, ir.Clause)) and len(loop.targets) == 1:
+            source = loop.source
+            if isinstance(source, ir.BuiltinCall) and self.is_builtin(source):
+                if not source.kwargs and var not in self.origins.assignments:
+                    return source
+        return None
+
+    # Repetition
+
+    def rounds(self, loop: ir.For | ir.While | ir.Clause) -> float:
+        rounds = inf if isinstance(loop, ir.While) else self.length(loop.source)
+        modifiers = None if isinstance(loop, ir.Clause) else loop.modifiers
+        if modifiers is not None and modifiers.limit is not None:
+            rounds = min(rounds, self.most(modifiers.limit))
+        return max(rounds, 0)
