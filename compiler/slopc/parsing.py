@@ -1,7 +1,13 @@
-"""LALR parsers for the grammars, with their tables cached in the user's cache folder."""
+"""LALR parsers for the grammars, with their tables cached in the user's cache folder.
+
+The cache holds the whole parser as a pickle, which loads several times faster than
+lark's own format.
+"""
 
 import io
 import os
+import pickle
+import re
 import sys
 import zlib
 from contextlib import suppress
@@ -11,6 +17,7 @@ from typing import Any
 import lark
 import platformdirs
 from lark import Lark
+from lark.parsers.lalr_analysis import Reduce, Shift
 
 _LIVE_OPTIONS = ("transformer", "postlex", "lexer_callbacks")
 """Options that hold objects. They do not shape the tables and are never saved."""
@@ -29,24 +36,46 @@ def load_parser(name: str, **lark_options: Any) -> Lark:
 
 def _cached_or_built(name: str, options: dict[str, Any]) -> Lark:
     grammar = _grammar_path(name).read_text(encoding="utf-8")
-    live = {key: options[key] for key in _LIVE_OPTIONS if key in options}
+    live = {key: options[key] for key in _LIVE_OPTIONS if options.get(key)}
     fixed = sorted(item for item in options.items() if item[0] not in live)
-    inputs = repr((grammar, fixed, lark.__version__, sys.version_info[:2])).encode()
+    versions = (lark.__version__, sys.version_info[:2])
+    inputs = repr((grammar, fixed, sorted(live), versions)).encode()
     folder = platformdirs.user_cache_dir("slopc", appauthor=False)
-    path = Path(folder, f"{name}-{_checksum(inputs).hex()}.lalr")
+    path = Path(folder, f"{name}-{_checksum(inputs).hex()}.pickle")
+    unsaved = {"re": re, "shift": Shift, "reduce": Reduce, **live}
 
     # Whatever is wrong with the cache, building the tables again puts it right.
     with suppress(Exception):
         saved = path.read_bytes()
         if saved[:4] == _checksum(inputs + saved[4:]):
-            # The public `Lark.load` cannot take the live options.
-            return Lark.__new__(Lark)._load(io.BytesIO(saved[4:]), **live)
+            return _unpickled(saved[4:], unsaved)
 
     parser = Lark(grammar, **options)
-    with suppress(OSError):
-        tables = io.BytesIO()
-        parser.save(tables, exclude_options=_LIVE_OPTIONS)
-        _write_whole(path, _checksum(inputs + tables.getvalue()) + tables.getvalue())
+    with suppress(Exception):
+        saved = _pickled(parser, unsaved)
+        _write_whole(path, _checksum(inputs + saved) + saved)
+    return parser
+
+
+def _pickled(parser: Lark, unsaved: dict[str, object]) -> bytes:
+    """The objects in `unsaved` must keep their identity, so only their names are kept."""
+    names = {id(value): name for name, value in unsaved.items()}
+    del parser.grammar  # large, and of no use once the tables are built
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            return names.get(id(value))
+
+    stream = io.BytesIO()
+    Pickler(stream, pickle.HIGHEST_PROTOCOL).dump(parser)
+    return stream.getvalue()
+
+
+def _unpickled(saved: bytes, unsaved: dict[str, object]) -> Lark:
+    class Unpickler(pickle.Unpickler):
+        persistent_load = unsaved.__getitem__
+
+    parser: Lark = Unpickler(io.BytesIO(saved)).load()
     return parser
 
 

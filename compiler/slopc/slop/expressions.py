@@ -79,7 +79,7 @@ def lower_map(
     entries: list[tuple[ir.Expr, ir.Expr]] = []
     for entry in node.parts:
         key, value = entry.children
-        if key.word:
+        if key.word and not _subtracts(key.word, scope):
             entries.append((ir.Const(key.span, key.word), lower_value(value, scope)))
         elif key.kind == "postfix" and key.parts[-1].kind == "optional":
             hint = "mark the type instead: `name: string?`"
@@ -87,6 +87,12 @@ def lower_map(
         else:
             entries.append((lower(key, scope), lower_value(value, scope)))
     return ir.MapLiteral(node.span, tuple(entries))
+
+
+def _subtracts(key: str, scope: Scope) -> bool:
+    """Tells the key in `{n-1: x}` from that in `{content-type: x}`."""
+    words = key.split("-")
+    return len(words) > 1 and all(w[0].isdigit() or scope.find(w) for w in words)
 
 
 def _unary(node: Syntax, scope: Scope) -> ir.Expr:

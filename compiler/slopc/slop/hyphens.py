@@ -10,6 +10,7 @@ from collections.abc import Container
 from slopc.slop.syntax import Token
 
 _WORD = r"\w++(?:-\w++){1,12}"
+_ENDS_PATTERN = r"[ \t]*(?:->|\||if\b)"
 _CALLED_ON = rf"\.(?:{_WORD}|\w+)\("
 
 
@@ -35,8 +36,9 @@ def hyphenated_word(
         in_enum = bracket == "(" and before[openers[-1] - 1].text == "enum"
         if followed_by(r"\s*[,)]" if in_enum else r"[ \t]*:"):
             return found[0]
-    if followed_by(r"[ \t]*->") and (not before or _starts_line(first, before[-1])):
-        return found[0]
+    if before and (previous == "|" or _starts_line(first, before[-1])):
+        if followed_by(_ENDS_PATTERN):
+            return found[0]
     follows_hyphen = previous == "-" and before[-1].end == first.offset
     if not follows_hyphen and first.text not in keywords and followed_by(_CALLED_ON):
         return found[0]

@@ -13,7 +13,7 @@ from slopc.slop.syntax import Source, Syntax, Token, fail
 from slopc.slop.syntax_errors import refuse_token
 
 _MAX_OPEN_RULES = 5_000
-"""More than the stated limits allow. It ends a hopeless parse early."""
+"""More than the stated limits allow."""
 _NESTING = frozenset({"lambda", "unary", "conditional", "power"})
 _BRACKETS = frozenset(
     "group list set map call index slice "
@@ -33,8 +33,19 @@ class _Parser:
     def feed(self, token: Token) -> None:
         self._step(token)
         self._fed.append(token)
+        if len(self._fed) % MAX_CHAIN_LENGTH == 0:
+            self._refuse_hopeless(token)
+
+    def _refuse_hopeless(self, token: Token) -> None:
+        """End a parse that is far past the limits without waiting for the tree."""
         if len(self._state.state_stack) > _MAX_OPEN_RULES:
             _refuse_nesting(token)
+        for value in self._state.value_stack:
+            # Lark gathers the repeated part of `rule` in a node named `__rule_star_N`.
+            if isinstance(value, Syntax) and len(value.children) > 2 * MAX_CHAIN_LENGTH:
+                rule = value.kind.removeprefix("__").partition("_")[0]
+                if rule in _CHAINS | _SEQUENCES:
+                    _refuse_chain(value)
 
     def finish(self, end: Token) -> Syntax:
         return self._step(Token("$END", "", end.offset, end.source))
@@ -126,9 +137,13 @@ def _open_strings_within_limits(tree: Syntax) -> None:
             # A chain inside a chain makes one deep tree, so their lengths add up.
             length = chained = chained + length
         if length > MAX_CHAIN_LENGTH and (kind in _CHAINS or kind in _SEQUENCES):
-            message = f"a chain may have at most {MAX_CHAIN_LENGTH:,} links or branches"
-            fail("S107", message, node.span, "split it into several statements")
+            _refuse_chain(node)
         stack += [(part, brackets, nesting, chained) for part in reversed(parts)]
+
+
+def _refuse_chain(node: Syntax) -> None:
+    message = f"a chain may have at most {MAX_CHAIN_LENGTH:,} links or branches"
+    fail("S107", message, node.span, "split it into several statements")
 
 
 def _refuse_nesting(token: Token) -> None:

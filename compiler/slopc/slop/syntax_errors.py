@@ -74,8 +74,10 @@ def _wanted(accepted: set[str]) -> str | None:
         return "a name"
     if "_NEWLINE" in accepted:
         return _UNWRITTEN["_NEWLINE"]
+    if "RPAR" in accepted:
+        accepted = accepted - {"COLON"}
     choices = [text for kind, text in _WORTH_NAMING.items() if kind in accepted]
-    if "POWER" not in accepted:
+    if "POWER" not in accepted and "ARM_ARROW" not in accepted:
         choices += [t for kind, t in _WORTH_NAMING_ALONE.items() if kind in accepted]
     return " or ".join(choices) or ("`->`" if "ARROW" in accepted else None)
 
@@ -115,9 +117,9 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
         return "a number ends with a digit: `5.0`"
     if previous.type == "QMARK":
         return "a conditional value is written `a if test else b`"
-    if token.type == "_NEWLINE" and line[-1].text + line[-1].text == "++":
-        return "write `+= 1`, or put a long expression in parentheses"
-    if token.type == "_NEWLINE" and "NAME" in accepted:
+    if [each.text for each in line[-2:]] in (["+", "+"], ["-", "-"]):
+        return f"write `{previous.text}= 1`"
+    if token.type == "_NEWLINE" and "NUMBER" in accepted:
         return "to go on in the next line, put the expression in parentheses"
     if token.type in VALUE_STARTS and {"COMMA", "POWER"} <= accepted:
         return None if "_NEWLINE" in accepted else "is a comma missing?"
@@ -131,7 +133,9 @@ def _hint_for_equals(line: list[Token], accepted: set[str]) -> str | None:
         return f"write `{line[-1].text}: value`, with a colon"
     if "_NEWLINE" in accepted and any(token.type == "EQUAL" for token in line):
         return "assign one value at a time"
-    return "compare with `==`" if "COMPARE" in accepted else None
+    if len(line) == 1 and line[0].text in KEYWORDS:
+        return f"`{line[0].text}` is a reserved word"
+    return None if "ARM_ARROW" in accepted else "compare with `==`"
 
 
 def _current_statement(before: list[Token]) -> list[Token]:
