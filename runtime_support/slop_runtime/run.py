@@ -21,6 +21,7 @@ from slop_runtime.scheduler import Scheduler
 from slop_runtime.services.host import Host
 from slop_runtime.services.proxies import Globals, ServiceDirectory
 from slop_runtime.source_map import Position, SourceMap
+from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.plain import export
 
@@ -53,6 +54,8 @@ class Recorder(Protocol):
 
 class Run:
     services = ServiceDirectory()
+    call = staticmethod(await_call)
+    call_method = staticmethod(await_method)
     scheduler: Scheduler
     recorder: Recorder | None = None
     check_output: Callable[[Any], None] | None = None
@@ -232,7 +235,10 @@ class Run:
         if not hasattr(self, "scheduler"):  # The program is running somewhere else.
             return None
         branch = self.scheduler.waiting.get(request.id)
-        return self.source_map.of_coroutine(branch.body) if branch else None
+        if branch is not None:
+            return self.source_map.of_coroutine(branch.body)
+        # A direct call runs on the program's own stack.
+        return self.source_map.of_caller(sys._getframe()) if self.host.direct else None
 
 
 def log_line(level: str, message: str) -> str:

@@ -1,0 +1,135 @@
+"""Prints an expression of any kind."""
+
+from typing import Any
+
+import libcst as cst
+
+from slopc import ir
+from slopc.codegen import syntax
+from slopc.codegen.calls import Calls
+from slopc.codegen.iteration import Iteration
+from slopc.codegen.syntax import Expression
+from slopc.passes.inference import types as t
+from slopc.passes.inference.builtin_rules import constant_key
+
+_PRINTERS = {
+    ir.Const: "constant",
+    ir.Name: "name",
+    ir.BuiltinRef: "builtin_value",
+    ir.HostName: "host_name",
+    ir.Template: "concatenation",
+    ir.ListLiteral: "list_literal",
+    ir.SetLiteral: "set_literal",
+    ir.MapLiteral: "map_literal",
+    ir.SchemaRef: "schema",
+    ir.Unary: "unary",
+    ir.Binary: "binary",
+    ir.Compare: "compare",
+    ir.Logical: "logical",
+    ir.Truthy: "truthy",
+    ir.Conditional: "conditional",
+    ir.Field: "lookup",
+    ir.Index: "lookup",
+    ir.Slice: "slice",
+    ir.Comprehension: "comprehension",
+    ir.Function: "function_value",
+    ir.Call: "call",
+    ir.MethodCall: "method_call",
+    ir.BuiltinCall: "builtin_call",
+    ir.ServiceCall: "service_call",
+    ir.Pause: "pause",
+    ir.RuntimeCall: "runtime_call",
+    ir.RuntimeAttribute: "runtime_attribute",
+    ir.RuntimeValue: "runtime_value",
+    ir.RunRef: "run",
+    ir.IsUnset: "is_unset",
+    ir.Steps: "steps",
+}
+_NEVER_FAIL = (
+    ir.Const,
+    ir.Name,
+    ir.ListLiteral,
+    ir.MapLiteral,
+    ir.SchemaRef,
+    ir.Function,
+)
+
+
+class Expressions(Calls, Iteration):
+    def expression(self, node: ir.Expr) -> Expression:
+        printer: Any = getattr(self, _PRINTERS[type(node)])
+        code: Expression = printer(node)
+        return code if isinstance(node, _NEVER_FAIL) else self.build.at(node.span, code)
+
+    def constant(self, node: ir.Const) -> Expression:
+        if isinstance(node.value, str) and "\n" in node.value:
+            return self.interpolated([node])
+        return syntax.constant(node.value)
+
+    def name(self, node: ir.Name) -> Expression:
+        name = self.variable(node.var)
+        if self.layout.hoisted.get(node.var) in self.layout.takes_run:
+            return self.build.call(
+                self.imports.of("functools", "partial"), [name, cst.Name("rt")]
+            )
+        return self.build.at(node.span, name) if node.maybe_unset else name
+
+    def host_name(self, node: ir.HostName) -> Expression:
+        supplied, name = syntax.dotted("rt.globals"), syntax.string(node.name)
+        if node.default is None:
+            return self.build.subscript(supplied, name)
+        return self.build.method(supplied, "get", name, syntax.string(node.default))
+
+    def list_literal(self, node: ir.ListLiteral) -> Expression:
+        return cst.List(syntax.elements(self.expressions(node.items)))
+
+    def set_literal(self, node: ir.SetLiteral) -> Expression:
+        items = syntax.elements(self.expressions(node.items))
+        members = self.facts.elements(node)
+        if members.only(t.STR) or members.only(t.INT):
+            return cst.Set(items)
+        return self.helper("set_of", cst.List(items))
+
+    def map_literal(self, node: ir.MapLiteral) -> Expression:
+        entries = [
+            (self.key(key), self.expression(value)) for key, value in node.entries
+        ]
+        keys = [k for key, _ in node.entries if (k := constant_key(key)) is not None]
+        if len(set(keys)) == len(keys):
+            return self.build.mapping(entries)
+        # Linters refuse a literal with a repeated key.
+        pairs = (cst.Tuple(syntax.elements(entry)) for entry in entries)
+        return self.python("dict", cst.List(syntax.elements(pairs)))
+
+    def schema(self, node: ir.SchemaRef) -> Expression:
+        return self.records.schema(node.shape)
+
+    def logical(self, node: ir.Logical) -> Expression:
+        return self.build.logical(node.operator, self.expressions(node.operands))
+
+    def conditional(self, node: ir.Conditional) -> Expression:
+        test = self.condition(node.test)
+        return self.build.conditional(
+            test, *self.expressions([node.then, node.otherwise])
+        )
+
+    def runtime_attribute(self, node: ir.RuntimeAttribute) -> Expression:
+        return self.build.attribute(self.expression(node.base), node.name)
+
+    def runtime_value(self, node: ir.RuntimeValue) -> Expression:
+        return self.imports.runtime(node.name)
+
+    def run(self, node: ir.RunRef) -> Expression:
+        return cst.Name("rt")
+
+    def is_unset(self, node: ir.IsUnset) -> Expression:
+        return self.build.compare(
+            self.variable(node.var), [("is", self.imports.op("UNSET"))]
+        )
+
+    def steps(self, node: ir.Steps) -> Expression:
+        kept = [
+            self.build.walrus(self.names[v], self.expression(e)) for v, e in node.steps
+        ]
+        in_order = cst.Tuple(syntax.elements([*kept, self.expression(node.result)]))
+        return self.build.subscript(in_order, syntax.constant(-1))

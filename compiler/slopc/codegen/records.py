@@ -1,0 +1,120 @@
+"""Prints annotations and schemas, and declares a `TypedDict` for each record."""
+
+import re
+
+import libcst as cst
+
+from slopc import ir
+from slopc.codegen import syntax
+from slopc.codegen.annotations import ANY, Annotation, of_shape
+from slopc.codegen.imports import RUNTIME, Imports
+from slopc.codegen.names import RESERVED, Names, python_name
+from slopc.codegen.syntax import Expression, Statement, Syntax
+
+_USED_IN_TYPES = frozenset(
+    "bool dict float int list str builtins Annotated Any Literal NotRequired".split()
+)
+_IMPORTED_CLASSES = frozenset(
+    "Agent Catchable Constraint Exit Flow Plan Program TypedDict UNSET None True False".split()
+)
+
+
+class Records:
+    def __init__(self, build: Syntax, names: Names, imports: Imports) -> None:
+        self._build = build
+        self._names = names
+        self._imports = imports
+        self._classes: dict[ir.RecordShape, str] = {}
+        self.declarations: list[Statement] = []
+
+    def annotation(self, annotation: Annotation) -> Expression:
+        build, imports = self._build, self._imports
+        match annotation:
+            case ir.RuntimeName():
+                return imports.runtime(annotation)
+            case ir.RecordShape() | ir.EnumShape():
+                return self.schema(annotation)
+            case ("|", left, right):
+                return build.binary(self.annotation(left), "|", self.annotation(right))
+            case (str(generic), *arguments):
+                return build.subscript(
+                    imports.python(generic), *map(self.annotation, arguments)
+                )
+            case "None":
+                return cst.Name("None")
+        return (
+            imports.typing(ANY)
+            if annotation == ANY
+            else imports.python(str(annotation))
+        )
+
+    def schema(self, shape: ir.Shape) -> Expression:
+        """The type with its constraints, as the runtime reads it."""
+        build, imports = self._build, self._imports
+        match shape:
+            case ir.RecordShape():
+                return cst.Name(self._classes.get(shape) or self._declare(shape))
+            case ir.EnumShape():
+                members = map(syntax.constant, shape.members)
+                return build.subscript(imports.typing("Literal"), *members)
+            case ir.OptionalShape():
+                return build.binary(self.schema(shape.inner), "|", cst.Name("None"))
+            case ir.MapShape():
+                return self.annotation(of_shape(shape))
+            case ir.ListShape():
+                plain = build.subscript(imports.python("list"), self.schema(shape.item))
+            case _:
+                plain = self.annotation(of_shape(shape))
+        if not shape.constraints:
+            return plain
+        bounds = [(name, syntax.constant(value)) for name, value in shape.constraints]
+        constraint = build.call(imports.of(RUNTIME, "Constraint"), (), bounds)
+        return build.subscript(imports.typing("Annotated"), plain, constraint)
+
+    def _field(self, shape: ir.Shape) -> Expression:
+        if isinstance(shape, ir.OptionalShape):
+            optional = self._imports.typing("NotRequired")
+            return self._build.subscript(optional, self.schema(shape))
+        return self.schema(shape)
+
+    def _declare(self, shape: ir.RecordShape) -> str:
+        fields = [
+            (key, self._field(inner)) for key, inner in dict(shape.fields).items()
+        ]
+        name = self._classes[shape] = self._class_name(shape.name)
+        base, declared = self._imports.typing("TypedDict"), self._classes.values()
+        if all(
+            syntax.is_identifier(key)
+            and key not in _USED_IN_TYPES
+            and key not in declared
+            for key, _ in fields
+        ):
+            body = [
+                syntax.line(cst.AnnAssign(cst.Name(key), cst.Annotation(kind)))
+                for key, kind in fields
+            ]
+            block = cst.IndentedBlock(body)
+            self.declarations.append(
+                cst.ClassDef(cst.Name(name), block, [cst.Arg(base)])
+            )
+        else:
+            keys = self._build.mapping(
+                (syntax.string(key), kind) for key, kind in fields
+            )
+            made = self._build.call(base, [syntax.string(name), keys])
+            self.declarations.append(syntax.line(syntax.assign(cst.Name(name), made)))
+        return name
+
+    def _class_name(self, word: str) -> str:
+        parts = re.split(r"[\W_]+", word)
+        stem = "".join(part[:1].upper() + part[1:] for part in parts)
+        stem = python_name(stem if len(stem) > 2 else f"{stem}Reply")
+        unavailable = (RESERVED, _USED_IN_TYPES, _IMPORTED_CLASSES, self._imports.bound)
+        if stem.endswith("_") or any(stem in names for names in unavailable):
+            stem = f"{stem.rstrip('_')}Reply"
+        name, number = stem, 1
+        while name in self._names.taken:
+            number += 1
+            name = f"{stem}{number}"
+        self._names.taken.add(name)
+        return name

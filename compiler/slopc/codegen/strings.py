@@ -1,0 +1,121 @@
+"""Prints text: interpolation and concatenation both become f-strings."""
+
+import re
+
+import libcst as cst
+
+from slopc import ir
+from slopc.codegen import syntax
+from slopc.codegen.syntax import Expression
+from slopc.codegen.writer import Writer
+from slopc.passes.inference import types as t
+
+LONG_TEXT = 60
+"""Text longer than this is printed one line of it to a line."""
+Piece = str | Expression
+_LINE = re.compile(r"[^\n]*\n+|[^\n]+")
+_NOT_IN_HOLES = re.compile(r'["\\#\n]')
+"""Python 3.11 allows none of these inside the braces of an f-string."""
+
+
+class Strings(Writer):
+    def as_text(self, node: ir.Expr) -> Expression:
+        if self.natives.holds(node, t.STR):
+            return self.expression(node)
+        if self.natives.holds(node, t.INT) and self.natives.prints_itself(node):
+            return self.python("str", self.expression(node))
+        return self.build.at(node.span, self.helper("text", self.expression(node)))
+
+    def key(self, node: ir.Expr) -> Expression:
+        if isinstance(node, ir.Const) and type(node.value) in (str, int):
+            if type(node.value) is str or self.natives.prints_itself(node):
+                return syntax.string(str(node.value))
+        return self.as_text(node)
+
+    def text_parts(self, node: ir.Expr) -> tuple[list[ir.Expr], bool]:
+        """The parts of a concatenation, and whether the whole needs a size guard."""
+        parts: list[ir.Expr] = []
+        guarded = False
+        pending = [node]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, ir.Template):
+                pending += reversed(part.parts)
+            elif isinstance(part, ir.Binary) and self.natives.joins_text(part):
+                pending += (part.right, part.left)
+            else:
+                parts.append(part)
+                continue
+            guarded = guarded or part in self.guards.sized
+        return parts, guarded
+
+    def concatenation(self, node: ir.Expr) -> Expression:
+        parts, guarded = self.text_parts(node)
+        joined = self.interpolated(parts)
+        return self.helper("sized", joined) if guarded else joined
+
+    def interpolated(self, parts: list[ir.Expr]) -> Expression:
+        parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
+        if len(parts) == 1 and not isinstance(parts[0], ir.Const):
+            return self.as_text(parts[0])
+        pieces: list[Piece] = []
+        for part in parts:
+            if isinstance(part, ir.Const) and isinstance(part.value, str):
+                before = pieces.pop() if pieces and isinstance(pieces[-1], str) else ""
+                pieces.append(f"{before}{part.value}")
+            else:
+                pieces.append(self._hole(part))
+        return self._joined(pieces)
+
+    def _hole(self, part: ir.Expr) -> Expression:
+        if self.natives.prints_itself(part):
+            return self.build.operand(self.expression(part), syntax.IF)
+        return self.as_text(part)
+
+    def _joined(self, pieces: list[Piece]) -> Expression:
+        codes = [p if isinstance(p, str) else syntax.code_of(p) for p in pieces]
+        holes = [code for code, p in zip(codes, pieces) if not isinstance(p, str)]
+        if any(_NOT_IN_HOLES.search(code) or code.startswith("{") for code in holes):
+            items = [
+                syntax.string(p) if isinstance(p, str) else self.python("str", p)
+                for p in pieces
+            ]
+            return self.build.method(
+                syntax.string(""), "join", cst.List(syntax.elements(items))
+            )
+        lines: list[list[Piece]] = [[]]
+        long = sum(map(len, codes)) > LONG_TEXT
+        for piece in pieces:
+            for part in (
+                _LINE.findall(piece) if long and isinstance(piece, str) else [piece]
+            ):
+                lines[-1].append(part)
+                if long and isinstance(part, str) and part.endswith("\n"):
+                    lines.append([])
+        *earlier, last = [_literal(line) for line in lines if line] or [
+            syntax.string("")
+        ]
+        joined: cst.SimpleString | cst.FormattedString | cst.ConcatenatedString = last
+        for literal in reversed(earlier):
+            joined = cst.ConcatenatedString(literal, joined, whitespace_between=_SPACE)
+        return joined
+
+
+_SPACE = cst.SimpleWhitespace(" ")
+
+
+def _literal(pieces: list[Piece]) -> cst.SimpleString | cst.FormattedString:
+    if all(isinstance(piece, str) for piece in pieces):
+        return syntax.string("".join(map(str, pieces)))
+    return cst.FormattedString(
+        [
+            (
+                cst.FormattedStringText(
+                    syntax.escape(piece, '"').replace("{", "{{").replace("}", "}}")
+                )
+                if isinstance(piece, str)
+                else cst.FormattedStringExpression(piece)
+            )
+            for piece in pieces
+        ]
+    )

@@ -1,0 +1,85 @@
+"""Decides which guards a program needs, and leaves out those that are proved needless.
+
+Every loop is charged, every recursive function checks its depth, and text that can feed
+its own growth checks its size. Large integers are checked by the arithmetic helpers.
+"""
+
+from slopc import ir
+from slopc.passes.effects import Effects
+from slopc.passes.native_builtins import spelling_of
+from slopc.passes.natives import Natives
+from slopc.passes.parallel_rounds import is_parallel
+from slopc.passes.variables import Variables, roots
+
+
+class Guards:
+    def __init__(
+        self,
+        module: ir.Module,
+        variables: Variables,
+        natives: Natives,
+        effects: Effects,
+    ) -> None:
+        self._natives = natives
+        self._effects = effects
+        self.prepaid: set[ir.For | ir.Comprehension] = set()
+        """Loops charged in one go, since nothing inside them is charged or slow."""
+        self.concurrent: set[ir.For] = set()
+        """Parallel loops that have something to overlap."""
+        self.sized: set[ir.Expr] = set(natives.facts.doubling)
+        self.passes_depth: set[ir.Function] = set()
+        """Recursive functions that are only called by name; the depth is an argument."""
+        self.tracks_depth: set[ir.Function] = set()
+        """The other recursive functions; a decorator keeps their depth on the run."""
+        for root in roots(module):
+            for statement in root.body:
+                self._visit(statement, repeated=False)
+        self._guard_recursion(variables)
+
+    def _visit(self, node: ir.Node, repeated: bool) -> bool:
+        """Guard the node, and say whether it is quick and free of charges."""
+        if repeated and node in self._natives.facts.self_feeding:
+            assert isinstance(node, ir.Expr)
+            self.sized.add(node)
+        if isinstance(node, (ir.For, ir.Comprehension)):
+            self._guard_loop(node, repeated)
+            return False
+        repeated = repeated or isinstance(node, (ir.While, ir.Function))
+        quiet = all([self._visit(child, repeated) for child in ir.children(node)])
+        if isinstance(node, ir.BuiltinCall) and not spelling_of(node, self._natives):
+            return False
+        return quiet and not self._effects.charges(node)
+
+    def _guard_loop(self, loop: ir.For | ir.Comprehension, repeated: bool) -> None:
+        inside: list[ir.Node]
+        if isinstance(loop, ir.For):
+            header, inside = [loop.source, loop.modifiers], list(loop.body)
+            simple = loop.modifiers is None
+            if is_parallel(loop) and self._effects.any_awaits(loop.body):
+                self.concurrent.add(loop)
+        else:
+            first, *others = loop.clauses
+            header = [first.source]
+            inside = [
+                *first.conditions,
+                *others,
+                *filter(None, [loop.key, loop.element]),
+            ]
+            simple = not others
+        for part in filter(None, header):
+            self._visit(part, repeated)
+        if all([self._visit(part, True) for part in inside]) and simple:
+            self.prepaid.add(loop)
+
+    def _guard_recursion(self, variables: Variables) -> None:
+        effects = self._effects
+        by_name = {
+            variables.definition(var)
+            for var in variables.assignments
+            if effects.only_called(var)
+        }
+        for function, cycle in effects.cycle_of.items():
+            if by_name.issuperset(cycle):
+                self.passes_depth.add(function)
+            elif function not in effects.callbacks:
+                self.tracks_depth.add(function)
