@@ -105,16 +105,18 @@ class ModelCalls:
         self, artifact: Any, predicate: Any = None, **options: Unpack[Options]
     ) -> shapes.Verdict:
         args = [artifact] if predicate is None else [artifact, predicate]
-        verdict: shapes.Verdict
-        verdict = await self._verb("verify", args, {}, options, shapes.Verdict)
+        verdict: shapes.Verdict = await self._verb(
+            "verify", args, {}, options, shapes.Verdict
+        )
         return verdict
 
     @spells_out_options
     async def critique(
         self, artifact: Any, **options: Unpack[Options]
     ) -> shapes.Critique:
-        case: shapes.Critique
-        case = await self._verb("critique", [artifact], {}, options, shapes.Critique)
+        case: shapes.Critique = await self._verb(
+            "critique", [artifact], {}, options, shapes.Critique
+        )
         return case
 
     @spells_out_options

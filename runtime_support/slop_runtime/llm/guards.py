@@ -2,11 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from slop_runtime.errors import InputError, OutputGuardError, ScriptError
+from slop_runtime.errors import (
+    InputError,
+    ModelError,
+    OutputGuardError,
+    RunError,
+    ScriptError,
+)
 from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.schemas.reasons import show
 
@@ -28,6 +34,21 @@ class Guard:
                 f"a guard names the field `{self.field}`, but the result has no fields"
             )
         return result.get(self.field)
+
+    def passes_now(self, result: Any) -> bool:
+        """For where nothing can be awaited."""
+        try:
+            verdict = self.check(self.subject(result))
+        except RunError:
+            raise
+        except Exception as failure:
+            raise ModelError(f"the guard `{self.name}` failed: {failure}") from failure
+        if isinstance(verdict, Coroutine):
+            verdict.close()
+            raise InputError(
+                f"the guard `{self.name}` is async, which cannot be used here"
+            )
+        return bool(verdict)
 
 
 @dataclass(frozen=True)
@@ -109,7 +130,7 @@ BUILT_IN = {
 
 def named_guard(spec: Any, hosts: Mapping[str, Any] | None) -> Guard:
     """The guard for `"name"`, `{name: ...}` or `{max_length: N}`; maps take a `field`."""
-    written = {"name": spec} if isinstance(spec, str) else spec
+    written: Any = {"name": spec} if isinstance(spec, str) else spec
     keys = set(written) - {"field"} if isinstance(written, dict) else None
     if keys == {"max_length"}:
         guard = max_length(written["max_length"])

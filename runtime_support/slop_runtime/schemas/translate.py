@@ -26,21 +26,18 @@ FLOAT_MARK = "x-float"
 """Tells `float` from `number`, which JSON Schema cannot. It never leaves the runtime."""
 MAX_DEPTH = 60
 
-_WORDS: dict[str, Node] = {
-    word: node
-    for words, node in [
-        ("string str", {"type": "string"}),
-        ("int integer", {"type": "integer"}),
-        ("float", {"type": "number", FLOAT_MARK: True}),
-        ("number", {"type": "number"}),
-        ("bool boolean", {"type": "boolean"}),
-        ("list array", {"type": "array"}),
-        ("object map dict", {"type": "object"}),
-        ("none null", {"type": "null"}),
-        ("any ...", {}),
-    ]
-    for word in words.split()
+_SPELLINGS: dict[str, Node] = {
+    "string str": {"type": "string"},
+    "int integer": {"type": "integer"},
+    "float": {"type": "number", FLOAT_MARK: True},
+    "number": {"type": "number"},
+    "bool boolean": {"type": "boolean"},
+    "list array": {"type": "array"},
+    "object map dict": {"type": "object"},
+    "none null": {"type": "null"},
+    "any ...": {},
 }
+_WORDS = {word: node for words, node in _SPELLINGS.items() for word in words.split()}
 _CLASS_FORMATS = {
     "datetime.datetime": "date-time",
     "datetime.date": "date",
@@ -209,7 +206,7 @@ def _of_class(schema: Any, depth: int) -> Node:
 
 def field_types(schema: Any) -> dict[str, Any]:
     """The annotations of a class, whose module need not be in `sys.modules`."""
-    namespace = None if schema.__module__ in sys.modules else {}
+    namespace: dict[str, Any] | None = None if schema.__module__ in sys.modules else {}
     try:
         return get_type_hints(schema, namespace, include_extras=True)
     except NameError as failure:

@@ -22,7 +22,9 @@ def read_type(written: str) -> Any:
 class _Reader:
     def __init__(self, written: str) -> None:
         self._written = written
-        self.tokens = deque(token.strip() for token in _TOKEN.findall(written.strip()))
+        self.tokens: deque[str] = deque(
+            token.strip() for token in _TOKEN.findall(written.strip())
+        )
 
     def error(self) -> ScriptError:
         return ScriptError(f"bad schema: `{self._written[:80]}` is not a type")

@@ -19,7 +19,11 @@ __all__ = [
     "resolve",
 ]
 
-_PROVIDERS = {"anthropic": Anthropic, "openai": OpenAI, "openrouter": OpenRouter}
+_PROVIDERS: dict[str, type[Anthropic | OpenAI]] = {
+    "anthropic": Anthropic,
+    "openai": OpenAI,
+    "openrouter": OpenRouter,
+}
 NAMES = (*_PROVIDERS, "echo")
 
 
