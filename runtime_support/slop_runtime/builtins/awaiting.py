@@ -4,7 +4,7 @@ Most await the callback for each element in turn, and hand the answers to the or
 The names here hide Python's `map`, `sum` and so on.
 """
 
-from typing import Any
+from typing import Any, overload
 
 from slop_runtime.builtins import aggregates, grouping, ordering, pipelines
 from slop_runtime.builtins.callbacks import ask_each, charged
@@ -13,7 +13,11 @@ from slop_runtime.values.calls import await_call
 from slop_runtime.values.kinds import UNSET
 
 
-async def map(items: Any, function: Any) -> list[Any]:
+@overload
+async def map(items: Any) -> dict[str, Any]: ...
+@overload
+async def map(items: Any, function: Any) -> list[Any]: ...
+async def map(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
     return pipelines.map_(*await ask_each("map", items, function))
 
 

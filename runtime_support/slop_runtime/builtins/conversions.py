@@ -77,15 +77,17 @@ def set_(items: Any = UNSET) -> set[Any]:
 @builtin("Types", 'dict([["a", 1], ["b", 2]])')
 def dict_(pairs: Any = UNSET) -> dict[str, Any]:
     """A new map from a list of [key, value] pairs, or a copy of a map."""
-    if pairs is UNSET:
-        return {}
+    return {} if pairs is UNSET else map_of_pairs("dict", pairs)
+
+
+def map_of_pairs(name: str, pairs: Any) -> dict[str, Any]:
     if type(pairs) is dict:
         return pairs.copy()
     if type(pairs) is not list:
-        raise refuse("dict", "a map or a list of pairs", pairs)
+        raise refuse(name, "a map or a list of pairs", pairs)
     if any(type(pair) is not list or len(pair) != 2 for pair in pairs):
-        raise ScriptError("`dict` needs each element to be a [key, value] pair")
-    return {key(name): value for name, value in pairs}
+        raise ScriptError(f"`{name}` with one argument needs [key, value] pairs")
+    return {key(label): value for label, value in pairs}
 
 
 @builtin("Types", "type(1.5)")

@@ -2,12 +2,14 @@
 
 from itertools import compress, takewhile
 from operator import not_
-from typing import Any
+from typing import Any, overload
 
 from slop_runtime.builtins.callbacks import answers, charged, keys_of
 from slop_runtime.builtins.checks import elements, need_function, need_int, own_elements
+from slop_runtime.builtins.conversions import map_of_pairs
 from slop_runtime.builtins.table import builtin
 from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
+from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import check_size, size_limit, too_large
 
 __all__ = [
@@ -16,9 +18,15 @@ __all__ = [
 ]  # fmt: skip
 
 
+@overload
+def map_(items: Any) -> dict[str, Any]: ...
+@overload
+def map_(items: Any, function: Any) -> list[Any]: ...
 @builtin("Pipelines", "map([1, 2, 3], x -> x * 2)", calls_back=True)
-def map_(items: Any, function: Any) -> list[Any]:
-    """What the function gives for each element."""
+def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
+    """What the function gives for each element. With no function, the same as `dict`."""
+    if function is UNSET:
+        return map_of_pairs("map", items)
     return list(answers("map", function, own_elements("map", items)))
 
 
