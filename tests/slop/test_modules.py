@@ -97,7 +97,7 @@ def chain(length):
     "source, code, words",
     [
         ("===USE: kit/geo===", "S302", "app/kit/geo.slop"),
-        (GEO + "===USE: kit/goe===", "S302", "did you mean `kit/geo`"),
+        (GEO + "===USE: kit/goe===", "S302", "did you mean `kit/geo@v1`"),
         (GEO + "===USE: kit/geo@v2===", "S302", "cannot find"),
         (chain(2) + module("m2", "", header="uses: {x: m1}"), "S303", "m1 -> m2 -> m1"),
         (chain(60) + module("m60", ""), "S107", "at most 50 deep"),
@@ -133,3 +133,8 @@ def test_files_that_use_each_other_are_a_circle():
 def test_an_error_in_another_file_quotes_that_file():
     with pytest.raises(CompileError, match=r"app/bad.slop:2:5(?s:.*)y = \*"):
         compiled("===USE: bad===", {"app/bad.slop": "x = 1\ny = *"})
+
+
+def test_the_opening_comment_of_another_file_comes_with_its_module():
+    files = {"app/geo.slop": f"# About shapes\n\n{GEO}"}
+    assert "# About shapes\n" in compiled("===USE: geo===\nemit(geo.unit)", files)

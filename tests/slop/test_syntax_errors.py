@@ -65,6 +65,7 @@ MISTAKES = [
     ("xs | len ‸> 2", "S201", "put the pipe in parentheses"),
     ("xs | first‸().name", "S201", "put the pipe in parentheses"),
     ("match x:\n  1‸: 2", "S201", "pattern -> result"),
+    ("match x:\n  ‸else -> 2", "S201", "`_ -> result`"),
     ("‸count: 3", "S201", "`count = value`"),
     ("‸f() = 1", "S202", "cannot assign"),
     ("a, ‸1 = xs", "S202", "cannot assign"),

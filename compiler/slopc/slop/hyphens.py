@@ -39,6 +39,8 @@ def hyphenated_word(
     if before and (previous == "|" or _starts_line(first, before[-1])):
         if followed_by(_ENDS_PATTERN):
             return found[0]
+    if previous == "|" and followed_by(r"\.\w"):
+        return found[0]
     follows_hyphen = previous == "-" and before[-1].end == first.offset
     if not follows_hyphen and first.text not in keywords and followed_by(_CALLED_ON):
         return found[0]

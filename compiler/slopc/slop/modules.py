@@ -126,6 +126,7 @@ class Modules:
             if not file.libraries:
                 name = os.path.basename(path).removesuffix(".slop")
                 file.libraries.append(Library(name, Span(path, 1, 1), file.main))
+            file.libraries[0].body.children[:0] = file.header
         return self.files[path]
 
 

@@ -1,9 +1,8 @@
 """Puts comments and empty lines among the statements of the blocks they belong to."""
 
-from slopc.slop.syntax import Remark, Syntax, Token
+from slopc.slop.syntax import HOLDS_STATEMENTS, Remark, Syntax, Token
 
 _COMPOUND = frozenset("if for while def try match".split())
-_HOLDS_BLOCKS = _COMPOUND | set("branch otherwise handler arm assign declare return".split())  # fmt: skip
 
 
 def place_remarks(tree: Syntax, remarks: list[Remark]) -> None:
@@ -39,7 +38,7 @@ def _place_within(node: Syntax, pending: list[Remark]) -> None:
         if closer.type == "DEDENT":
             end = _end_of_indented(opener, statements[0], end, pending)
         node.children += _take(pending, end, node.children, opener)
-    elif node.kind in _HOLDS_BLOCKS:
+    elif node.kind in HOLDS_STATEMENTS:
         for part in node.parts:
             _place_within(part, pending)
 

@@ -75,7 +75,7 @@ class Roles:
             return following.indent is None or bool(brackets)
         if not brackets:
             is_pattern = header == "ARM" and following.type in ("ARROW", "IF", "VBAR")
-            return is_pattern and token.type not in ("CONSTANT", "IF")
+            return is_pattern and token.type not in ("CONSTANT", "IF", "ELSE")
         opener = self._tokens[brackets[-1]]
         if previous is not opener and previous.type != "COMMA":
             return False

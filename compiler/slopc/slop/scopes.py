@@ -14,7 +14,7 @@ import slop_runtime.builtins  # noqa: F401  (fills the table)
 from slop_runtime.builtins.table import BUILTINS, CONSTANTS
 from slopc import ir
 from slopc.diagnostics import Diagnostic, did_you_mean
-from slopc.slop.syntax import Syntax, Token, fail
+from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token, fail
 
 
 class Notes:
@@ -168,17 +168,11 @@ def _bindings(node: Syntax, hidden: frozenset[str]) -> Iterator[tuple[Token, Syn
         update = Syntax("update", [])
         inner = _free_updates(node.children[-1])
         yield from ((name, update) for name in inner if name.text not in hidden)
-    elif node.kind in _HOLDS_STATEMENTS:
+    elif node.kind in HOLDS_STATEMENTS:
         if own := _own_names(node):
             hidden |= own
         for part in node.parts:
             yield from _bindings(part, hidden)
-
-
-_HOLDS_STATEMENTS = frozenset(
-    "body block if branch otherwise for while try handler match arm "
-    "assign declare return".split()
-)
 
 
 def _own_names(node: Syntax) -> set[str]:

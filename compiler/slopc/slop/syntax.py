@@ -10,6 +10,12 @@ from typing import Any, NamedTuple, NoReturn
 from slopc.diagnostics import CompileError, error
 from slopc.ir import Scalar, Span
 
+HOLDS_STATEMENTS = frozenset(
+    "body block if branch otherwise for while def try handler match arm "
+    "assign declare return".split()
+)
+"""The rules that a statement can be found below. The last three may hold a `match`."""
+
 
 def fail(code: str, message: str, span: Span, hint: str | None = None) -> NoReturn:
     raise CompileError([error(code, message, span, hint)])

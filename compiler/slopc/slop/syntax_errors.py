@@ -102,6 +102,8 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
         return _hint_for_equals(line, accepted)
     if token.type == "EMIT":
         return "`emit` is a statement and has no value; call it in a loop or a function"
+    if token.type == "ELSE" and "NUMBER" in accepted and "LPAR" not in accepted:
+        return "the arm that takes everything is written `_ -> result`"
     if token.type in ("ELSE", "ELIF", "CATCH") and not line:
         keyword = "try" if token.type == "CATCH" else "if"
         return f"it must follow the block of its `{keyword}`, at the same indentation"
