@@ -1,8 +1,9 @@
 """Puts the layers that a host asked for around a run's handlers."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from slop_runtime.requests import CallNext, Request
+from slop_runtime.requests import CallNext, Middleware, Request
 from slop_runtime.run import Run
 
 
@@ -17,14 +18,7 @@ def install_layers(run: Run, whole: bool = True) -> None:
 
         host.wrap(dry_layer(run))
     if middleware := options.get("middleware"):
-        for layer in reversed(middleware):
-            host.wrap(layer)
-
-        async def around_middleware(request: Request, call_next: CallNext) -> Any:
-            await host.need_loop()
-            return host.received(request, await call_next(request))
-
-        host.wrap(around_middleware)
+        host.wrap(_middleware_layer(run, middleware))
     if options.get("trace") or run.on_event is not None:
         from slop_runtime.tracing import trace_layer
 
@@ -33,3 +27,23 @@ def install_layers(run: Run, whole: bool = True) -> None:
         from slop_runtime.otel import span_layer
 
         host.wrap(span_layer(run, whole))
+
+
+def _middleware_layer(run: Run, middleware: Sequence[Middleware]) -> Middleware:
+    async def layer(original: Request, inner: CallNext) -> Any:
+        def from_index(index: int) -> CallNext:
+            async def call_next(request: Request) -> Any:
+                if request is not original:
+                    request.stand_in_for(original)
+                if index == len(middleware):
+                    return await inner(request)
+                return await middleware[index](request, from_index(index + 1))
+
+            return call_next
+
+        if original.kind == "timer":
+            return await inner(original)
+        await run.host.need_loop()
+        return run.host.received(original, await from_index(0)(original))
+
+    return layer

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Generator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from slop_runtime.limits import Usage
@@ -34,11 +35,17 @@ class Request:
     agent: str | None = None
     status: str | None = None
     """For a deliverer, the status that the flow ended with."""
-    usage: Usage = field(default_factory=Usage, repr=False)
-    details: dict[str, Any] = field(default_factory=dict, repr=False)
-    """What the handler adds for traces, such as the prompt and model that it used."""
     position: Position | None = field(default=None, repr=False)
     run: Run | None = field(default=None, repr=False)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage()
+
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        """What the handler adds for traces, such as the prompt and model that it used."""
+        return {}
 
     @property
     def idempotency_key(self) -> str:
@@ -54,6 +61,11 @@ class Request:
     def replace(self, **changes: Any) -> Request:
         """A changed copy, for middleware to pass on."""
         return replace(self, **changes)
+
+    def stand_in_for(self, original: Request) -> None:
+        """Keep the identity and the accounts of the request that this one replaces."""
+        self.id, self.run, self.position = original.id, original.run, original.position
+        self.usage, self.details = original.usage, original.details
 
     def __await__(self) -> Generator[Request, Any, Any]:
         return (yield self)

@@ -8,7 +8,6 @@ from slop_runtime.drivers.ending import conclude
 from slop_runtime.requests import Request, Unanswered
 from slop_runtime.result import Result
 from slop_runtime.run import Run
-from slop_runtime.services.host import as_run_error
 
 if TYPE_CHECKING:
     from slop_runtime.drivers.background import Background
@@ -36,6 +35,8 @@ class _Driver:
         self._interruptible = (
             meter.deadline is not None or meter.cancel_flag is not None
         )
+        unseen = not run.host.watched and run.undoable is None
+        run.host.direct = unseen and not self._interruptible
 
     def drive(self) -> None:
         scheduler = self._run.scheduler
@@ -54,31 +55,11 @@ class _Driver:
 
     def _drive_inline(self) -> None:
         """Go on for as long as each request is alone, and needs no event loop."""
-        run = self._run
-        scheduler, unsent = run.scheduler, run.scheduler.unsent
-        waiting = scheduler.waiting
-        direct = not run.host.watched and run.undoable is None
+        scheduler = self._run.scheduler
+        unsent, waiting = scheduler.unsent, scheduler.waiting
         while len(unsent) == len(waiting) == 1 and unsent[0].id in waiting:
-            request = unsent.popleft()
-            if direct and request.kind == "service":
-                self._call_directly(request)
-            else:
-                self._perform(request)
+            self._perform(unsent.popleft())
             scheduler.advance()
-
-    def _call_directly(self, request: Request) -> None:
-        host, scheduler = self._run.host, self._run.scheduler
-        try:
-            answer = host.call_directly(request)
-            if hasattr(answer, "__await__"):
-                return self._loop().start(request, host.finish(request, answer))
-            answer = host.received(request, answer)
-        except Unanswered:
-            return
-        except Exception as failure:
-            scheduler.deliver(request, None, as_run_error(request, failure))
-        else:
-            scheduler.deliver(request, answer)
 
     def _perform(self, request: Request) -> None:
         host = self._run.host

@@ -96,7 +96,10 @@ class Replay:
         root, end = self.run.scheduler.root, self._history.end
         if end and self._was_cut_short:
             if not root.done or isinstance(root.error, (LimitExceeded, JournalError)):
-                return decode_error(end["error"]) if "error" in end else Cancelled()
+                if "error" not in end:
+                    return Cancelled()
+                stopped_at = root.error and root.error.__traceback__
+                return decode_error(end["error"]).with_traceback(stopped_at)
         if root.done:
             return None
         if end is None:

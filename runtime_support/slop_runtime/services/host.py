@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from slop_runtime.run import Run
     from slop_runtime.services.mcp_client import McpServers
 
+BEGUN: Any = object()
+_NEVER_AWAITED = (dict, list, str)
 _OPTION_FOR_KIND = {
     "function": "globals",
     "tool": "tools",
@@ -50,6 +52,8 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
 class Host:
     inline = False
     """Whether the driver is performing a request on its own stack, with no event loop."""
+    direct = False
+    """Set by the blocking driver when no layer, deadline or record needs to see a call."""
     by_hand = False
     """Whether requests come back out of the layers, for the driver's caller to answer."""
     call_blocking: Callable[[Callable[[], Any]], Awaitable[Any]]
@@ -62,6 +66,8 @@ class Host:
         self.on_close: list[Callable[[], Awaitable[Any] | None]] = []
         """Called when the run ends, newest first; on its event loop if it has one."""
         self.handle: CallNext = self._dispatch
+        self._methods: dict[str, Callable[..., Any]] = {}
+        self._begun: Awaitable[Any] | None = None
         self.watched = False
         """Whether there are layers, which will want each request's source line."""
         self.mcp: McpServers | None = None
@@ -90,26 +96,35 @@ class Host:
             return None, as_run_error(request, failure)
 
     def call_directly(self, request: Request) -> Any:
-        """`perform` in short, for a service call with no layers and no event loop.
+        """Perform a lone service call without suspending the program. See `direct`.
 
-        An async service's answer is left for `finish` to await.
+        It gives `BEGUN` for an async service, whose request must then be awaited.
         """
-        function = self._handler_for(request)
-        self._run.meter.reserve(request)
+        run = self._run
+        root = run.scheduler.root
+        root.count += 1
+        request.id, request.run = str(root.count), run
+        function = self._methods.get(request.name)
+        if function is None:
+            function = self._methods[request.name] = self._handler_for(request)
+        usage = run.result.usage
+        if usage.service_calls == run.limits.service_calls:
+            run.meter.exceed("service_calls")
+        usage.service_calls += 1
         token = CURRENT_REQUEST.set(request)
         try:
-            return function(*request.args, **request.kwargs)
+            answer = function(*request.args, **request.kwargs)
+        except RunError:
+            raise
+        except Exception as failure:
+            raise as_run_error(request, failure) from failure
         finally:
             CURRENT_REQUEST.reset(token)
-
-    async def finish(
-        self, request: Request, answer: Awaitable[Any]
-    ) -> tuple[Any, Exception | None]:
-        CURRENT_REQUEST.set(request)
-        try:
-            return self.received(request, await answer), None
-        except Exception as failure:
-            return None, as_run_error(request, failure)
+        if type(answer) in _NEVER_AWAITED or not hasattr(answer, "__await__"):
+            return self.received(request, answer)
+        root.count -= 1
+        self._begun = answer
+        return BEGUN
 
     def close_now(self) -> None:
         """Release what a run with no event loop has opened."""
@@ -149,6 +164,9 @@ class Host:
             CURRENT_REQUEST.reset(token)
         if not hasattr(result, "__await__"):
             return result
+        return await self._awaited(request, result)
+
+    async def _awaited(self, request: Request, result: Awaitable[Any]) -> Any:
         await self.need_loop()
         CURRENT_REQUEST.set(request)  # The task is this request's own.
         return await result
@@ -163,6 +181,9 @@ class Host:
 
     async def _dispatch(self, request: Request) -> Any:
         kind = request.kind
+        if self._begun is not None:
+            begun, self._begun = self._begun, None
+            return self.received(request, await self._awaited(request, begun))
         if self.by_hand:
             self._run.meter.reserve(request)
             return await request

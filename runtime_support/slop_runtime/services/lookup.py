@@ -24,11 +24,11 @@ def _method(service: Any, name: str) -> Handler | None:
     if name.startswith("_"):
         return None
     if type(service) is dict or isinstance(service, Mapping):
-        found = service.get(name)
-    else:
-        found = getattr(service, name, None)
-        if isinstance(service, ModuleType) and not _is_exported(service, name, found):
-            return None
+        entry = service.get(name)
+        return entry if callable(entry) else None
+    found = getattr(service, name, None)
+    if isinstance(service, ModuleType) and not _is_exported(service, name, found):
+        return None
     return found if callable(found) and not isinstance(found, type) else None
 
 

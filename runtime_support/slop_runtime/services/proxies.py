@@ -10,6 +10,7 @@ from slop_runtime.builtins.table import BUILTINS, NAMESPACES
 from slop_runtime.context import active_run
 from slop_runtime.errors import InputError, ScriptError
 from slop_runtime.requests import Kind, Request
+from slop_runtime.services.host import BEGUN
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.kinds import Service as ServiceValue
 from slop_runtime.values.plain import export, to_plain
@@ -26,17 +27,17 @@ def make_request(
 ) -> Request:
     """A request that holds its own copy of the arguments."""
     size = run.max_size
-    return Request(
-        name,
-        tuple([export(arg, size) for arg in args]) if args else args,
-        export(kwargs, size) if kwargs else kwargs,
-        kind,
-    )
+    for arg in args:
+        if type(arg) is not int and (type(arg) is not str or len(arg) > size):
+            args = tuple([export(each, size) for each in args])
+            break
+    return Request(name, args, export(kwargs, size) if kwargs else kwargs, kind)
 
 
 async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) -> Any:
     run = active_run()
-    if service not in run.host.service_names:
+    host = run.host
+    if service not in host.service_names:
         if service in run.globals:
             return await await_method(run.globals[service], method, *args, **kwargs)
         if service in NAMESPACES and (row := BUILTINS.get(f"{service}_{method}")):
@@ -44,7 +45,11 @@ async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) 
         if service in OWN_SERVICES and method in getattr(run, service).METHODS:
             own = getattr(getattr(run, service), method)
             return await await_call(own, *args, **kwargs)
-    return await make_request(run, "service", f"{service}.{method}", args, kwargs)
+    request = make_request(run, "service", f"{service}.{method}", args, kwargs)
+    if host.direct and run.scheduler.current is run.scheduler.root:
+        if (answer := host.call_directly(request)) is not BEGUN:
+            return answer
+    return await request
 
 
 class Service(ServiceValue):

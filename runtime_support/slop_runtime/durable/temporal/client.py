@@ -26,13 +26,14 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from slop_runtime.durable.encoding import decode_error, encode
 from slop_runtime.durable.temporal import protocol
-from slop_runtime.errors import InputError, RunError, ScriptError
+from slop_runtime.errors import InputError, JournalError, RunError, ScriptError
 from slop_runtime.limits import Limits
 from slop_runtime.result import Result
 from slop_runtime.values.plain import to_plain
 
 TASK_SECONDS = 30.0
 QUERY_TIMEOUT = timedelta(seconds=10)
+_NONDETERMINISM = "TMPRL1100"
 _FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.2, 2.0
 
 
@@ -132,6 +133,10 @@ class RemoteRun:
             error = decode_error(cause.details[0]["error"])
             error.result = protocol.decode_result(cause.details[0]["result"])
             raise error
+        if _NONDETERMINISM in str(cause):
+            raise JournalError(
+                f"a worker's program differs from the one that began the run {self.id}"
+            ) from cause
         raise RunError(f"the workflow {self.id} failed: {cause}") from cause
 
 

@@ -1,0 +1,249 @@
+"""Runs on a real Temporal server, which these tests start on loopback."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+
+pytest.importorskip("temporalio", reason="the temporal extra is not installed")
+
+from temporalio.client import Client  # noqa: E402
+
+from benchmarks import temporal_workers  # noqa: E402
+from slop_runtime import (  # noqa: E402
+    InputError,
+    LimitExceeded,
+    Limits,
+    LLMReply,
+    RunError,
+    ServiceError,
+)
+from slop_runtime.durable.temporal import driver, worker  # noqa: E402
+from slop_runtime.durable.temporal.client import RemoteRun, start  # noqa: E402
+from tests.support import build  # noqa: E402
+
+pytestmark = pytest.mark.skipif(
+    shutil.which("temporal") is None,
+    reason="`temporal` (conda-forge temporalio-cli) is not on PATH",
+)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with temporal_workers.dev_server() as address:
+        yield address
+
+
+class Served:
+    """One program under a name of its own."""
+
+    def __init__(self, address, source, suffix=".slop"):
+        self.address, self.name = address, f"agent-{os.urandom(4).hex()}"
+        self.agent = build(source, suffix)
+
+    @asynccontextmanager
+    async def worker(self, **options):
+        programs = {self.name: self.agent.program}
+        serving = asyncio.create_task(
+            worker.serve(programs, self.address, lost_after=3, **options)
+        )
+        try:
+            async with asyncio.timeout(90):
+                yield
+        finally:
+            serving.cancel()
+            await asyncio.wait([serving])
+        assert serving.cancelled()
+
+    def start(self, input=None, **settings):
+        return start(self.address, self.name, input, **settings)
+
+    def run(self, input=None, limits=None, **options):
+        async def scenario():
+            async with self.worker(**options):
+                return await (await self.start(input, limits=limits)).wait()
+
+        return asyncio.run(scenario())
+
+
+def test_a_script_gives_what_it_gives_locally(address):
+    served = Served(
+        address,
+        """
+        for n in range(3) with parallel(3), rate(50/s):
+            emit(web.get({z: n, a: [2 ** 80, 1.0, {1}]}))
+        try:
+            web.get()
+        catch TypeError:
+            emit(llm.call(input.q, schema: {ok: bool}))
+        """,
+    )
+    options = {"services": {"web": {"get": lambda value: value}}, "llm": "echo"}
+    local = served.agent.run({"q": "Well?"}, **options)
+    assert repr(served.run({"q": "Well?"}, **options)) == repr(local)
+
+
+def test_a_flow_overlaps_its_stakes_and_keeps_its_deadline(address):
+    source = """
+        flow "f" {
+          agent A { stake go() -> @out  commit }
+          agent B { stake go() -> @out  stake hang() -> @out  commit }
+          budget: time(4s)
+        }
+    """
+    together = asyncio.Barrier(2)
+
+    async def model(request):
+        await (asyncio.sleep(600) if "hang" in request.prompt else together.wait())
+        return request.agent
+
+    result = Served(address, source, ".slang").run(llm=model)
+    assert (result.status, result.outputs) == ("budget_exceeded", ["A", "B"])
+    assert result.agents["A"].status == "committed"
+
+
+def test_a_failure_fails_the_workflow_and_is_not_retried(address, web):
+    web.down = {"1": OSError("down")}
+    with pytest.raises(ServiceError, match="down") as raised:
+        Served(address, "emit(0)\nweb.get(1)\n").run(services={"web": web})
+    assert (raised.value.line, raised.value.result.outputs, web.calls) == (2, [0], [1])
+
+
+@pytest.mark.parametrize("limits", [Limits(llm_calls=20), Limits(tokens=200)])
+def test_budgets_hold_across_activities_and_repairs(address, limits):
+    source = """
+        for n in range(30) with parallel(8):
+            try:
+                llm.call("q", schema: {ok: bool})
+            catch:
+                pass
+    """
+    asked = []
+
+    async def model(request):
+        asked.append(request)
+        return LLMReply("never JSON", 4, 6)
+
+    with pytest.raises(LimitExceeded) as raised:
+        Served(address, source).run(llm=model, limits=limits)
+    assert (len(asked), raised.value.result.usage.tokens) == (20, 200)
+
+
+def test_another_worker_takes_over_a_paused_run_with_all_that_it_read(
+    address, web, journal
+):
+    served = Served(
+        address,
+        """
+        mem_save("bank", "visits", (mem_load("bank", "visits") or 0) + 1)
+        rounds = 0
+        while true with timeout(2.5s):
+            rounds += len(str(2 ** 3000)) % 2 + 1
+        seen = web.get([rounds, now(), uuid(), random_int(0, 10 ** 9)])
+        ok = pause "Go on?"
+        emit(seen[0] == rounds, ok, mem_load("bank", "visits"))
+        """,
+    )
+
+    async def scenario():
+        async with served.worker(services={"web": web}):
+            remote = await served.start()
+            paused = await remote.wait()
+        async with served.worker(services={"web": web}):
+            again = RemoteRun(await Client.connect(address), remote.id)
+            await again.answer({"b": 1, "a": 2})
+            result = await again.wait()
+            with pytest.raises(InputError, match="not waiting at a pause"):
+                await again.answer("twice")
+        return paused, result
+
+    paused, result = asyncio.run(scenario())
+    assert (paused.status, paused.reason, len(web.calls)) == ("paused", "Go on?", 1)
+    assert repr(result.outputs) == "[True, {'b': 1, 'a': 2}, 1]"
+
+
+@pytest.mark.parametrize("rest", ["web.hang()", "while true:\n    pass"])
+def test_cancel_stops_a_call_or_a_loop(address, rest):
+    served = Served(address, f"emit(1)\nweb.note()\n{rest}\n")
+
+    async def scenario():
+        noted = asyncio.Event()
+
+        async def note():
+            noted.set()
+
+        services = {"web": {"note": note, "hang": lambda: asyncio.sleep(600)}}
+        async with served.worker(services=services):
+            remote = await served.start(limits=Limits(iterations=None), task_seconds=3)
+            await noted.wait()
+            await asyncio.sleep(0.5)
+            await remote.cancel()
+            return await remote.wait()
+
+    assert asyncio.run(scenario()).status == "cancelled"
+
+
+@pytest.mark.parametrize(
+    "source, limit, line",
+    [
+        ('emit(0)\nweb.get("x" * 3000000)', "payload", 2),
+        ("emit(0)\nweb.big()", "payload", 2),
+        ('emit("x" * 3000000)', "payload", None),
+        ("while true:\n    web.get(1)", "history", 2),
+        ("emit(0)\nwhile true:\n    pass", "seconds", 2),
+        ("emit(0)\nsleep(600)", "seconds", 2),
+    ],
+)
+def test_limits_give_a_clear_error(address, monkeypatch, source, limit, line):
+    monkeypatch.setattr(driver, "MAX_HISTORY_EVENTS", 20)
+    limits = Limits(iterations=None, seconds=0.5 if limit == "seconds" else None)
+    services = {"web": {"get": str, "big": lambda: "x" * 3_000_000}}
+    with pytest.raises(LimitExceeded) as raised:
+        Served(address, source).run(services=services, limits=limits)
+    assert (raised.value.limit, raised.value.line) == (limit, line)
+
+
+def test_a_changed_program_does_not_take_the_old_answers(address, web):
+    served = Served(address, "emit(web.get(1))\npause\n")
+
+    async def scenario():
+        async with served.worker(services={"web": web}):
+            remote = await served.start()
+            await remote.wait()
+        served.agent = build("emit(web.get(2))\npause\n")
+        async with served.worker(services={"web": web}):
+            client = await Client.connect(address)
+            await client.get_workflow_handle(remote.id).signal("answer")
+            await remote.wait()
+
+    with pytest.raises(RunError, match="differs from the one that began"):
+        asyncio.run(scenario())
+
+
+def test_runs_finish_when_one_of_two_workers_is_killed(address):
+    right, most_attempts = temporal_workers.measure(address, runs=8, lost_after=4)
+    assert right[1] == 8 and most_attempts[1] <= 2
+
+
+def test_from_the_command_line(address, tmp_path):
+    (tmp_path / "asks.slop").write_text('ok = pause "Sure?"\nemit(ok)\n')
+    slopc, flags = [sys.executable, "-m", "slopc"], ["--temporal", address]
+
+    def command(*words):
+        settings = {"capture_output": True, "text": True, "timeout": 90}
+        return subprocess.run([*slopc, *words, *flags], cwd=tmp_path, **settings)
+
+    with temporal_workers.child(
+        *slopc, "worker", tmp_path / "asks.slop", *flags
+    ) as serving:
+        paused = command("run", "asks.slop")
+        assert paused.returncode == 3 and "Sure?" in paused.stderr
+        run_id = paused.stderr.split("`slopc resume ")[1].split()[0]
+        done = command("resume", run_id, "--answer", "yes")
+        assert done.returncode == 0 and "yes" in done.stdout
+        serving.terminate()
+        assert serving.wait(30) == 0

@@ -1,0 +1,140 @@
+"""`arun` and `astream`: the caller's loop keeps turning, and nothing is left on it."""
+
+import asyncio
+import threading
+from contextlib import aclosing
+
+import pytest
+
+from slop_runtime import Limits, ScriptError
+from slop_runtime.drivers.streaming import BACKLOG
+from tests.support import build
+
+ENDLESS = Limits(iterations=None, service_calls=None)
+
+
+def on_a_loop(scenario):
+    async def checked():
+        outcome = await asyncio.wait_for(scenario, 30)
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+        return outcome
+
+    return asyncio.run(checked())
+
+
+def test_a_blocking_service_does_not_block_the_loop():
+    agent = build("emit(door.wait())")
+
+    async def scenario():
+        entered, opened = threading.Event(), threading.Event()
+
+        def wait():
+            entered.set()
+            return opened.wait(20)
+
+        running = asyncio.create_task(agent.arun(services={"door": {"wait": wait}}))
+        while not entered.is_set():
+            await asyncio.sleep(0.001)
+        opened.set()
+        return await running
+
+    assert on_a_loop(scenario()).outputs == [True]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "emit(0)\nwhile true:\n    pass\n",
+        "emit(0)\nweb.hang()\n",
+        "emit(0)\nsleep(600)\n",
+        "emit(0)\nfor n in range(9) with parallel(3):\n    web.hang()\n",
+        "emit(0)\ntry:\n    web.hang()\ncatch:\n    web.hang()\n",
+    ],
+)
+def test_cancelling_the_task_stops_the_run(source):
+    agent = build(source)
+
+    async def scenario():
+        events = []
+        services = {"web": {"hang": lambda: asyncio.sleep(600)}}
+        running = asyncio.create_task(
+            agent.arun(services=services, limits=ENDLESS, on_event=events.append)
+        )
+        while not events:
+            await asyncio.sleep(0.05)
+        running.cancel()
+        await asyncio.wait([running])
+        return running.cancelled()
+
+    assert on_a_loop(scenario())
+
+
+def test_many_runs_wait_together_on_one_loop():
+    agent = build('emit(llm.call("q{input.n}"))')
+
+    async def scenario():
+        everyone = asyncio.Barrier(200)
+
+        async def model(request):
+            await everyone.wait()
+            return request.messages[-1]["content"]
+
+        runs = (agent.arun({"n": n}, llm=model) for n in range(200))
+        return [result.outputs[0] for result in await asyncio.gather(*runs)]
+
+    assert on_a_loop(scenario()) == [f"q{n}" for n in range(200)]
+
+
+def test_events_arrive_as_they_happen():
+    agent = build('emit("first")\nemit(door.wait())\n')
+
+    async def scenario():
+        seen, kinds = asyncio.Event(), []
+        async for event in agent.astream(services={"door": {"wait": seen.wait}}):
+            kinds.append(event.kind)
+            seen.set()
+        return kinds, event.result.outputs
+
+    kinds, outputs = on_a_loop(scenario())
+    assert (kinds, outputs) == (["emit", "request", "emit", "result"], ["first", True])
+
+
+def test_a_failure_is_raised_after_the_events_so_far():
+    agent = build('emit(1, 2)\nerror("broken")\n')
+
+    async def scenario():
+        values = []
+        with pytest.raises(ScriptError, match="broken"):
+            async for event in agent.astream():
+                values.append(event.value)
+        return values
+
+    assert on_a_loop(scenario()) == [1, 2]
+
+
+@pytest.mark.parametrize("statement", ["emit(1)", "web.get()"])
+def test_an_endless_program_waits_for_its_reader_and_stops_with_it(statement):
+    agent = build(f"while true:\n    {statement}\n")
+
+    async def scenario():
+        made = []
+        stream = agent.astream(
+            services={"web": {"get": str}}, limits=ENDLESS, on_event=made.append
+        )
+        async with aclosing(stream):
+            for _ in range(300):
+                await anext(stream)
+            await asyncio.sleep(0.3)
+            return len(made)
+
+    assert 300 <= on_a_loop(scenario()) <= 300 + BACKLOG + 2
+
+
+def test_streamed_outputs_of_an_endless_run_are_not_kept():
+    agent = build("for n in range(3):\n    emit(n)\n")
+
+    async def last_event(**options):
+        return [event async for event in agent.astream(limits=ENDLESS, **options)][-1]
+
+    assert on_a_loop(last_event()).result.outputs == []
+    assert on_a_loop(last_event(keep_outputs=True)).result.outputs == [0, 1, 2]
