@@ -11,7 +11,7 @@ from typing import Any
 
 from slop_runtime.source_map import SourceMap
 
-MAX_DEPTH = 4
+MAX_DEPTH = 6
 MAX_FIELDS = 20
 
 _ARGUMENTS = r"\((?:[^()]|\([^()]*\))*\)"

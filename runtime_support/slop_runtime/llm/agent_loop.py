@@ -117,12 +117,15 @@ class Models(_OwnService):
         return self._handle("models.get", name)
 
     @_unless_the_host_has_it
-    async def infer(self, prompt: Any, second: Any = None) -> str:
+    async def infer(
+        self, prompt: Any, after_handle: Any = None, *, model: Any = None
+    ) -> str:
         """Text from a fresh conversation: `infer(prompt)` or `infer(handle, prompt)`."""
+        if after_handle is not None:
+            model, prompt = prompt, after_handle
         options = {}
-        if second is not None:
-            options["model"] = self._handle("models.infer", prompt)["name"]
-            prompt = second
+        if model is not None:
+            options["model"] = self._handle("models.infer", model)["name"]
         elif not self._asker.selected and not self._catalog["has_default"]:
             raise ModelError(
                 "no model is selected: call `models.use(name)` first, or run with --model"

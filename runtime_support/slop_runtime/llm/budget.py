@@ -102,9 +102,10 @@ class Budget:
             if route.backend.free:
                 price = prices.FREE
             elif price is None and route.model is not None:
-                price = await self._run.host.invoke(
-                    request, prices.listed_price, route.model, route.backend.provider
-                )
+                listing = route.model, route.backend.provider
+                if listing not in prices.LISTED:
+                    await self._run.host.invoke(request, prices.look_up, *listing)
+                price = prices.LISTED[listing]
             self._prices[route] = price
         return self._prices[route]
 
@@ -127,6 +128,11 @@ class Budget:
         finally:
             self.in_flight.release(share)
         self.in_flight.note(reply)
+        if not (reply.input_tokens or reply.output_tokens or route.backend.free):
+            self._run.warn(
+                "a reply came with no token counts, so it counts as 0 tokens; limits on"
+                " tokens and cost need them (a model function gives them in an LLMReply)"
+            )
         tokens_left, cost_left = self._left()
         if tokens_left < 0 or cost_left < -ROUNDING:
             self._run.meter.exceed("tokens" if tokens_left < 0 else "cost")

@@ -8,7 +8,7 @@ from slop_runtime.llm.arguments import Options, as_list, data, spells_out_option
 from slop_runtime.llm.asking import Asker
 from slop_runtime.llm.messages import LLMReply, LLMRequest
 from slop_runtime.llm.turns import take_turn
-from slop_runtime.schemas.checker import checker_for
+from slop_runtime.schemas.checker import checker_for, json_checker
 from slop_runtime.values.printing import text as printed
 from slop_runtime.verbs import shapes
 from slop_runtime.verbs.table import DEFAULT_ITERATIONS, MAX_FIND_ITEMS, VERBS
@@ -153,8 +153,9 @@ class ModelCalls:
         if not options:
             raise ScriptError("`llm.choose` needs at least one option")
         kwargs = {"context": context, "criteria": criteria}
+        shape = json_checker(shapes.choice_among(options))
         choice: shapes.Choice = await self._verb(
-            "choose", [options], kwargs, settings, shapes.choice_among(options)
+            "choose", [options], kwargs, settings, shape
         )
         return choice
 

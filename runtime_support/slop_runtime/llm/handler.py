@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.errors import (
@@ -25,7 +27,7 @@ from slop_runtime.llm.messages import (
     user,
 )
 from slop_runtime.llm.questions import Question, question_for
-from slop_runtime.llm.reading import read_value
+from slop_runtime.llm.reading import fits_for_sure, read_value
 from slop_runtime.llm.routing import Route, Router
 from slop_runtime.requests import Request
 from slop_runtime.schemas.reasons import show
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 TURNS = ("llm.stake", "llm.complete", "models.chat")
 """Requests that carry a whole conversation. Any other carries one question."""
+_VALIDATOR = "slop_runtime.schemas.validation"
 
 
 class ModelHandler:
@@ -68,6 +71,10 @@ class ModelHandler:
         except ScriptError as misfit:
             raise _never_fitted(misfit, reply, 0) from None
 
+    def _would_block(self, module: str) -> bool:
+        """Whether importing this slow module here would stall an event loop."""
+        return not self._run.host.inline and module not in sys.modules
+
     def _route(self, name: str | None) -> Route:
         return self._router.route(name)
 
@@ -95,6 +102,9 @@ class ModelHandler:
         while True:
             reply = await self._exchange(request, route, ask, defaults.ATTEMPTS, True)
             _require_whole(reply)
+            if question.schema is not None and self._would_block(_VALIDATOR):
+                if not fits_for_sure(reply.text, question.schema):
+                    await self._run.host.invoke(request, import_module, _VALIDATOR)
             try:
                 result = self._result(reply, question)
             except ScriptError as misfit:
@@ -182,6 +192,8 @@ class ModelHandler:
             return await attempt()
         except Transient as failure:
             first = failure
+        if self._would_block("tenacity"):
+            await self._run.host.invoke(request, import_module, "tenacity")
         from slop_runtime.llm.retries import retry
 
         return await retry(self._run, attempt, first, attempts)

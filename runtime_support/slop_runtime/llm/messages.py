@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from slop_runtime.values.json_text import dumps
+
 Message = dict[str, Any]
 
 
@@ -74,12 +76,4 @@ def joined(*paragraphs: str | None) -> str:
 
 def as_text(value: Any) -> str:
     """A value as a model should read it: a string as it is, anything else as JSON."""
-    if isinstance(value, str):
-        return value
-    import json
-
-    return json.dumps(value, ensure_ascii=False, default=_sorted_set)
-
-
-def _sorted_set(members: set[Any]) -> list[Any]:
-    return sorted(members, key=lambda member: (type(member) is str, str(member)))
+    return value if isinstance(value, str) else dumps(value)

@@ -34,8 +34,16 @@ def host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | 
     return None
 
 
-def listed_price(model: str, provider: str | None) -> Price | None:
+LISTED: dict[tuple[str, str | None], Price | None] = {}
+"""What `look_up` has found, by model and provider."""
+
+
+def look_up(model: str, provider: str | None) -> None:
     """This blocks for a moment on first use, and never touches the network."""
+    LISTED[model, provider] = _listed_price(model, provider)
+
+
+def _listed_price(model: str, provider: str | None) -> Price | None:
     try:
         from genai_prices import Usage, calc_price
     except ImportError:

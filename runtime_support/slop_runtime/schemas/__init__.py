@@ -5,6 +5,7 @@ from typing import Any
 
 from slop_runtime.errors import ScriptError
 from slop_runtime.schemas.constraint import Constraint
+from slop_runtime.values.sizes import measure, size_limit
 
 __all__ = ["Constraint", "conform", "json_schema", "output_checker"]
 
@@ -15,6 +16,8 @@ def conform(value: Any, schema: Any) -> Any:
     """The value with each number in its declared type, or a ScriptError saying why not."""
     from slop_runtime.schemas.checker import checker_for
 
+    if type(value) in (list, dict):
+        measure(value, size_limit())  # Shared parts can make a small value vast.
     return checker_for(schema).conform(value)
 
 

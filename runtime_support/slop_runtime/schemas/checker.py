@@ -4,8 +4,12 @@ import json
 from functools import cached_property, lru_cache
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.errors import LimitExceeded, ScriptError
 from slop_runtime.schemas.translate import FLOAT_MARK, Node, map_nodes, translate
+from slop_runtime.values.sets import in_order
+from slop_runtime.values.sizes import measure
+
+MAX_SIZE = 1 << 20
 
 _CLASSES = {
     "string": (str,),
@@ -43,10 +47,16 @@ class Checker:
         schema: Node = json.loads(self._public)
         return schema
 
+    def fits_for_sure(self, value: Any) -> bool:
+        """Whether `conform` can accept the value without the validator."""
+        coercion = _Coercion()
+        coercion.of(value, self._node)
+        return coercion.is_sure
+
     def conform(self, value: Any) -> Any:
         coercion = _Coercion()
         value = coercion.of(value, self._node)
-        if coercion.doubts:
+        if not coercion.is_sure:
             from slop_runtime.schemas.validation import problem_with
 
             if problem := problem_with(value, self._validator):
@@ -55,22 +65,29 @@ class Checker:
 
 
 class _Coercion:
-    """One walk over a value. Where it meets nothing doubtful, the value fits.
+    """One walk over a value. It has to look at each type anyway, so it notes misfits.
 
     That spares most replies the validator, which is slow to import and to run.
     """
 
-    doubts = 0
+    misfits = 0
+    unread_keywords = False
+
+    @property
+    def is_sure(self) -> bool:
+        return not (self.misfits or self.unread_keywords)
 
     def of(self, value: Any, node: Any) -> Any:
         if type(node) is not dict:
-            self.doubts += 1
+            self.unread_keywords = True
             return value
         if not _SETTLED_BY_COERCION.issuperset(node):
-            self.doubts += 1
+            self.unread_keywords = True
         if "anyOf" in node:
             value = self._of_union(value, node["anyOf"])
         kind, wanted = type(value), node.get("type")
+        if kind is set and wanted == "array":
+            kind, value = list, in_order(value)
         if kind is dict:
             value = self._of_map(value, node)
         elif kind is list and "items" in node:
@@ -79,8 +96,10 @@ class _Coercion:
             value = int(value)
         elif kind is int and FLOAT_MARK in node:
             value = _as_float(value)
-        if wanted and type(value) not in _CLASSES.get(str(wanted), ()):
-            self.doubts += 1
+        if type(wanted) is list:
+            self.unread_keywords = True
+        elif wanted and type(value) not in _CLASSES[wanted]:
+            self.misfits += 1
         if "enum" in node:
             value = self._member(value, node["enum"])
         return value
@@ -93,39 +112,40 @@ class _Coercion:
             field = fields.get(name, others)
             if field is None:
                 result[name] = item
-            elif item is None and name in fields and name not in required:
-                if _fits_for_sure(None, field):
-                    result[name] = None
-            else:
+                continue
+            may_be_absent = name in fields and name not in required
+            # A strict provider writes null for a field that it would leave out.
+            if item is not None or not may_be_absent or _takes_null(field):
                 result[name] = self.of(item, field)
         for name in required:
-            self.doubts += name not in value
+            self.misfits += name not in value
         return result
 
     def _of_union(self, value: Any, options: list[Any]) -> Any:
-        attempts = []
         for option in options:
             trial = _Coercion()
             result = trial.of(value, option)
-            if not trial.doubts:
+            if not trial.misfits:
+                self.unread_keywords |= trial.unread_keywords
                 return result
-            attempts.append((trial.doubts, result))
-        self.doubts += 1
-        return min(attempts, key=lambda attempt: attempt[0])[1]
+        self.misfits += 1
+        return value
 
     def _member(self, value: Any, members: list[Any]) -> Any:
-        if type(value) not in (list, dict):
-            for member in members:
-                if member == value and (type(member) is bool) == (type(value) is bool):
-                    return member
-        self.doubts += 1
+        if type(value) in (list, dict):
+            self.unread_keywords = True
+            return value
+        for member in members:
+            if member == value and (type(member) is bool) == (type(value) is bool):
+                return member
+        self.misfits += 1
         return value
 
 
-def _fits_for_sure(value: Any, node: Any) -> bool:
+def _takes_null(node: Any) -> bool:
     trial = _Coercion()
-    trial.of(value, node)
-    return not trial.doubts
+    trial.of(None, node)
+    return not trial.misfits
 
 
 def _as_float(whole: int) -> float:
@@ -153,4 +173,13 @@ def json_checker(node: Node) -> Checker:
 def checker_for(schema: Any) -> Checker:
     if isinstance(schema, type):
         return _of_class(schema)
+    if isinstance(schema, Checker):
+        return schema
+    if type(schema) in (dict, list):
+        try:
+            measure(schema, MAX_SIZE)
+        except (LimitExceeded, ScriptError):
+            raise ScriptError(
+                "bad schema: it contains itself or is too large"
+            ) from None
     return json_checker(translate(schema))

@@ -107,14 +107,21 @@ def _of_map(schema: dict[str, Any], depth: int) -> Node:
     if "$type" in schema:
         bounds = {name: bound for name, bound in schema.items() if name != "$type"}
         return constrain(translate(schema["$type"], depth), bounds)
-    if "$schema" in schema or (
-        schema.get("type") == "object" and isinstance(schema.get("properties"), dict)
-    ):
+    if _is_json_schema(schema):
         from slop_runtime.schemas.validation import checked_json_schema
 
         return checked_json_schema(schema)
     fields = {name: translate(field, depth) for name, field in schema.items()}
     return _record(fields, [name for name in fields if not is_nullable(fields[name])])
+
+
+def _is_json_schema(schema: dict[str, Any]) -> bool:
+    fields = schema.get("properties")
+    return "$schema" in schema or (
+        schema.get("type") == "object"
+        and isinstance(fields, dict)
+        and all(isinstance(field, dict) for field in fields.values())
+    )
 
 
 def is_nullable(node: Node) -> bool:

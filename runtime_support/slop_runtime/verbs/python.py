@@ -79,7 +79,7 @@ class Verbs:
             "tools": self._options.get("tools") if tools is None else tools,
         }
         run = Program[Any](main, Plan(), contract=CONTRACTS[-1]).open(None, settings)
-        run.meter.usage = self.usage
+        run.meter.usage = run.result.usage = self.usage
         run.host.models.budget.in_flight = self._in_flight
         try:
             await looped.drive(run, True)

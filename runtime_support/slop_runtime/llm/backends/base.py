@@ -69,11 +69,6 @@ class FunctionBackend(Backend):
         except Exception as failure:
             raise _as_model_error(failure) from failure
         if isinstance(reply, str):
-            if not run.limits.tokens is run.limits.cost is None:
-                run.warn(
-                    "the model function gives plain text, which counts as 0 tokens;"
-                    " return an LLMReply for token and cost limits to hold"
-                )
             return LLMReply(str(reply))
         return _checked(reply)
 

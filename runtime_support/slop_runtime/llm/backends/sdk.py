@@ -119,9 +119,7 @@ class SdkBackend(Backend):
             try:
                 return self.read(response)
             except (AttributeError, LookupError, TypeError):
-                error = ModelError(
-                    f"the answer from {self.title} is not a model's reply"
-                )
+                error = self._not_a_reply(response)
         # Raised here, so that it holds no context but the cause that was checked for keys.
         raise error
 
@@ -173,6 +171,12 @@ class SdkBackend(Backend):
             error.__cause__ = failure
         return Transient(error, wait) if passes else error
 
+    def _not_a_reply(self, response: Any) -> ModelError:
+        # Some gateways report a failure with status 200.
+        said = self._scrubbed(_message_in(getattr(response, "error", None)))
+        words = f"the answer from {self.title} is not a model's reply"
+        return ModelError(f"{words}: {said[:MAX_MESSAGE]}" if said else words)
+
     def _scrubbed(self, words: str) -> str:
         key = self._key()
         if len(key) >= 8:
@@ -180,13 +184,15 @@ class SdkBackend(Backend):
         return re.sub(rf"\b{re.escape(key)}\b", "[key]", words) if key else words
 
 
-def _provider_words(failure: BaseException) -> str:
-    body = getattr(failure, "body", None)
+def _message_in(body: Any) -> str:
     while isinstance(body, dict):
         body = body.get("error") or body.get("message")
-    if body and isinstance(body, str):
-        return " ".join(body.split())
-    return str(failure.__cause__ or "") or str(failure)
+    return " ".join(body.split()) if isinstance(body, str) else ""
+
+
+def _provider_words(failure: BaseException) -> str:
+    said = _message_in(getattr(failure, "body", None))
+    return said or str(failure.__cause__ or "") or str(failure)
 
 
 def _all_words(failure: BaseException | None) -> str:

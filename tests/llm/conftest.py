@@ -1,0 +1,21 @@
+import pytest
+
+from tests.llm.loopback import ScriptedServer
+
+PROVIDER_VARIABLES = [
+    f"{provider}_{setting}"
+    for provider in ("ANTHROPIC", "OPENAI", "OPENROUTER")
+    for setting in ("API_KEY", "BASE_URL", "AUTH_TOKEN", "CUSTOM_HEADERS")
+]
+
+
+@pytest.fixture(autouse=True)
+def no_real_provider(monkeypatch):
+    for variable in PROVIDER_VARIABLES:
+        monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted
