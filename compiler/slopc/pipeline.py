@@ -16,19 +16,23 @@ from slopc.diagnostics import CompileError, Diagnostic, error, with_sources
 from slopc.frontend import Context, Loader
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
+from slopc.passes.deep_blocks import outline_deep_blocks
 from slopc.passes.effects import Effects
 from slopc.passes.inference import Facts, infer_types
 from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.pipelines import build_comprehensions
 from slopc.passes.resolve import resolve_names
+from slopc.passes.round_captures import box_changed_captures
 from slopc.passes.variables import Variables
 from slopc.size_limits import MAX_FILE_CHARACTERS
 from slopc.source_files import file_loader
 
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
+    box_changed_captures,
     separate_rounds,
     resolve_names,
+    outline_deep_blocks,
     classify_calls,
     build_comprehensions,
     cut_chains,

@@ -22,8 +22,9 @@ Arguments = tuple[list[Expression], list[tuple[str, Expression]]]
 def gives_nothing(node: ir.Expr) -> bool:
     if isinstance(node, ir.RuntimeCall):
         return node.returns == "none"
-    builtin = isinstance(node, ir.BuiltinCall) and node.method is None
-    return builtin and _result_hint(node) in (NoneType, NoReturn)  # type: ignore[arg-type]
+    if not isinstance(node, ir.BuiltinCall) or node.method is not None:
+        return False
+    return any(_result_hint(node) is hint for hint in (NoneType, NoReturn))
 
 
 def _result_hint(node: ir.BuiltinCall) -> object:

@@ -80,7 +80,8 @@ class Loops(Functions):
         kwargs += self._modifiers(node.modifiers)
         name = self.names.invent(f"each_{node.targets[-1].name}", outer.scope)
         self.frame = Frame(node, outer.function)
-        item, opening = self.names[node.targets[0]], []
+        item = self.names[node.targets[0]]
+        opening: list[Statement] = []
         if len(node.targets) > 1:
             item = self.names.shared("row")
             opening.append(

@@ -28,6 +28,7 @@ from slopc.diagnostics import CompileError, error
 if TYPE_CHECKING:
     from slopc.pipeline import Analysis
 
+_TOO_DEEP = ("too many", "assignment expression cannot be used in a comprehension")
 _EMPTY_MAP = f'{MAP_NAME} = ""'
 _INTERFACE = f"""\
 run, arun, astream = program.run, program.arun, program.astream
@@ -86,6 +87,8 @@ def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.
             tree = ast.parse(code)
             compile(tree, module.filename, "exec")
     except (SyntaxError, MemoryError, RecursionError) as refusal:
+        if isinstance(refusal, SyntaxError) and not refusal.msg.startswith(_TOO_DEEP):
+            raise
         line = getattr(refusal, "lineno", None) or 0
         later = [place for place in spans if place[0] >= line]
         span = spans[min(later)] if later else module.entries[0].function.span

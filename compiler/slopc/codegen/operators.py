@@ -173,10 +173,11 @@ class Operators(Strings):
     def slice(self, node: ir.Slice) -> Expression:
         base = self.expression(node.base)
         ends = [
-            end and self.expression(end) for end in (node.start, node.stop, node.step)
+            self.expression(end) if end else None
+            for end in (node.start, node.stop, node.step)
         ]
         if self.natives.slices(node):
-            ends = [end and self.build.operand(end, syntax.OR) for end in ends]
+            ends = [self.build.operand(end, syntax.OR) if end else None for end in ends]
             return self.build.subscript(base, cst.Slice(ends[0], ends[1], ends[2]))
         given = ends if node.step else ends[:2]
         return self.helper("sliced", base, *(end or cst.Name("None") for end in given))

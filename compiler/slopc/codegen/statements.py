@@ -1,6 +1,7 @@
 """Prints a block of statements of any kind."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import libcst as cst
 
@@ -14,6 +15,9 @@ from slopc.passes.inference import types as t
 from slopc.passes.inference.types import Type
 
 _NOTES = (ir.Comment, ir.Blank)
+_GUARD_SPACES: dict[str, Any] = dict.fromkeys(
+    ["whitespace_before_if", "whitespace_after_if"], cst.SimpleWhitespace(" ")
+)
 
 
 class Statements(Loops):
@@ -29,9 +33,9 @@ class Statements(Loops):
             if isinstance(node, _NOTES):
                 block.note(node)
             else:
-                self.frame.lifted = lifted = []
+                self.frame.lifted = []
                 statements = self._statement(node, last and node is final)
-                block.add(lifted + statements)
+                block.add(self.frame.lifted + statements)
         self.frame.lifted = waiting
         return block.finish()
 
@@ -117,7 +121,10 @@ class Statements(Loops):
                 # Python allows a bare catch-all only at the end.
                 tests.append(syntax.constant(True))
             guard = self.build.logical("and", tests) if tests else None
-            cases.append(cst.MatchCase(pattern, self.block(arm.body, last=last), guard))
+            body = self.block(arm.body, last=last)
+            cases.append(
+                cst.MatchCase(pattern, body, guard, **(_GUARD_SPACES if guard else {}))
+            )
         return cst.Match(subject, cases)
 
     def _pattern(

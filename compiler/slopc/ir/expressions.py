@@ -221,6 +221,8 @@ class Function(Expr):
     name: str | None
     parameters: tuple[Parameter, ...]
     body: Block
+    keeps: tuple[Var, ...] = ()
+    """Variables that stay this function's own, though a nested one may assign them."""
 
 
 Keywords = tuple[tuple[str, Expr], ...]

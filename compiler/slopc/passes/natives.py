@@ -173,7 +173,7 @@ class Natives:
             singleton = right.value is None or (b.only(t.BOOL) and a.may(t.BOOL))
             if singleton and self.facts.typed and not isinstance(left, ir.Function):
                 return "is" if operator == "==" else "is not"
-        for one, other, constant in ((a, b, right), (b, a, left)):
+        for one, constant in ((a, right), (b, left)):
             if (
                 isinstance(constant, ir.Const)
                 and one.words

@@ -69,6 +69,7 @@ class Variables:
         self.functions.append(function)
         nodes = list(ir.walk(*ir.children(function), into_functions=False))
         self.own_nodes[function] = nodes
+        self.owner.update(dict.fromkeys(function.keeps, function))
         targets: set[ir.Node] = set()
         for node in nodes:
             for var in introduced_by(node):

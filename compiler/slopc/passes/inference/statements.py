@@ -40,7 +40,7 @@ class Statements:
         self._store = self.expressions.store
         self._module = module
         self._variables = variables
-        self._function_of = {
+        self._function_of: dict[ir.Node, ir.Function] = {
             node: function
             for function, nodes in variables.own_nodes.items()
             for node in nodes

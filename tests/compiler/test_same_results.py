@@ -1,0 +1,61 @@
+"""An optimisation never changes a result: outputs, calls, usage or the line of an error."""
+
+import copy
+import json
+import os
+
+import pytest
+
+from slop_runtime import Limits, Plan, Program, RunError
+from slop_runtime.values.plain import export
+from tests.compiler.programs import program
+from tests.compiler.reference import Interpreter
+from tests.support import build
+
+SEEDS = range(int(os.environ.get("SLOPC_TEST_SEEDS", 60)))
+REPLY = {"n": 4, "side": "l", "tags": ["k", "t"]}
+LIMITS = Limits(iterations=20_000)
+
+
+class Host:
+    def __init__(self):
+        self.calls = []
+
+    def answer(self, method, value):
+        self.calls.append((method, repr(value)))
+        return {"number": len(self.calls) % 5 - 1, "echo": value}.get(method)
+
+    def observe(self, run):
+        api = {m: lambda v, m=m: self.answer(m, v) for m in ("number", "echo", "note")}
+        try:
+            result = run(
+                services={"api": api}, llm=lambda _: json.dumps(REPLY), limits=LIMITS
+            )
+            line = None
+        except RunError as error:
+            result, line = error.result, error.line
+        self.iterations = result.usage.iterations
+        return [repr(output) for output in result.outputs], self.calls, line
+
+
+def interpreted(source, host):
+    def call_service(service, method, args, kwargs):
+        if service == "llm":
+            return copy.deepcopy(REPLY)
+        return host.answer(method, export(args[0], 1 << 26))
+
+    async def main(rt, input):
+        Interpreter(rt, call_service).run(source)
+
+    return host.observe(Program(main, Plan(), contract=1).run)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_inference_on_and_off_agree_with_a_plain_interpreter(seed):
+    source, typed, untyped = program(seed), Host(), Host()
+    module = build(source)
+    seen = typed.observe(module.run)
+    assert seen == untyped.observe(build(source, infer=False).run)
+    assert typed.iterations == untyped.iterations
+    assert module.PLAN.iterations is None or typed.iterations <= module.PLAN.iterations
+    assert seen == interpreted(source, Host())
