@@ -71,6 +71,13 @@ def test_a_locale_that_lacks_the_characters(python, module, slopc):
     assert python("-m", "slopc", "a.slop", **narrow).out == slopc("a.slop").out
 
 
+def test_with_no_locale_arguments_and_outputs_are_utf8(python, module):
+    module("emit(input.a, input.b, len(input.a + input.b))\n")
+    bare = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
+    done = python("a.py", "--input", '{"a": "é"}', "--param", "b=李", **bare)
+    assert done.out == "é\n李\n2\n"
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_cancels_the_run_and_keeps_its_outputs(module, stop):
     module(

@@ -102,6 +102,7 @@ def test_input_from_a_file_or_standard_input(slopc, write, echo_input, encoding)
         ('{\n"a": 1,\n}', "no comma before }"),
         ('{"a": ', "ends too soon"),
         ("-", "<stdin>:1:1: error[E510]: the input is not valid JSON: it is empty"),
+        ("```json\n1\n```", "Markdown fence"),
         ("1 2", "more after the first value"),
         ("in.json", "write @in.json"),
         ("@gone.json", "gone.json: error[E510]: cannot read this file"),
@@ -208,7 +209,7 @@ def test_a_flow_shows_progress_and_a_summary_on_standard_error(slopc, write):
     )
     assert "[round 1] A running: go\n" in done.err
     assert done.err.endswith(
-        "converged\n  1 round, 1 model call, 0 tokens\n  A  committed: fine\n"
+        "converged\n  1 round, 1 model call, 0 tokens, 1 service call\n  A  committed: fine\n"
     )
     assert slopc(*words, "--quiet") == (0, done.out, "")
     assert slopc(*words, "--json").json["agents"]["A"]["status"] == "committed"
@@ -246,7 +247,10 @@ def test_a_dry_run_lists_calls_and_makes_none(slopc, write):
     write("a.slop", "web.get(7)\n")
     write("host.py", SERVICES)
     done = slopc("run", "a.slop", "--services", "host.py", "--dry")
-    assert done.code == 0 and "web.get(7)" in done.out + done.err
+    assert done.code == 0 and "web.get(7)" in done.out
+    assert slopc("run", "a.slop", "--dry", "--json").json["calls"] == [
+        "line 1: web.get(7)"
+    ]
     assert "fetching" not in done.out + done.err
 
 

@@ -37,10 +37,19 @@ def read_input(args: argparse.Namespace) -> Any:
 
 
 def named_values(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    return {name: json_or_text(word) for name, word in pairs}
+    return {_as_typed(name): json_or_text(word) for name, word in pairs}
+
+
+def _as_typed(word: str) -> str:
+    """With no locale set, Python passes on an argument's UTF-8 bytes undecoded."""
+    try:
+        return word.encode("utf-8", "surrogateescape").decode("utf-8")
+    except UnicodeError:
+        return word
 
 
 def json_or_text(word: str) -> Any:
+    word = _as_typed(word)
     try:
         return _parse(word)
     except (ValueError, RecursionError, LimitExceeded):
@@ -81,7 +90,7 @@ def _input_text(word: str, max_size: int | None) -> tuple[str, str]:
             None if max_size is None else max(max_size, 1 << 20) * _BYTES_PER_CHARACTER
         )
         return read_text(path, room), "<stdin>" if path == "-" else path
-    return word.removeprefix("\ufeff"), "--input"
+    return _as_typed(word).removeprefix("\ufeff"), "--input"
 
 
 def _json_of(text: str, name: str) -> Any:
@@ -119,6 +128,8 @@ def _cause(problem: json.JSONDecodeError) -> str:
         return "JSON needs double quotes, not single ones"
     if rest[0] in "]}" and before.endswith(","):
         return f"JSON allows no comma before {rest[0]}"
+    if rest.startswith("```"):
+        return "remove the Markdown fence around it"
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments"
     if not rest[0].isprintable() and not rest[0].isascii():

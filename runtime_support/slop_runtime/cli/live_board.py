@@ -34,7 +34,9 @@ class LiveBoard(Progress):
     def __init__(self) -> None:
         self._rows: dict[str, _Row] = {}
         self._terminal = sys.stdout if sys.stdout.isatty() else None
-        self._console = Console(file=sys.stderr)
+        self._console = Console(
+            file=sys.stderr, markup=False, emoji=False, highlight=False
+        )
         self._spinner = Spinner("line", style="cyan")
         self._live: Live | None = None
 
@@ -45,7 +47,7 @@ class LiveBoard(Progress):
         self._show()
 
     def line(self, text: str) -> None:
-        self._console.out(text, highlight=False)
+        self._console.out(text)
 
     @contextmanager
     def set_aside(self) -> Iterator[None]:
@@ -78,6 +80,8 @@ class LiveBoard(Progress):
         if len(rows) > room:
             rows.sort(key=lambda named: named[1].state not in _BUSY)
         table = Table.grid(padding=(0, 2), expand=True)
+        # The ^C that the terminal echoes must not wrap, or a row is left behind.
+        table.width = max(1, self._console.width - 3)
         for _ in range(4):
             table.add_column(no_wrap=True)
         table.add_column(no_wrap=True, ratio=1, style="dim")

@@ -39,6 +39,7 @@ class Reporter:
         self._shows_agents = has_agents and not args.quiet
         self._printed = 0
         self._logged: set[str] = set()
+        self._dry_calls: list[str] | None = [] if getattr(args, "dry", False) else None
         self._lost: streams.OutputLost | None = None
         self._progress = Progress()
 
@@ -57,7 +58,8 @@ class Reporter:
         args = self._args
         options: RunOptions = {"keep_outputs": True} if args.json else {}
         # A listener costs a trace record for each request.
-        if self._prints_outputs or self._shows_agents or args.debug:
+        is_dry = self._dry_calls is not None
+        if self._prints_outputs or self._shows_agents or args.debug or is_dry:
             options["on_event"] = self._on_event
         try:
             with streams.stdout_reserved(args.json), stopped_by_sigterm():
@@ -77,16 +79,22 @@ class Reporter:
     def failed(self, error: RunError, **more: Any) -> int:
         so_far = getattr(error, "result", None) or Result(status="failed")
         self._catch_up(so_far)
-        report_failure(error, self._args, **result_json(so_far), **more)
+        report_failure(error, self._args, **self._json(so_far), **more)
         return FAILURE
+
+    def _json(self, result: Result) -> dict[str, Any]:
+        calls = {} if self._dry_calls is None else {"calls": self._dry_calls}
+        return {**result_json(result), **calls}
 
     def _ended(self, result: Result) -> None:
         self._catch_up(result)
         if self._args.json:
-            return streams.write_json(result_json(result))
+            return streams.write_json(self._json(result))
         if not self._printed and result.value is not None:
             self._print(result.value)
         spending = [] if self._args.quiet else spending_lines(result)
+        if spending and self._dry_calls is not None:
+            spending[0] += " (a dry run: none was made)"
         if spending or result.status not in ("completed", "converged"):
             streams.tell("\n".join([status_line(result), *spending]))
         if result.status in ("paused", "cancelled") and not self._args.temporal:
@@ -113,20 +121,30 @@ class Reporter:
         if event.kind == "emit" and self._prints_outputs:
             self._print(event.value)
         elif event.kind == "log":
-            level, message = event.value["level"], event.value["message"]
-            if level == "warning":
-                self._logged.add(message)
-            self._progress.line(log_line(level, message))
+            self._log(event.value["level"], event.value["message"])
         elif event.kind == "agent" and self._shows_agents:
             self._progress.agent(event.value)
         elif event.kind == "request" and self._args.debug:
             self._progress.line(f"[request] {one_line(dumps(event.value), 2000)}")
 
+    def _log(self, level: str, message: str) -> None:
+        if level == "warning":
+            self._logged.add(message)
+        if level != "dry" or self._dry_calls is None:
+            self._progress.line(log_line(level, message))
+        elif self._args.json:
+            self._dry_calls.append(message)
+        else:
+            self._write_line(log_line(level, message))
+
     def _print(self, output: Any) -> None:
         self._printed += 1
+        self._write_line(shown(output))
+
+    def _write_line(self, line: str) -> None:
         try:
             with self._progress.set_aside():
-                streams.write(shown(output) + "\n")
+                streams.write(line + "\n")
         except streams.OutputLost as lost:
             self._lost = lost
             raise

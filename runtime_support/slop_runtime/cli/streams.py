@@ -1,5 +1,6 @@
 """Standard output and standard error, whatever their encoding and whoever reads them."""
 
+import codecs
 import io
 import os
 import sys
@@ -28,11 +29,19 @@ def prepare() -> None:
         if stream is None:
             setattr(sys, name, open(os.devnull, "w", errors="backslashreplace"))
         elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(
+                encoding=_encoding_for(stream), errors="backslashreplace"
+            )
+
+
+def _encoding_for(stream: io.TextIOWrapper) -> str:
+    """UTF-8, unless the user or a terminal needs another. ASCII only means "not set"."""
+    has_own = stream.isatty() and codecs.lookup(stream.encoding).name != "ascii"
+    return stream.encoding if has_own or os.environ.get("PYTHONIOENCODING") else "utf-8"
 
 
 def write(text: str) -> None:
-    """Write to standard output now, in the terminal's encoding."""
+    """Write to standard output now."""
     with _watching_stdout():
         sys.stdout.write(text)
         sys.stdout.flush()

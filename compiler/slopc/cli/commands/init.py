@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if os.path.exists(args.folder) and not os.path.isdir(args.folder):
         raise CommandError("this is a file, not a folder", args.folder)
-    created, kept = [], []
+    created: list[str] = []
+    kept: list[str] = []
     for name, text in {_SCRIPT_NAME: _SCRIPT, **starter_files()}.items():
         path = os.path.normpath(os.path.join(args.folder, name))
         (created if _create(path, text) else kept).append(path)
