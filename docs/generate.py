@@ -2,11 +2,14 @@
 
 from itertools import groupby
 from pathlib import Path
+from typing import Any, get_args, get_origin, is_typeddict
 
 from slop_runtime.builtins.reference import describe
 from slop_runtime.builtins.table import BUILTINS, CONSTANTS, METHOD_ROWS, NAMESPACES
+from slop_runtime.verbs.table import VERBS
 
 DOCS = Path(__file__).parent
+VERBS_START, VERBS_END = "<!-- verbs -->", "<!-- /verbs -->"
 CATEGORY_ORDER = (
     "Core, Types, Schemas, Math, Strings, Text, Lists, Maps, Sets, Pipelines, Control,"
     " Time, Encoding, Patterns, Random, Sample data, Store, Memory, Crypto, Services,"
@@ -99,8 +102,33 @@ def builtins_page() -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def type_words(kind: Any) -> str:
+    if is_typeddict(kind):
+        return f"{{{', '.join(kind.__annotations__)}}}"
+    if get_origin(kind) is list:
+        return f"[{type_words(get_args(kind)[0])}]"
+    return "string" if kind is str else "any"
+
+
+def verbs_page() -> str:
+    """The page as it is, with a fresh table between its markers."""
+    rows = [
+        [
+            f"`{verb.name}({', '.join(verb.parameters)})`",
+            f"`{type_words(verb.result)}`",
+            verb.help,
+            f"`{verb.example}`",
+        ]
+        for verb in VERBS.values()
+    ]
+    page = (DOCS / "verbs.md").read_text(encoding="utf-8")
+    before, after = page[: page.index(VERBS_START)], page[page.index(VERBS_END) :]
+    verbs = table(["Verb", "Gives", "Meaning", "Example"], rows)
+    return f"{before}{VERBS_START}\n\n{verbs}\n\n{after}"
+
+
 def pages() -> dict[Path, str]:
-    return {DOCS / "builtins.md": builtins_page()}
+    return {DOCS / "builtins.md": builtins_page(), DOCS / "verbs.md": verbs_page()}
 
 
 if __name__ == "__main__":

@@ -130,7 +130,8 @@ def test_a_server_that_does_not_start_is_explained(server, words, monkeypatch):
     assert failure.value.line == 2 and "sk-very-secret" not in failure.value.message
 
 
-def test_streamable_http_sends_headers_and_notices_a_lost_server(monkeypatch):
+@pytest.mark.parametrize("kind, path", [("streamable-http", "mcp"), ("sse", "sse")])
+def test_http_sends_headers_and_notices_a_lost_server(kind, path, monkeypatch):
     monkeypatch.setenv("TEST_KEY", "sk-very-secret")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -142,10 +143,14 @@ def test_streamable_http_sends_headers_and_notices_a_lost_server(monkeypatch):
 
     url = f"http://127.0.0.1:{port}"
     config = {
-        "web": {"url": f"{url}/mcp", "headers": {"X-Key": "Bearer ${TEST_KEY}"}},
-        "astray": {"type": "streamable-http", "url": f"{url}/wrong"},
+        "web": {
+            "type": kind,
+            "url": f"{url}/{path}",
+            "headers": {"X-Key": "Bearer ${TEST_KEY}"},
+        },
+        "astray": {"url": f"{url}/wrong"},
     }
-    server = subprocess.Popen([sys.executable, SERVERS / "kitchen.py", str(port)])
+    server = subprocess.Popen([sys.executable, SERVERS / "kitchen.py", kind, str(port)])
     try:
         wait_until(listening)
         with pytest.raises(ServiceError, match="could not be reached.*HTTP 404"):

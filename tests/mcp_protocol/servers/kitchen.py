@@ -1,4 +1,4 @@
-"""A server with a tool for each kind of result and failure. An argument is an HTTP port."""
+"""A server with a tool for each kind of result and failure. Arguments: transport, port."""
 
 import asyncio
 import os
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 server = MCPServer("kitchen", log_level="ERROR")
 table = asyncio.Barrier(3)
+stages = iter(["cold", "warm"])
 
 
 class Verdict(BaseModel):
@@ -31,6 +32,16 @@ def echo(text: str) -> str:
 @server.tool()
 def total(numbers: list[int]) -> list[int]:
     return [*numbers, sum(numbers)]
+
+
+@server.tool()
+def shelf(cursor: int = 0) -> dict[str, object]:
+    return {"items": [cursor], "next_cursor": cursor + 1 if cursor < 2 else None}
+
+
+@server.tool()
+def oven() -> dict[str, str]:
+    return {"status": next(stages, "ready")}
 
 
 @server.tool()
@@ -89,6 +100,6 @@ def hang(started: str = "") -> str:
 
 
 if len(sys.argv) > 1:
-    server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
+    server.run(sys.argv[1], host="127.0.0.1", port=int(sys.argv[2]))
 else:
     server.run()

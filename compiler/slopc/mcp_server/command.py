@@ -1,0 +1,90 @@
+"""`slopc mcp`."""
+
+import argparse
+import os
+
+from slop_runtime.cli.command import SUCCESS, CommandError, UsageError
+from slop_runtime.cli.flags import BACKENDS, add_limit_flags, limits_given, whole_number
+from slop_runtime.cli.model_choice import load_env_file
+from slop_runtime.limits import Limits
+from slopc.mcp_server import Caps, ModelChoice, serve
+from slopc.mcp_server.settings import FLOW_SECONDS, SAMPLING, SCRIPT_SECONDS
+
+_ADAPTERS = (SAMPLING, *BACKENDS)
+_CAP_FLAGS = {
+    "memory_mb": ("--max-memory", 128, "megabytes for one call"),
+    "output_characters": ("--max-output", 1000, "characters in one result"),
+    "workers": ("--workers", 1, "calls that run at once"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--mcp-config", metavar="FILE", help="the MCP servers that scripts may call"
+    )
+    parser.add_argument(
+        "--import-dir", metavar="DIR", help="allow imports, from this folder only"
+    )
+    parser.add_argument("--debug", action="store_true", help="show Python tracebacks")
+
+    group = parser.add_argument_group("model", "for calls that choose none")
+    group.add_argument(
+        "--llm",
+        "--adapter",
+        metavar="NAME",
+        type=str.lower,
+        choices=_ADAPTERS,
+        help=f"{', '.join(_ADAPTERS)} (default: {SAMPLING}, the client's own model)",
+    )
+    group.add_argument("--model", metavar="NAME", help="the model's name")
+    group.add_argument("--base-url", metavar="URL", help="another server of that kind")
+    group.add_argument(
+        "--api-key", metavar="KEY", help="better kept in the environment or ./.env"
+    )
+
+    group = parser.add_argument_group(
+        "caps",
+        f"without --max-seconds, a script has {SCRIPT_SECONDS} seconds and a flow"
+        f" {FLOW_SECONDS}",
+    )
+    for name, (flag, _, purpose) in _CAP_FLAGS.items():
+        default = getattr(Caps, name)
+        group.add_argument(
+            flag,
+            dest=name,
+            metavar="N",
+            type=whole_number,
+            default=default,
+            help=f"{purpose} (default: {default:,})",
+        )
+    add_limit_flags(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    for name, (flag, least, _) in _CAP_FLAGS.items():
+        if getattr(args, name) < least:
+            raise UsageError(f"{flag} must be at least {least:,}")
+    limits = limits_given(args)
+    if limits.get("seconds", 0) is None:
+        raise UsageError("--max-seconds cannot be `none` here: give a large number")
+    load_env_file()
+    serve(
+        mcp_config=args.mcp_config,
+        import_dir=args.import_dir,
+        model=_model_choice(args),
+        caps=Caps(
+            limits=Limits(**limits),
+            **{name: getattr(args, name) for name in _CAP_FLAGS},
+        ),
+    )
+    return SUCCESS
+
+
+def _model_choice(args: argparse.Namespace) -> ModelChoice:
+    llm = args.llm or os.environ.get("SLANG_ADAPTER", "").strip().lower() or SAMPLING
+    if llm not in _ADAPTERS:
+        choices = ", ".join(_ADAPTERS)
+        raise CommandError(f"SLANG_ADAPTER is `{llm}`, which is not one of {choices}")
+    if llm == SAMPLING and (args.api_key or args.base_url):
+        raise UsageError("--api-key and --base-url need --llm, to name the provider")
+    return ModelChoice(llm, args.model, args.base_url, args.api_key)

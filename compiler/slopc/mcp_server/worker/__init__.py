@@ -1,0 +1,1 @@
+"""The process that compiles and runs one submitted program."""

@@ -1,0 +1,76 @@
+"""Stand-ins for what the server holds: its MCP servers, the store and the client's model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping
+from functools import partial
+from typing import Any
+
+from slop_runtime.builtins import memory_file
+from slop_runtime.llm.defaults import MAX_TOKENS
+from slop_runtime.llm.messages import LLMReply, LLMRequest, joined, text_of
+from slopc.mcp_server.worker.channel import Channel
+
+CHARACTERS_PER_TOKEN = 4
+"""Sampling reports no usage, so token budgets go by an estimate."""
+
+
+class RemoteServer:
+    def __init__(self, channel: Channel, name: str) -> None:
+        self._ask = partial(channel.ask, "call", name)
+
+    def __getattr__(self, tool: str) -> Callable[..., Awaitable[Any]]:
+        async def call(*args: Any, **kwargs: Any) -> Any:
+            return await asyncio.wrap_future(self._ask(tool, list(args), kwargs))
+
+        return call
+
+
+class RemoteStore(MutableMapping[str, Any]):
+    def __init__(self, channel: Channel) -> None:
+        self._ask = channel.ask
+
+    def __getitem__(self, key: str) -> Any:
+        entry = self._ask("get", key).result()
+        if entry is None:
+            raise KeyError(key)
+        return memory_file.decode(**entry)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._ask("set", key, memory_file.encode(value)).result()
+
+    def __delitem__(self, key: str) -> None:
+        self._ask("set", key, None).result()
+
+    def __iter__(self) -> Iterator[str]:
+        keys: list[str] = self._ask("keys").result()
+        return iter(keys)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+async def sample(channel: Channel, request: LLMRequest) -> LLMReply:
+    turns = [(message["role"], text_of(message)) for message in request.messages]
+    system = joined(request.system, *(text for role, text in turns if role == "system"))
+    question = {
+        "messages": [
+            {
+                "role": "assistant" if role == "assistant" else "user",
+                "content": {"type": "text", "text": text},
+            }
+            for role, text in turns
+            if role != "system"
+        ],
+        "systemPrompt": system or None,
+        "maxTokens": request.max_tokens or MAX_TOKENS,
+        "temperature": request.temperature,
+        "modelPreferences": request.model and {"hints": [{"name": request.model}]},
+    }
+    given = {name: part for name, part in question.items() if part is not None}
+    reply = await asyncio.wrap_future(channel.ask("sample", given))
+    asked = len(request.system or "") + sum(len(text) for _, text in turns)
+    return LLMReply(
+        **reply,
+        input_tokens=-(-asked // CHARACTERS_PER_TOKEN),
+        output_tokens=-(-len(reply["text"]) // CHARACTERS_PER_TOKEN),
+    )
