@@ -27,7 +27,7 @@ class Guesser:
 
     @cached_property
     def _source(self) -> str:
-        return "\n".join(text for *_, text in sorted(self._source_map._map["lines"]))
+        return "\n".join(self._source_map.lines())
 
     def result_of(self, call: str) -> Any:
         """A map of the fields that are read, a list of one for a loop, 1 or "dry"."""

@@ -59,6 +59,10 @@ class SourceMap:
         """The name of the source file."""
         return next(iter(self._map["files"]), None)
 
+    def lines(self) -> list[str]:
+        """The stored source lines, by file and line."""
+        return [text for *_, text in sorted(self._map["lines"])]
+
     def at(self, start: tuple[int, int], end: tuple[int, int]) -> Position | None:
         """The source of the smallest mapped span that holds this part of the module."""
         on_line = self._spans_by_line.get(start[0], [])

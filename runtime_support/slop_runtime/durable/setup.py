@@ -28,6 +28,7 @@ def setup_of(run: Run) -> Record:
         "services": sorted(run.host.service_names),
         "tools": sorted(options.get("tools") or ()),
         "deliverers": sorted(options.get("deliverers") or ()),
+        "undo": sorted(options.get("undo") or ()),
     }
 
 
@@ -59,6 +60,7 @@ def restored(setup: Record, given: RunOptions) -> RunOptions:
         "deliverers": completed(
             given.get("deliverers"), setup["deliverers"], "deliverer"
         ),
+        "undo": completed(given.get("undo"), setup["undo"], "undo handler for"),
         "store": None,
         "journal": None,
     }
