@@ -115,7 +115,8 @@ def _closing(
 ) -> dict[str, Any]:
     usage, details = request.usage, request.details
     if request.kind == "llm" and "prompt" not in details:  # No backend saw it.
-        details = {"prompt": request.kwargs.get("prompt")}
+        inferred = request.name == "models.infer" and request.args
+        details = {"prompt": inferred[0] if inferred else request.kwargs.get("prompt")}
     return {
         **{name: _copy(details.get(name)) for name in _MODEL_DETAILS},
         "decision": _copy(answer),

@@ -123,6 +123,12 @@ def test_a_finishing_tool_is_called_twice_and_the_second_call_wins(status, reaso
     assert "call `end`" in told(ended)[0]
 
 
+def test_a_finishing_call_cannot_confirm_itself_in_the_same_round():
+    twice = LLMReply(tool_calls=tool_call("end", output="x").tool_calls * 2)
+    ended = complete([twice], finish="end", max_iterations=1)
+    assert (ended.reason, told(ended, "tool")[1]) == ("limit_reached", steering.NOT_RUN)
+
+
 @pytest.mark.parametrize("input_tokens, warns", [(12, True), (400, False), (0, False)])
 def test_too_few_input_tokens_warn_that_tools_are_ignored(input_tokens, warns):
     result = build('llm.complete("x", max_iterations: 1, classifier: false)').run(

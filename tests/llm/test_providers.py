@@ -335,6 +335,21 @@ def test_openais_native_tool_round(server):
     }
 
 
+def test_an_image_reaches_anthropic_in_its_own_form(server):
+    server.answers = [message("A dot")]
+    source = """
+        image = {type: "image_url", image_url: {url: "data:image/png;base64,AAAA"}}
+        models.chat([{role: "user", content: [{type: "text", text: "What?"}, image]}])
+    """
+    outputs(source, llm=on(server))
+    _, image = server.seen[0].body["messages"][0]["content"]
+    assert image["source"] == {
+        "type": "base64",
+        "media_type": "image/png",
+        "data": "AAAA",
+    }
+
+
 def test_a_cut_off_tool_round_runs_no_tool(server):
     server.answers = [message(stop="max_tokens", tools=TWO_CALLS)]
     with pytest.raises(TokenLimitError) as raised:

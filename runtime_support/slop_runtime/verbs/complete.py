@@ -119,12 +119,15 @@ class TaskLoop:
         reason = None
         # Other work in the same round means that the model has not seen its results.
         alone = len(reply.tool_calls) == 1
+        finishing = next(
+            (c for c in reply.tool_calls if c["name"] == self._finish), None
+        )
         for number, call in enumerate(reply.tool_calls):
-            if call["name"] == self._finish:
+            if call is finishing:
                 reason, said = await self._finishing_call(
                     call, reply, confirming and alone
                 )
-            elif number >= TOOL_CALLS_PER_ROUND:
+            elif number >= TOOL_CALLS_PER_ROUND or call["name"] == self._finish:
                 said = steering.NOT_RUN
             else:
                 said = await self._tool_result(call)
