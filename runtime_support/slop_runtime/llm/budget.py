@@ -102,7 +102,7 @@ class Budget:
             if route.backend.free:
                 price = prices.FREE
             elif price is None and route.model is not None:
-                listing = route.model, route.backend.provider
+                listing = route.model, route.backend.price_list
                 if listing not in prices.LISTED:
                     await self._run.host.invoke(request, prices.look_up, *listing)
                 price = prices.LISTED[listing]

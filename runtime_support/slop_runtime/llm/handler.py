@@ -218,6 +218,7 @@ def _ask(
         given.get("max_tokens", route.max_tokens),
     )
     request.details.update(
+        provider=route.backend.provider,
         model=ask.model,
         system=ask.system,
         prompt=ask.prompt,

@@ -21,6 +21,7 @@ _FINISH_REASONS = {
 
 class Anthropic(SdkBackend):
     title = "Anthropic"
+    provider = "anthropic"
     key_variable = "ANTHROPIC_API_KEY"
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"

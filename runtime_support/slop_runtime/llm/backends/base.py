@@ -32,6 +32,7 @@ class Backend(ABC):
     native_tools = False
     free = False
     provider: str | None = None
+    price_list: str | None = None
     """Whose price list applies, where that differs from the model's maker's."""
 
     def model_id(self, name: str | None) -> str | None:

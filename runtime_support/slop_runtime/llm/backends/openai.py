@@ -32,6 +32,7 @@ _FINISH_REASONS = {
 
 class OpenAI(SdkBackend):
     title = "the OpenAI-compatible server"
+    provider = "openai"
     key_variable = "OPENAI_API_KEY"
     url_variable = "OPENAI_BASE_URL"
     default_url = "https://api.openai.com/v1"
@@ -115,7 +116,7 @@ class OpenAI(SdkBackend):
 
 class OpenRouter(OpenAI):
     title = "OpenRouter"
-    provider = "openrouter"
+    provider = price_list = "openrouter"
     key_variable = "OPENROUTER_API_KEY"
     url_variable = "OPENROUTER_BASE_URL"
     default_url = "https://openrouter.ai/api/v1"
