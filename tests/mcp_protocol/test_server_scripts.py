@@ -134,11 +134,11 @@ def test_a_cancelled_call_frees_its_worker_and_servers_end_with_the_connection(
 ):
     config = write_config(tmp_path, kitchen=own_server("kitchen"))
     with connected(tmp_path, *config, "--workers", 1) as assistant:
-        arguments = {"script": 'mem_save("b", "pid", kitchen.pid())\nsleep(1000)'}
+        arguments = {"script": 'kitchen.hang("started")'}
         call = assistant.portal.start_task_soon(
             assistant.client.call_tool, "run_slop", arguments
         )
-        wait_until(lambda: (tmp_path / "home").exists() or call.done())
+        wait_until(lambda: (tmp_path / "started").exists() or call.done())
         call.cancel()
         (pid,) = assistant.run("emit(kitchen.pid())")["outputs"]
     assert not is_running(pid)

@@ -1,6 +1,12 @@
 """What lasts as long as the connection, and answers the questions of its workers."""
 
+import asyncio
+import os
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 from slop_runtime.errors import LimitExceeded
@@ -73,9 +79,25 @@ class Session:
             self._store[key] = entry
         return None
 
-    async def close(self) -> None:
-        await self.workers.close()
-        await self.servers.close()
+    @asynccontextmanager
+    async def lifespan(self, _: object) -> AsyncIterator[None]:
+        """Leaves no process behind, even when an impatient client sends a signal."""
+
+        def close_and_exit() -> None:
+            self._closing.add_done_callback(lambda _: os._exit(0))
+
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            with suppress(NotImplementedError, RuntimeError):  # Windows, or a thread.
+                asyncio.get_running_loop().add_signal_handler(stop, close_and_exit)
+        await self.workers.warm_up()
+        try:
+            yield
+        finally:
+            await asyncio.shield(self._closing)
+
+    @cached_property
+    def _closing(self) -> asyncio.Future[Any]:
+        return asyncio.gather(self.workers.close(), self.servers.close())
 
 
 def _size(key: str, entry: dict[str, str] | None) -> int:

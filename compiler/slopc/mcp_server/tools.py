@@ -1,7 +1,5 @@
 """The tools that the assistant sees. Their docstrings are written for it."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from inspect import getdoc
 from typing import Any, Literal
 
@@ -141,21 +139,12 @@ class Tools:
 
 def build_server(settings: Settings, servers: McpServers) -> MCPServer[Any]:
     session = Session(settings, servers)
-
-    @asynccontextmanager
-    async def lifespan(_: MCPServer[Any]) -> AsyncIterator[None]:
-        await session.workers.warm_up()
-        try:
-            yield
-        finally:
-            await session.close()
-
     names = ", ".join(sorted(servers.names)) or "none"
     server: MCPServer[Any] = MCPServer(
         "slopc",
         instructions="Runs SLOP scripts, which chain tool calls and return only the result,"
         f" and SLANG flows of several agents. Servers that scripts can call: {names}.",
-        lifespan=lifespan,
+        lifespan=session.lifespan,
         log_level="WARNING",
     )
     tools = Tools(session)
