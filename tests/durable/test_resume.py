@@ -217,6 +217,14 @@ def test_a_forgotten_service_is_an_error_that_no_catch_turns_into_history(journa
     assert agent.resume(journal, services={"web": web}).outputs == [1]
 
 
+def test_so_is_a_forgotten_model(journal):
+    agent = build('pause\ntry:\n    emit(llm.call("q"))\ncatch:\n    emit("lost")\n')
+    agent.run(journal=journal, llm=lambda request: "a")
+    with pytest.raises(JournalError, match="a model of its host's"):
+        agent.resume(journal)
+    assert agent.resume(journal, llm=lambda request: "a").outputs == ["a"]
+
+
 @pytest.mark.parametrize(
     "other", ['web.get("memo")\npause', "emit(1)", "emit(1 / input.n)"]
 )

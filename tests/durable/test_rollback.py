@@ -2,7 +2,7 @@
 
 import pytest
 
-from slop_runtime import Limits
+from slop_runtime import JournalError, Limits
 from slop_runtime.testing.replay import assert_replays
 from tests.support import build
 
@@ -75,6 +75,9 @@ def test_a_rollback_cut_short_goes_on_and_undoes_each_call_once(
     with pytest.raises(KeyboardInterrupt):
         undo = {**options["undo"], "hotel.book": interrupted}
         agent.run(journal=journal, **{**options, "undo": undo})
+    with pytest.raises(JournalError, match="undo handler for `hotel.book`"):
+        agent.resume(journal, **options)
+    options["undo"]["hotel.book"] = hotel.undo_book
     result = agent.resume(journal, **options)
     assert assert_replays(agent, journal) == result
     assert hotel.undone == [("receipt", 30), (7, "Oslo", 2)]

@@ -144,6 +144,10 @@ class Recording:
         except (LimitExceeded, JournalError):
             raise  # No answer: a resume with more room makes the request again.
         except Exception as failure:
+            if isinstance(
+                failure.__cause__, JournalError
+            ):  # A model that was left out.
+                raise failure.__cause__ from None
             seen = as_run_error(request, failure)
             if not isinstance(seen, RunError):
                 raise

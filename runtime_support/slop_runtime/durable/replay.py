@@ -98,7 +98,7 @@ class Replay:
             if not root.done or isinstance(root.error, (LimitExceeded, JournalError)):
                 if "error" not in end:
                     return Cancelled()
-                stopped_at = root.error and root.error.__traceback__
+                stopped_at = root.error.__traceback__ if root.error else None
                 return decode_error(end["error"]).with_traceback(stopped_at)
         if root.done:
             return None

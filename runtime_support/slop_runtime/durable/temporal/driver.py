@@ -161,7 +161,7 @@ class WorkflowDriver:
                 "usage": usage,
                 "clock": self._clock,
             }
-            outcome = await workflow.execute_activity(
+            outcome |= await workflow.execute_activity(
                 protocol.REQUEST_ACTIVITY,
                 protocol.packed(order, what),
                 activity_id=_activity_id(asked),
