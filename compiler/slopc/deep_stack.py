@@ -1,5 +1,6 @@
 """Room to recurse: a chain of 2,000 operators is a tree 2,000 deep."""
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -10,7 +11,7 @@ STACK_BYTES = 256 << 20
 FRAMES = 60_000
 
 _one_at_a_time = threading.Lock()
-"""Both settings are the whole process's."""
+"""These settings are the whole process's."""
 _inside = threading.local()
 
 
@@ -28,7 +29,8 @@ def on_deep_stack(work: Callable[[], T]) -> T:
             failures.append(failure)
 
     with _one_at_a_time:
-        frames = sys.getrecursionlimit()
+        frames, collecting = sys.getrecursionlimit(), gc.isenabled()
+        gc.disable()  # A compile frees little, and each full collection walks its trees.
         sys.setrecursionlimit(max(frames, FRAMES))
         try:
             usual_stack = threading.stack_size(STACK_BYTES)
@@ -39,7 +41,9 @@ def on_deep_stack(work: Callable[[], T]) -> T:
                 threading.stack_size(usual_stack)
             thread.join()
         finally:
-            if not thread.is_alive():
+            if collecting:
+                gc.enable()
+            if results or failures:  # Ctrl-C can leave the thread deep in its work.
                 sys.setrecursionlimit(frames)
     if failures:
         raise failures.pop()

@@ -98,7 +98,7 @@ class Paced(Generic[T]):
     def __init__(self, run: Run, items: Iterable[T], **modifiers: Any) -> None:
         self._items = iter(snapshot(items))
         self._rounds = Rounds(run, **modifiers)
-        self._tick = run.tick
+        self._fuel = run.fuel
 
     def __aiter__(self) -> Paced[T]:
         return self
@@ -107,5 +107,5 @@ class Paced(Generic[T]):
         item: T = next(self._items, ABSENT)
         if item is ABSENT or not await self._rounds.wait():
             raise StopAsyncIteration
-        self._tick()
+        next(self._fuel)
         return item

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Iterator, Sized
-from functools import cached_property
+from functools import partial
 from itertools import chain, compress, repeat
 from operator import length_hint
 from typing import Any, NoReturn, Protocol
@@ -20,6 +20,8 @@ MAX_PREPAID = 1 << 16
 WATCHFUL_CHUNK = 128
 """Stands for both of those in a run that something else may need to stop."""
 FRAMES_PER_LEVEL = 6
+SHALLOW_LEVELS = 50
+"""Recursion this shallow fits in Python's usual limit, which is then left alone."""
 MAX_FRAMES = 20_000
 """More would risk the C stack, which nested coroutines use."""
 
@@ -34,6 +36,9 @@ _UNITS = {
     "value_size": "{:,} characters or elements in one value",
 }
 _NOTHING: Iterator[Any] = iter(())
+
+Depth = Iterator[Any]
+"""`next(depth)` charges a recursive call, and gives the level below or fails at the limit."""
 
 
 class CancelFlag(Protocol):
@@ -135,10 +140,7 @@ class Meter:
 
         Only for a loop in which nothing else is charged, and nothing is awaited.
         """
-        try:
-            size = len(items)
-        except OverflowError:
-            return compress(items, self.fuel)
+        size = len(items)
         granted = self._granted - length_hint(self._prepaid) + size
         if size > self._max_prepaid or granted > self._ceiling:
             return compress(items, self.fuel)
@@ -146,8 +148,9 @@ class Meter:
             self.check()
             self._next_check = granted + self._chunk_size
         self._granted = granted
-        self._prepaid = iter(items)
-        return self._prepaid
+        rounds: Iterator[Any] = iter(items)
+        self._prepaid = rounds
+        return rounds
 
     def charge(self, items: Sized) -> None:
         """Count one iteration for each item."""
@@ -158,9 +161,16 @@ class Meter:
             for _ in rounds:
                 pass
 
-    @cached_property
-    def levels(self) -> Levels:
-        return Levels(self)
+    def top_level(self) -> Depth:
+        depth = self.limits.depth
+        count = MAX_FRAMES if depth is None else min(depth, MAX_FRAMES)
+        frames = min(MAX_FRAMES, 500 + count * FRAMES_PER_LEVEL)
+        level: Depth = map(_raise, repeat(limit_exceeded("depth", count)))
+        for number in reversed(range(count)):
+            level = compress(repeat(level), self.fuel)
+            if number == SHALLOW_LEVELS:
+                level = map(partial(_make_room, frames), level)
+        return level
 
     def reserve(self, request: Request) -> None:
         """Count a call before it starts. Each attempt at a model call is one."""
@@ -190,18 +200,7 @@ class Meter:
             usage.cost += cost
 
 
-class Levels(dict[int, Iterator[int]]):
-    """`next(levels[depth])` charges a recursive call, and gives `depth + 1`."""
-
-    def __init__(self, meter: Meter) -> None:
-        self._meter = meter
-
-    def __missing__(self, depth: int) -> Iterator[int]:
-        ceiling = self._meter.limits.depth
-        if ceiling is not None and depth >= ceiling:
-            self._meter.exceed("depth")
-        frames = min(MAX_FRAMES, 500 + depth * FRAMES_PER_LEVEL)
-        if sys.getrecursionlimit() < frames:
-            sys.setrecursionlimit(frames)
-        level = self[depth] = compress(repeat(depth + 1), self._meter.fuel)
-        return level
+def _make_room(frames: int, level: Depth) -> Depth:
+    if sys.getrecursionlimit() < frames:
+        sys.setrecursionlimit(frames)
+    return level

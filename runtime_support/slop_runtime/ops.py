@@ -1,6 +1,7 @@
 """The operators and helpers that generated code imports."""
 
 from slop_runtime.loops import Exit
+from slop_runtime.meter import Depth
 from slop_runtime.values.access import (
     field,
     index,
@@ -37,11 +38,13 @@ from slop_runtime.values.iteration import lazy_range, snapshot
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.printing import key, text
 from slop_runtime.values.sets import set_of
-from slop_runtime.values.sizes import sized
+from slop_runtime.values.sizes import MAX_INT_BITS, int_too_large, sized
 
 __all__ = [
     "Catchable",
+    "Depth",
     "Exit",
+    "MAX_INT_BITS",
     "UNSET",
     "add",
     "as_error",
@@ -58,6 +61,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "index",
+    "int_too_large",
     "is_in",
     "key",
     "lazy_range",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
-from functools import cached_property, partial
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping
+from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
@@ -13,7 +13,7 @@ from slop_runtime import loops
 from slop_runtime.context import active_run
 from slop_runtime.errors import RunError
 from slop_runtime.limits import Limits
-from slop_runtime.meter import Levels, Meter
+from slop_runtime.meter import Depth, Meter
 from slop_runtime.options import RunOptions
 from slop_runtime.requests import SERVICE_KINDS, Request
 from slop_runtime.result import Event, Result
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 DEFAULT_LIMITS = Limits()
+WORTH_PREPAYING = 32
 
 
 class Stop(BaseException):
@@ -68,8 +69,8 @@ class Run:
         self.limits = limits = options.get("limits") or DEFAULT_LIMITS
         self.result = Result()
         self.meter = Meter(limits, self.result.usage, options.get("cancel"))
-        self.tick: Callable[[], bool] = partial(next, self.meter.fuel)
-        """Charges one round of a `while` loop."""
+        self.fuel = self.meter.fuel
+        """`next(rt.fuel)` charges one iteration."""
         self.max_size = sys.maxsize if limits.value_size is None else limits.value_size
         self.on_event = options.get("on_event")
         keep = options.get("keep_outputs")
@@ -82,21 +83,30 @@ class Run:
 
     # Guards
 
-    def bounded(
-        self,
-        items: Iterable[T],
-        *,
-        limit: Any = loops.ABSENT,
-        timeout: Any = loops.ABSENT,
-    ) -> Iterator[T]:
+    def bounded(self, items: Any) -> Iterator[Any]:
         """The items as they are now, each charged to the iteration limit."""
-        if limit is timeout is loops.ABSENT:
-            return compress(snapshot(items), self.meter.fuel)
-        return compress(loops.cut_short(self, items, limit, timeout), self.meter.fuel)
+        if type(items) is list:
+            return compress(items.copy(), self.fuel)
+        return compress(items if type(items) is range else snapshot(items), self.fuel)
 
-    def counted(self, items: Iterable[T]) -> Iterator[T]:
+    def counted(self, items: Any) -> Iterator[Any]:
         """As `bounded`, but charged in one go: for a loop with no guard inside it."""
-        return self.meter.prepay(items if type(items) is range else snapshot(items))
+        if type(items) is list:
+            items = items.copy()
+        elif type(items) is not range:
+            items = snapshot(items)
+        try:
+            if len(items) >= WORTH_PREPAYING:
+                return self.meter.prepay(items)
+        except OverflowError:  # A range too long to have a length.
+            pass
+        return compress(items, self.fuel)
+
+    def limited(
+        self, items: Any, *, limit: Any = loops.ABSENT, timeout: Any = loops.ABSENT
+    ) -> Iterator[Any]:
+        """As `bounded`, ending silently after `limit` rounds or `timeout` seconds."""
+        return compress(loops.cut_short(self, items, limit, timeout), self.fuel)
 
     def charged(self, results: list[T]) -> list[T]:
         """Charge the second stage of a pipeline that was fused into one comprehension."""
@@ -107,14 +117,14 @@ class Run:
         """The `limit`, `timeout` and `rate` of a `while` loop."""
         return loops.Rounds(self, **modifiers)
 
-    def paced(self, items: Iterable[T], **modifiers: Any) -> loops.Paced[T]:
+    def paced(self, items: Any, **modifiers: Any) -> loops.Paced[Any]:
         """As `bounded`, at no more than `rate` rounds a second."""
         return loops.Paced(self, items, **modifiers)
 
     async def parallel(
         self,
         body: Callable[[Any], Awaitable[Any]],
-        items: Iterable[Any],
+        items: Any,
         *,
         workers: Any,
         **modifiers: Any,
@@ -127,9 +137,9 @@ class Run:
         )
 
     @cached_property
-    def deeper(self) -> Levels:
-        """`next(rt.deeper[depth])` charges a recursive call and checks its depth."""
-        return self.meter.levels
+    def depth(self) -> Depth:
+        """What the outermost call of a recursive function is given."""
+        return self.meter.top_level()
 
     def too_large(self) -> NoReturn:
         self.meter.exceed("value_size")

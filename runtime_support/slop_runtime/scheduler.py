@@ -6,7 +6,7 @@ Given the same answers in the same order, it makes the same requests.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Coroutine, Generator, Iterator
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ class Branch:
         body: Coroutine[Any, Any, Any],
         emit: Callable[[Any], None],
         on_end: Callable[[Branch], None] | None = None,
-        depth: int = 0,
+        depth: Iterator[Any] | None = None,
     ) -> None:
         self.path = path
         self.body = body

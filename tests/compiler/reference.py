@@ -5,6 +5,7 @@ It covers what `programs.py` generates, and knows nothing of types or effects.
 
 import operator
 from collections import ChainMap
+from dataclasses import replace
 from itertools import islice
 
 from slop_runtime import ScriptError, ops
@@ -211,7 +212,7 @@ class Interpreter:
             case ir.Const():
                 return node.value
             case ir.Name(var=var):
-                return of(ir.clone(var.fallback)) if env[var] is ops.UNSET else env[var]
+                return of(replace(var.fallback, span=node.span)) if env[var] is ops.UNSET else env[var]
             case ir.BuiltinRef():
                 return BUILTINS[node.name].function
             case ir.HostName():

@@ -40,6 +40,17 @@ class Assignments(Expressions):
         )
 
     def assignment(self, node: ir.Assign) -> list[Statement]:
+        statements = self._assignment(node)
+        if node in self.guards.checked_integers:
+            bits = self.build.method(self.expression(node.targets[0]), "bit_length")
+            too_many = self.build.compare(
+                bits, [(">", self.imports.op("MAX_INT_BITS"))]
+            )
+            refuse = self.line(node.value, cst.Raise(self.helper("int_too_large")))
+            statements.append(cst.If(too_many, cst.IndentedBlock([refuse])))
+        return statements
+
+    def _assignment(self, node: ir.Assign) -> list[Statement]:
         if len(node.targets) > 1:
             return self._unpacking(node)
         (target,) = node.targets

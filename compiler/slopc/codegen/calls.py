@@ -78,12 +78,10 @@ class Calls(Strings):
         python_names = {p.var.name: self.names[p.var] for p in function.parameters}
         kwargs = [(python_names[name], value) for name, value in kwargs]
         if function in self.guards.passes_depth:
-            if self.frame.function in self.effects.cycle_of[function]:
-                depth = self.names.shared("depth")
-                if len(args) == len(function.parameters):
-                    args.append(cst.Name(depth))
-                else:
-                    kwargs.append((depth, cst.Name(depth)))
+            recurses = node not in self.guards.enters_recursion
+            args.insert(
+                0, syntax.dotted(self.names.shared("depth") if recurses else "rt.depth")
+            )
         if function in self.layout.takes_run:
             args.insert(0, cst.Name("rt"))
         return self.build.call(self.variable(node.callee.var), args, kwargs)
@@ -126,6 +124,10 @@ class Calls(Strings):
         if spelling.form == "text":
             return self.as_text(first)
         value = self.expression(first)
+        if spelling.form == "keyed":
+            items = build.at(node.span, self.on_run("counted", value))
+            key = [("key", self.expression(rest[0]))]
+            return build.call(self.imports.python(spelling.name), [items], key)
         keyed = (
             bool(rest)
             and self.natives.holds(first, t.MAP)
@@ -136,6 +138,12 @@ class Calls(Strings):
         match spelling.form:
             case "function":
                 return self.python(spelling.name, value, *others)
+            case "entry":
+                return build.subscript(value, others[0])
+            case "prefix":
+                return build.subscript(
+                    value, cst.Slice(None, build.operand(others[0], syntax.OR))
+                )
             case "contains":
                 return build.compare(others[0], [("in", value)])
             case "is_none":

@@ -207,9 +207,9 @@ class Declarations:
             )
         if natives.joins_text(node):
             return "str"
-        return (
-            None if natives.adds_items(node) or natives.repeats_literal(node) else ANY
-        )
+        if natives.repeats_literal(node):
+            return "str" if self.inferred(node.right) == "int" else None
+        return None if natives.adds_items(node) else ANY
 
     def _of_entry(self, node: ir.Field | ir.Index) -> Annotation | None:
         access = self._natives.access(node)
@@ -243,14 +243,14 @@ class Declarations:
         if spelling.form == "text":
             return "str"
         if (
-            spelling.name in ("len", "bool", "int", "any", "all")
+            spelling.name in ("len", "bool", "int", "float", "any", "all")
             or spelling.form == "is_none"
         ):
             return self._of(self._facts.type_of(node))
         if spelling.form == "method" and self.inferred(node.args[0]) in ("str", ANY):
             own = self._of(self._facts.type_of(node))
             return own if self.inferred(node.args[0]) == "str" else ANY
-        if spelling.name in ("abs", "min", "max"):
+        if spelling.name in ("abs", "min", "max") and spelling.form == "function":
             return self._agreed(list(node.args), ("int", "float"))
         if spelling.name == "sum" and self.inferred(node.args[0]) == ("list", "int"):
             return "int"

@@ -9,7 +9,7 @@ from slopc.codegen import syntax
 from slopc.codegen.annotations import ANY, Annotation
 from slopc.codegen.assignments import Assignments
 from slopc.codegen.comments import prepend
-from slopc.codegen.imports import RUNTIME
+from slopc.codegen.imports import OPS, RUNTIME
 from slopc.codegen.layout import Scope
 from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Frame
@@ -154,10 +154,11 @@ class Functions(Assignments):
         opening: list[Statement] = []
         if function in self.guards.passes_depth:
             depth = self.names.shared("depth")
-            level = self.build.subscript(syntax.dotted("rt.deeper"), cst.Name(depth))
-            opening.append(
-                syntax.line(syntax.assign(cst.Name(depth), self.python("next", level)))
+            parameters.append(self.parameter(depth, ir.RuntimeName(OPS, "Depth")))
+            deeper = syntax.assign(
+                cst.Name(depth), self.python("next", cst.Name(depth))
             )
+            opening.append(syntax.line(deeper))
         for parameter in function.parameters:
             var, default, given = parameter.var, parameter.default, None
             if isinstance(default, ir.Const):
@@ -169,8 +170,6 @@ class Functions(Assignments):
                 opening.append(cst.If(missing, self.block([fill])))
             annotation = self.declarations.annotation(var)
             parameters.append(self.parameter(self.names[var], annotation, given))
-        if function in self.guards.passes_depth:
-            parameters.append(self.parameter(depth, "int", syntax.constant(0)))
         return parameters, opening
 
     def scope_body(

@@ -110,7 +110,8 @@ class Layout:
         return any(
             isinstance(node, _USES_RUN)
             or node in guards.sized
-            or node in guards.passes_depth
+            or node in guards.keyed
+            or node in guards.enters_recursion
             or (isinstance(node, ir.Name) and node.maybe_unset)
             or (self._is_dynamic_call(node) and self._effects.awaits(node))
             for node in ir.walk(function)

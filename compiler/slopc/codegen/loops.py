@@ -30,12 +30,10 @@ class Loops(Functions):
         if node in self.guards.concurrent:
             return self._parallel(node)
         paced = node.modifiers is not None and node.modifiers.rate is not None
-        guard = (
-            "paced"
-            if paced
-            else "counted" if node in self.guards.prepaid else "bounded"
-        )
-        items = self.guarded(node, guard, self._modifiers(node.modifiers))
+        modifiers = self._modifiers(node.modifiers)
+        guard = "counted" if node in self.guards.prepaid else "bounded"
+        guard = "paced" if paced else "limited" if modifiers else guard
+        items = self.guarded(node, guard, modifiers)
         waits = cst.Asynchronous() if paced else None
         body = self._loop_body(node.body)
         return [cst.For(self.targets(node), items, body, asynchronous=waits)]  # type: ignore[arg-type]
@@ -57,7 +55,7 @@ class Loops(Functions):
             if "rate" in dict(modifiers):
                 allowed = build.awaited(build.method(cst.Name(name), "wait"))
             test = build.logical("and", [test, build.at(node.span, allowed)])
-        tick = self.line(node, cst.Expr(self.on_run("tick")))
+        tick = self.line(node, cst.Expr(self.python("next", syntax.dotted("rt.fuel"))))
         return [*before, cst.While(test, prepend([tick], self._loop_body(node.body)))]
 
     def _at_most(self, node: ir.While, limit: int) -> Statement:

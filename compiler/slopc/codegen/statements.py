@@ -161,6 +161,8 @@ class Statements(Loops):
             )
         # Python's `case 1` also takes true and 1.0.
         name = self.names.invent("value", self.frame.scope)
+        anything = cst.Annotation(self.imports.typing("Any"))
+        self.frame.lifted.append(syntax.line(cst.AnnAssign(cst.Name(name), anything)))
         alike = [
             self.helper("same", cst.Name(name), syntax.constant(v)) for v in node.values
         ]

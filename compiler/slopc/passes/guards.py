@@ -1,11 +1,12 @@
 """Decides which guards a program needs, and leaves out those that are proved needless.
 
 Every loop is charged, every recursive function checks its depth, and text that can feed
-its own growth checks its size. Large integers are checked by the arithmetic helpers.
+its own growth checks its size. So does an integer that can.
 """
 
 from slopc import ir
 from slopc.passes.effects import Effects
+from slopc.passes.inference import types as t
 from slopc.passes.native_builtins import spelling_of
 from slopc.passes.natives import Natives
 from slopc.passes.parallel_rounds import is_parallel
@@ -29,6 +30,12 @@ class Guards:
         self.sized: set[ir.Expr] = set(natives.facts.doubling)
         self.passes_depth: set[ir.Function] = set()
         """Recursive functions that are only called by name; the depth is an argument."""
+        self.enters_recursion: set[ir.Call] = set()
+        """Their calls from outside, which start at the top level."""
+        self.checked_integers: set[ir.Assign] = set()
+        """Assignments of an integer that grows slowly enough to be checked afterwards."""
+        self.keyed: set[ir.BuiltinCall] = set()
+        """Calls of Python's own `sorted`, `min` or `max` with a key, charged by element."""
         self.tracks_depth: set[ir.Function] = set()
         """The other recursive functions; a decorator keeps their depth on the run."""
         for root in roots(module):
@@ -46,9 +53,32 @@ class Guards:
             return False
         repeated = repeated or isinstance(node, (ir.While, ir.Function))
         quiet = all([self._visit(child, repeated) for child in ir.children(node)])
-        if isinstance(node, ir.BuiltinCall) and not spelling_of(node, self._natives):
-            return False
+        if isinstance(node, ir.Assign):
+            self._guard_integer(node)
+        if isinstance(node, ir.BuiltinCall):
+            spelling = spelling_of(node, self._natives)
+            if spelling is None:
+                return False
+            if spelling.form == "keyed":
+                self.keyed.add(node)
         return quiet and not self._effects.charges(node)
+
+    def _guard_integer(self, node: ir.Assign) -> None:
+        natives, pending = self._natives, [node.value]
+        while (
+            pending and len(node.targets) == 1 and isinstance(node.targets[0], ir.Name)
+        ):
+            step = pending.pop()
+            if isinstance(step, ir.Binary) and step.operator in ("+", "-", "*"):
+                operands = [step.left, step.right]
+                if all(natives.holds(operand, t.INT) for operand in operands):
+                    pending += operands
+                    squares = step.operator == "*" and all(
+                        natives.type_of(operand).growth for operand in operands
+                    )
+                    if not squares and natives.operator(step) is None:
+                        natives.checked_afterwards.add(step)
+                        self.checked_integers.add(node)
 
     def _guard_loop(self, loop: ir.For | ir.Comprehension, repeated: bool) -> None:
         inside: list[ir.Node]
@@ -83,3 +113,12 @@ class Guards:
                 self.passes_depth.add(function)
             elif function not in effects.callbacks:
                 self.tracks_depth.add(function)
+        for caller, nodes in variables.own_nodes.items():
+            for node in nodes:
+                callee = effects.direct.get(node) if isinstance(node, ir.Call) else None
+                if (
+                    callee in self.passes_depth
+                    and caller not in effects.cycle_of[callee]
+                ):
+                    assert isinstance(node, ir.Call)
+                    self.enters_recursion.add(node)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from slopc import ir
 from slopc.passes.inference import types as t
-from slopc.passes.inference.builtin_rules import constant_key
+from slopc.passes.inference.builtin_rules import constant_key, replacement_growth
 from slopc.passes.natives import Natives
 from slopc.passes.purity import row_of
 
@@ -13,11 +13,21 @@ class Spelling(NamedTuple):
     """A `statement` is a method that gives nothing, so its result must not be used."""
 
     form: Literal[
-        "function", "method", "statement", "contains", "view", "is_none", "text"
+        "function",
+        "method",
+        "statement",
+        "keyed",
+        "entry",
+        "prefix",
+        "contains",
+        "view",
+        "is_none",
+        "text",
     ]
     name: str = ""
 
 
+MAX_UNGUARDED_GROWTH = 4
 _ANYTHING = -1
 _SIZED = t.STR | t.LIST | t.MAP | t.SET
 _BY_KINDS: dict[str, list[tuple[tuple[int, ...], Spelling]]] = {}
@@ -31,8 +41,8 @@ def _allow(names: str, form: str, *signatures: tuple[int, ...]) -> None:
 
 _allow("len", "function", (_SIZED,))
 _allow("abs", "function", (t.NUMBER,))
-_allow("min max", "function", (t.INT, t.INT), (t.INT, t.INT, t.INT))
-_allow("int", "function", (t.INT,))
+_allow("min max", "function", (t.NUMBER, t.NUMBER), (t.INT, t.INT, t.INT))
+_allow("int float", "function", (t.NUMBER,))
 _allow("bool", "function", (_ANYTHING,))
 _allow("upper lower split", "method", (t.STR,))
 _allow("strip lstrip rstrip", "method", (t.STR,), (t.STR, t.STR))
@@ -71,18 +81,53 @@ def spelling_of(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
             return Spelling("is_none")
         case "split", 2 if natives.holds(first, t.STR) and constant_key(args[1]):
             return Spelling("method", "split")
-        case "get", 2 | 3 if natives.entry(first, constant_key(args[1])):
-            return Spelling("method", "get")
+        case "get", 2 | 3 if access := natives.entry(first, constant_key(args[1])):
+            if access == "get":
+                return Spelling("method", "get")
+            if all(isinstance(default, ir.Const) for default in args[2:]):
+                return Spelling("entry")
         case "sum", 1 if natives.holds(first, t.LIST) and facts.elements(first).only(
             t.INT
         ):
             return Spelling("function", "sum")
-        case "sorted", 1 if natives.holds(first, t.LIST):
-            elements = facts.elements(first)
-            if elements.only(t.INT) or elements.only(t.STR):
-                return Spelling("function", "sorted")
+        case "sorted" | "min" | "max", 1 if natives.holds(first, t.LIST):
+            return (
+                Spelling("function", name)
+                if _is_ordered(facts.elements(first))
+                else None
+            )
+        case "sorted" | "min" | "max", 2 if facts.type_of(first).only(t.LIST):
+            return Spelling("keyed", name) if _is_sort_key(args[1], natives) else None
+        case "take", 2 if natives.holds(first, t.LIST) and natives.holds(
+            args[1], t.INT
+        ):
+            return Spelling("prefix") if facts.type_of(args[1]).low >= 0 else None
+        case "replace", 3 if natives.holds(first, t.STR) and _grows_little(
+            call, natives
+        ):
+            return Spelling("method", "replace")
         case "any" | "all", 1 if (
             isinstance(first, ir.Comprehension) and first.kind == "list"
         ):
             return Spelling("function", name)
     return None
+
+
+def _is_ordered(value: t.Type) -> bool:
+    return value.only(t.INT) or value.only(t.STR)
+
+
+def _is_sort_key(callback: ir.Expr, natives: Natives) -> bool:
+    match callback:
+        case ir.Function(parameters=[_], body=[ir.Return(value=ir.Expr() as key)]):
+            return _is_ordered(natives.type_of(key)) and not natives.can_fail(key)
+    return False
+
+
+def _grows_little(call: ir.BuiltinCall, natives: Natives) -> bool:
+    growth = replacement_growth(call)
+    if growth is None:
+        return False
+    feeds = natives.type_of(call.args[0]).feeds.bit_count()
+    rare = call not in natives.facts.self_feeding and feeds < t.MAX_UNGUARDED_FEEDS
+    return growth <= 1 or (rare and growth <= MAX_UNGUARDED_GROWTH)

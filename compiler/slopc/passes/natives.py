@@ -31,6 +31,8 @@ class Natives:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
         self.type_of = facts.type_of
+        self.checked_afterwards: set[ir.Binary] = set()
+        """Filled by the guards: arithmetic whose statement checks the result's size."""
 
     def holds(self, node: ir.Expr, kinds: int) -> bool:
         """Whether the value is of these kinds, in a way that mypy can see as well."""
@@ -112,6 +114,7 @@ class Natives:
         whole = a.only(t.INT) and b.only(t.INT)
         fractional = a.only(t.FLOAT) or b.only(t.FLOAT)
         bounded = self.type_of(node).growth < t.RUNAWAY_GROWTH
+        bounded = bounded or node in self.checked_afterwards
         match node.operator:
             case "+" | "-":
                 slow = min(a.growth, b.growth) < t.RUNAWAY_GROWTH - 1

@@ -118,6 +118,9 @@ _WORDINGS: dict[str, Callable[..., ScriptError]] = {
         "only a finite number can become an int"
     ),
     r"math domain error": lambda: ScriptError("this operation has no real result"),
+    r"(min|max)\(\) (?:arg is an empty|iterable argument is empty)": lambda name: ScriptError(
+        f"`{name}` needs at least one value, but the list is empty"
+    ),
     r"empty separator": lambda: ScriptError("the separator cannot be empty"),
     r"pop from empty list": lambda: ScriptError("cannot pop from an empty list"),
     r"'utf-8' codec can't encode": lambda: ScriptError(

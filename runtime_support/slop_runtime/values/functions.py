@@ -52,7 +52,7 @@ def recursive(function: F) -> F:
         run = active_run()
         branch = run.scheduler.current
         depth = branch.depth
-        branch.depth = next(run.deeper[depth])
+        branch.depth = next(depth or run.depth)
         try:
             return function(*args, **kwargs)
         finally:
@@ -62,7 +62,7 @@ def recursive(function: F) -> F:
         run = active_run()
         branch = run.scheduler.current
         depth = branch.depth
-        branch.depth = next(run.deeper[depth])
+        branch.depth = next(depth or run.depth)
         try:
             return await function(*args, **kwargs)
         finally:

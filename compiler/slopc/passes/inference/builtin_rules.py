@@ -54,6 +54,14 @@ def constant_key(key: ir.Expr) -> str | None:
     return None
 
 
+def replacement_growth(call: ir.BuiltinCall) -> float | None:
+    """For a `replace` of one literal by another, the most that it can multiply a length."""
+    if call.name != "replace" or len(call.args) != 3:
+        return None
+    old, new = map(constant_key, call.args[1:])
+    return len(new) / len(old) if old and new is not None else None
+
+
 Rule = Callable[[Use], Type | None]
 _RULES: dict[str, Rule] = {}
 

@@ -10,7 +10,6 @@ from slopc.passes.inference.store import Store
 from slopc.passes.inference.types import Type
 from slopc.passes.variables import Variables
 
-MAX_UNGUARDED_CONCATENATIONS = 8
 _FROM_HOST = Type(t.UNKNOWN | t.HOST_FUNCTION | t.SERVICE)
 _RUNTIME_RESULTS: dict[object, Type] = {
     "none": t.NONE_TYPE,
@@ -123,7 +122,7 @@ class Expressions:
         large = [
             each
             for each in inputs
-            if each & t.BULK or each.bit_count() >= MAX_UNGUARDED_CONCATENATIONS
+            if each & t.BULK or each.bit_count() >= t.MAX_UNGUARDED_FEEDS
         ]
         if feeds & own:
             self.self_feeding.add(node)
@@ -270,6 +269,9 @@ class Expressions:
         args, named = self._all(node.args), self._named(node.kwargs)
         use = builtin_rules.Use(node, args, dict(named), self.store, self.calls)
         result = builtin_rules.result_of(use)
+        if (growth := builtin_rules.replacement_growth(node)) is not None:
+            same_size = t.STR_TYPE._replace(feeds=self.store.print(args[0]))
+            result = self._concatenation(node, args[:1]) if growth > 1 else same_size
         if node.method is not None:
             stored = self.calls.stored_method(
                 node, args[0], node.method, args[1:], named

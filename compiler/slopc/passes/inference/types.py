@@ -24,6 +24,8 @@ PRINTABLE_GROWTH = 6
 RUNAWAY_GROWTH = 10
 BULK = 1
 """The bit of `feeds` for text that may already be near the size limit."""
+MAX_UNGUARDED_FEEDS = 8
+"""Text that has been through this many concatenations counts as bulky too."""
 
 CellKind = Literal["list", "map", "set"]
 KIND_OF_CELL = {"list": LIST, "map": MAP, "set": SET}
