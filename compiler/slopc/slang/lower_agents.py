@@ -1,6 +1,5 @@
 """An agent to the function that plays it."""
 
-from collections.abc import Collection
 from typing import Any
 
 from slop_runtime.flow.names import HUMAN
@@ -23,19 +22,13 @@ _STAKE_OPTIONS = ("to", "output", "unchecked")
 
 
 class AgentLowering:
-    """`taken` holds the names of the module's functions, which no local may have."""
-
     def __init__(
-        self,
-        agent: tree.Agent,
-        remarks: Remarks,
-        aliases: frozenset[str],
-        taken: Collection[str],
+        self, agent: tree.Agent, remarks: Remarks, aliases: frozenset[str]
     ) -> None:
         self._agent = agent
         self._remarks = remarks
         me = ir.Var("me", agent.span, declared=runtime("Agent"), invented=True)
-        self._names = AgentExpressions(me, aliases, agent, taken)
+        self._names = AgentExpressions(me, aliases, agent)
         self._call = self._names.call
         self._settings = {s.name: s.values for s in tree.own(agent, tree.Setting)}
         self._last_await = [None, *tree.within(agent, tree.Await)][-1]

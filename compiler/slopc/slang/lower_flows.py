@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from slop_runtime.flow.budget import DEFAULT_ROUNDS
@@ -26,12 +26,10 @@ _STAGES: dict[type[tree.Item], int] = {
 
 def lower_file(flows: Sequence[Linked]) -> ir.Module:
     file = flows[0].file
-    everything = [*flows, *imported_by(*flows)]
-    taken = {a.name for each in everything for a in tree.own(each.flow, tree.Agent)}
     layout = _lay_out(file)
     entries = []
     for linked, placed in zip(flows, layout.items):
-        function = _entry(linked, taken)
+        function = _entry(linked)
         before = () if linked is flows[0] else _comments(placed.before)
         after = layout.closing if linked is flows[-1] else ()
         body = (*before, *function.body, *after)
@@ -60,23 +58,25 @@ def _input_shape(file: tree.File) -> ir.Shape | None:
     return ir.RecordShape("input", fields) if fields else None
 
 
-def _entry(root: Linked, taken: set[str]) -> ir.Function:
+def _entry(root: Linked) -> ir.Function:
     functions: dict[Linked, ir.Var] = {}
     definitions: list[ir.Stmt] = []
     for linked in imported_by(root):
         span = linked.flow.span
         stem = os.path.splitext(os.path.basename(linked.file.name))[0]
-        name = "_".join([*re.findall("[A-Za-z][A-Za-z0-9]*", stem), "flow"])
+        words = re.findall("[A-Za-z][A-Za-z0-9]*", stem) or ["imported"]
+        name = "_".join(words if "flow" in words[:-1] else [*words, "flow"])
         functions[linked] = var = ir.Var(name, span, invented=True)
         parent = ir.Var("parent", span, declared=runtime("Flow"), invented=True)
-        body = _FlowLowering(linked, functions, taken, parent=parent).body()
-        header = _comments(_lay_out(linked.file).items[0].before)
+        body = _FlowLowering(linked, functions, parent=parent).body()
+        layout = _lay_out(linked.file)
+        body = (*_comments(layout.items[0].before), *body, *layout.closing)
         parameters = (ir.Parameter(span, parent),)
-        function = ir.Function(span, name, parameters, (*header, *body))
+        function = ir.Function(span, name, parameters, body)
         definitions.append(ir.Def(span, var, function))
     span = root.flow.span
     given = ir.Var("input", span, invented=True)
-    body = _FlowLowering(root, functions, taken, given=given).body()
+    body = _FlowLowering(root, functions, given=given).body()
     return ir.Function(
         span, "main", (ir.Parameter(span, given),), (*definitions, *body)
     )
@@ -89,7 +89,6 @@ class _FlowLowering:
         self,
         linked: Linked,
         functions: dict[Linked, ir.Var],
-        taken: Collection[str],
         *,
         parent: ir.Var | None = None,
         given: ir.Var | None = None,
@@ -97,7 +96,6 @@ class _FlowLowering:
         self._linked = linked
         self._flow = flow = linked.flow
         self._functions = functions
-        self._taken = taken
         self._parent = parent
         self._given = given
         self._remarks = Remarks(linked.file)
@@ -143,7 +141,7 @@ class _FlowLowering:
         return (*_comments(before), ir.Evaluate(item.span, call), *after)
 
     def _agent(self, agent: tree.Agent) -> ir.Stmt:
-        lowering = AgentLowering(agent, self._remarks, self._aliases, self._taken)
+        lowering = AgentLowering(agent, self._remarks, self._aliases)
         function = lowering.function()
         self._barrier |= lowering.needs_barrier
         self._agents[agent.name] = var = ir.Var(agent.name, agent.span)

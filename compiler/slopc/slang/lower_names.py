@@ -1,7 +1,5 @@
 """What a name means at each point of an agent."""
 
-from collections.abc import Collection
-
 from slop_runtime.flow.names import local_name
 from slopc import ir
 from slopc.slang import tree
@@ -16,14 +14,9 @@ class AgentExpressions(Expressions):
     """
 
     def __init__(
-        self,
-        owner: ir.Var,
-        aliases: frozenset[str],
-        agent: tree.Agent,
-        taken: Collection[str],
+        self, owner: ir.Var, aliases: frozenset[str], agent: tree.Agent
     ) -> None:
         super().__init__(owner, aliases)
-        self._taken = taken
         self._variables = tree.variables_of(agent)
         self._bindings = tree.bindings_of(agent)
         self._locals: dict[str, ir.Var] = {}
@@ -69,7 +62,7 @@ class AgentExpressions(Expressions):
 
     def _local(self, name: str, binding: bool) -> str:
         hidden = binding and name in self._variables
-        return local_name(name, hidden=hidden, taken=name in self._taken)
+        return local_name(name, hidden=hidden)
 
     def _certain_var(self, name: str) -> ir.Var | None:
         local = self._local(name, binding=name not in self.possible)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from slop_runtime.errors import ScriptError
@@ -70,12 +70,15 @@ class Agent:
         task: str,
         /,
         *arguments: Any,
-        to: str | Sequence[str] = (),
+        to: Any = (),
         output: Any = None,
-        unchecked: Mapping[str, str] | None = None,
+        unchecked: Any = None,
         **named: Any,
     ) -> str:
-        """Ask the model to do `task`, and send its reply `to` others."""
+        """Ask the model to do `task`, and send its reply `to` one address or a list.
+
+        `output` and `unchecked` are the two parts of a `Contract`.
+        """
         flow = self.flow
         contract = None if output is None else Contract(output, unchecked or {})
         given = [*arguments, *map(prompts.Named._make, named.items())]

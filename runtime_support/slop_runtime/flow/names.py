@@ -14,18 +14,22 @@ ANY = "any"
 HUMAN = "Human"
 
 _HIDDEN = "_received_"
+_SHIELD = "_0"
+"""Goes before a name that would start with `__`, which Python treats specially."""
 _PLAIN = (str, int, float, bool, list, dict, type(None))
 
 
-def local_name(name: str, *, hidden: bool = False, taken: bool = False) -> str:
+def local_name(name: str, *, hidden: bool = False) -> str:
     """`hidden` marks an `await` binding that shares its name with a variable.
 
-    One `_` is added to settle a clash, so a name that ends in one gets a second. A
-    leading `_` alone marks a local of the compiler's.
+    One `_` is added to settle a clash, as with a keyword, so a name that ends in one
+    gets a second. A leading `_` alone marks a local of the compiler's.
     """
+    if name == "_" or name.startswith(("__", _SHIELD)):
+        name = _SHIELD + name
     if hidden:
         return name + _HIDDEN
-    return name + "_" if taken or "_" in (name[0], name[-1]) else name
+    return name + "_" if name == "me" or "_" in (name[0], name[-1]) else name
 
 
 class Scope(NamedTuple):
@@ -44,10 +48,11 @@ def read_scope(frame: FrameType) -> Scope:
     for local, value in sorted(frame.f_locals.items()):
         if type(value) not in _PLAIN:
             continue
+        name = local.removeprefix(_SHIELD)
         if local.endswith(_HIDDEN):
-            scope.hidden[local.removesuffix(_HIDDEN)] = value
+            scope.hidden[name.removesuffix(_HIDDEN)] = value
         elif local.endswith("_") and local != "_":
-            scope.variables[local[:-1]] = value
+            scope.variables[name[:-1]] = value
         elif not local.startswith("_"):
             scope.variables[local] = value
     return scope
