@@ -10,7 +10,10 @@ ADD_LIMIT = "add `with limit(N)` to the loop"
 def loop(node: ir.For | ir.While) -> Cause:
     if node.modifiers is not None and node.modifiers.limit is not None:
         message = "this loop's `limit` has no known maximum"
-        return Cause(node.span, "loop", message, "write `limit(min(..., N))`")
+        return Cause(node.span, "argument", message, "write `limit(min(..., N))`")
+    if isinstance(node, ir.While) and node.modifiers and node.modifiers.timeout:
+        message = "this `while` loop has no known number of rounds"
+        return Cause(node.span, "loop", message, ADD_LIMIT)
     if isinstance(node, ir.While):
         return Cause(node.span, "while", "this `while` loop may never end", ADD_LIMIT)
     names = ", ".join(var.name for var in node.targets)

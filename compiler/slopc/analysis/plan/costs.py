@@ -47,6 +47,14 @@ class Costs:
         except RecursionError:
             return causes.too_deep(entries[0])
 
+    def of_recursion(self) -> Cost:
+        """What the recursive functions spend, whether or not anything calls them."""
+        functions = self._origins.effects.cycle_of
+        try:
+            return dearest(exits.worst(self._called(f, f)) for f in functions)
+        except RecursionError:
+            return causes.too_deep(self._origins.entries[0])
+
     # Functions
 
     def _body(self, function: ir.Function, sizes: Sizes) -> Exits:
@@ -286,12 +294,11 @@ class Costs:
     def _service(self, call: ir.ServiceCall) -> Cost:
         cost = self._requests.of_service_call(call, self._sizes)
         if (given := own_arguments(call)) is not None:
-            count = self._requests.callback_calls(call, self._sizes)
+            count = self._requests.guard_calls(call, self._sizes)
             if count == 0:
                 return cost
             each = self._any_target(call, [])
-            held = (given[name] for name in ("guards", "finish") if name in given)
-            if any(map(self._may_hold_host_function, held)):
+            if self._may_hold_host_function(given["guards"]):
                 charge(each, self._requests.of_anything(call.span))
             return charge(cost, times(count, each))
         # The name may be a global of the host's, and the method a builtin's.

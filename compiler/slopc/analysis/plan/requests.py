@@ -168,18 +168,16 @@ class Requests:
         value = given.get("max_iterations")
         return self._capped(value, "max_iterations", verbs.DEFAULT_ITERATIONS, sizes)
 
-    def callback_calls(self, call: ir.ServiceCall, sizes: Sizes) -> Amount:
-        """How often a model call may call the program's own guards and `finish`."""
+    def guard_calls(self, call: ir.ServiceCall, sizes: Sizes) -> Amount:
+        """How often a model call may call the functions among its guards."""
         given = own_arguments(call) or {}
         guards = given.get("guards")
-        each: Amount = 0
-        if guards is not None and self._may_hold_function(guards):
-            count = sizes.length(guards) if self._type_of(guards).may(t.LIST) else 1
-            message, hint = "there may be any number of guards", "list them in the call"
-            cause = Cause(guards.span, "argument", message, hint)
-            each = amounts.amount(2 * max(count, 1), cause)  # A check and a retry.
-        if self._may_hold_function(given.get("finish")):
-            each = amounts.plus(each, 1 + verbs.TOOL_CALLS_PER_ROUND)
+        if guards is None or not self._may_hold_function(guards):
+            return 0
+        count = sizes.length(guards) if self._type_of(guards).may(t.LIST) else 1
+        message, hint = "there may be any number of guards", "list them in the call"
+        cause = Cause(guards.span, "argument", message, hint)
+        each = amounts.amount(2 * max(count, 1), cause)  # A check and a retry.
         if call.method == "complete":
             return amounts.product(each, self._rounds(given, sizes))
         questions = self._questions(call.method, given, sizes)

@@ -1,0 +1,69 @@
+"""Finds what is probably wrong with a program that compiles."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from slopc.analysis.check import (
+    arguments,
+    enums,
+    fields,
+    loops,
+    names,
+    operations,
+    services,
+    unset,
+)
+from slopc.analysis.check.host import Describe, Host
+from slopc.analysis.check.program import Program
+from slopc.deep_stack import on_deep_stack
+from slopc.diagnostics import Diagnostic, with_sources
+from slopc.pipeline import Analysis
+
+__all__ = ["check"]
+
+_RULES = (
+    loops.findings,
+    names.findings,
+    unset.findings,
+    fields.findings,
+    enums.findings,
+    arguments.findings,
+    services.findings,
+    operations.findings,
+)
+
+
+def check(
+    analysis: Analysis,
+    *,
+    services: Mapping[str, Any] | None = None,
+    mcp_config: Any = None,
+    globals: Iterable[str] = (),
+    strict: bool = False,
+    describe: Describe | None = None,
+) -> list[Diagnostic]:
+    """Every finding, in source order. With `strict`, each is an error.
+
+    `globals` holds names, or maps them to values, whose signatures are then checked too.
+    `describe` stands in for starting the servers of `mcp_config`. A server that cannot
+    be reached is a `RunError`.
+    """
+    host = Host(services or {}, globals)
+    host.ask_servers(analysis, mcp_config, describe)
+
+    def work() -> list[Diagnostic]:
+        program = Program(analysis, host)
+        found = list(names.of_front_end(program, analysis.findings))
+        return found + [finding for rule in _RULES for finding in rule(program)]
+
+    main = analysis.module.filename
+    found = sorted(
+        on_deep_stack(work), key=lambda f: (f.span.file != main, f.span, f.code)
+    )
+    # The passes copy some nodes, and one line may hold the same mistake twice.
+    firsts: dict[object, Diagnostic] = {}
+    for each in found:
+        firsts.setdefault((each.span.file, each.line, each.code, each.message), each)
+    quoted = with_sources(firsts.values(), analysis.context.sources)
+    return [replace(each, severity="error") for each in quoted] if strict else quoted

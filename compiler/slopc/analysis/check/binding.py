@@ -1,0 +1,91 @@
+"""Whether the arguments of a call fit a signature, by number, name and kind."""
+
+from collections.abc import Iterator, Sequence
+
+from slopc import ir
+from slopc.analysis.check.known_types import ALL_KINDS, in_words, is_known
+from slopc.analysis.check.program import Program, listing
+from slopc.analysis.check.signatures import Signature
+from slopc.diagnostics import Diagnostic, warning
+from slopc.passes.inference import types as t
+
+_KINDS = {
+    "string": t.STR,
+    "int": t.INT,
+    "float": t.NUMBER,
+    "number": t.NUMBER,
+    "bool": t.BOOL,
+    "any": ALL_KINDS,
+}
+
+
+def misfits(
+    program: Program,
+    label: str,
+    span: ir.Span,
+    signature: Signature,
+    args: Sequence[ir.Expr],
+    kwargs: ir.Keywords,
+) -> Iterator[Diagnostic]:
+    bound = dict(zip(signature.positional, args))
+    if len(args) > len(bound) and not signature.more_positional:
+        most = f"at most {len(bound)} argument{'s' * (len(bound) != 1)}"
+        by_name = " without a name" * (len(signature.named) > len(bound))
+        message = f"{label} takes {most}{by_name}, but gets {len(args)}"
+        hint = f"it takes {', '.join(signature.positional)}" if bound else None
+        yield warning("K401", message, span, hint)
+    meant = set()
+    for name, value in kwargs:
+        parameter = signature.parameter(name)
+        if parameter in bound:
+            yield warning("K401", f"{label} gets two values for `{name}`", value.span)
+        elif parameter is not None:
+            bound[parameter] = value
+        elif not signature.more_named:
+            meant.add(program.nearest(name, signature.named, 0.6))
+            hint = program.one_of(name, signature.named, "its parameters")
+            yield warning(
+                "K401", f"{label} has no parameter `{name}`", value.span, hint
+            )
+    if missing := [n for n in signature.required if n not in bound and n not in meant]:
+        yield warning("K401", f"{label} needs a value for {listing(missing)}", span)
+    for name, value in bound.items():
+        if shape := signature.shapes.get(name):
+            yield from of_wrong_shape(program, f"`{name}` of {label}", value, shape)
+
+
+def of_wrong_shape(
+    program: Program, what: str, value: ir.Expr, shape: ir.Shape
+) -> Iterator[Diagnostic]:
+    yield from of_wrong_kind(program, what, value, _kinds_of(shape))
+    while isinstance(shape, ir.OptionalShape):
+        shape = shape.inner
+    if isinstance(shape, ir.EnumShape) and isinstance(value, ir.Const):
+        words = [member for member in shape.members if isinstance(member, str)]
+        if words and isinstance(value.value, str) and value.value not in words:
+            hint = program.one_of(value.value, words, "it takes")
+            yield warning("K402", f'{what} cannot be "{value.value}"', value.span, hint)
+
+
+def of_wrong_kind(
+    program: Program, what: str, value: ir.Expr, wanted: int
+) -> Iterator[Diagnostic]:
+    known = program.type_of(value)
+    if is_known(known) and not known.kinds & wanted and not program.is_tested(value):
+        if known.kinds != t.NONE or isinstance(value, ir.Const):
+            needed = in_words(wanted & ~t.NONE & ~t.SET)
+            message = f"{what} must be {needed}, not {in_words(known.kinds)}"
+            yield warning("K402", message, value.span)
+
+
+def _kinds_of(shape: ir.Shape) -> int:
+    match shape:
+        case ir.OptionalShape():
+            return _kinds_of(shape.inner) | t.NONE
+        case ir.ScalarShape():
+            return _KINDS[shape.kind]
+        case ir.EnumShape():
+            return t.join_all(map(t.of_constant, shape.members)).kinds
+        case ir.ListShape():
+            return t.LIST | t.SET
+    return t.MAP

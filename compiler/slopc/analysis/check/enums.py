@@ -1,0 +1,173 @@
+"""Comparisons and arms that no value can match, and members that no arm takes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from slopc import ir
+from slopc.analysis.check.known_types import in_words, is_known, key_of
+from slopc.analysis.check.program import Program, listing
+from slopc.diagnostics import Diagnostic, warning
+from slopc.passes.assignment import matches_everything
+from slopc.passes.inference import types as t
+from slopc.passes.inference.statements import can_end
+
+Members = frozenset[str]
+
+
+def members_of(program: Program, node: ir.Expr) -> Members:
+    """Empty unless the value is of an enum of words."""
+    known = program.type_of(node)
+    return known.words if known.words and known.only(t.STR | t.NONE) else Members()
+
+
+def _comparisons(node: ir.Compare) -> Iterator[tuple[ir.Expr, ir.Const]]:
+    """Each value that is tested for being equal to a constant, with that constant."""
+    left = node.first
+    for operator, right in node.links:
+        pairs: list[tuple[ir.Expr, ir.Expr]] = []
+        if operator in ("==", "!="):
+            pairs = [(left, right), (right, left)]
+        elif operator.endswith("in") and isinstance(
+            right, (ir.ListLiteral, ir.SetLiteral)
+        ):
+            pairs = [(left, item) for item in right.items]
+        yield from ((value, c) for value, c in pairs if isinstance(c, ir.Const))
+        left = right
+
+
+def _stray(
+    program: Program, value: ir.Scalar, members: Members, span: ir.Span
+) -> Diagnostic:
+    word = str(value).lower() if isinstance(value, bool) else str(value)
+    hint = program.one_of(word, members, "its members")
+    shown = f'"{word}"' if isinstance(value, str) else word
+    return warning("K302", f"{shown} is not a member of the enum", span, hint)
+
+
+def findings(program: Program) -> Iterator[Diagnostic]:
+    tests: defaultdict[tuple[Members, ir.Scalar], list[ir.Compare]] = defaultdict(list)
+    for compare in program.nodes(ir.Compare):
+        for value, constant in _comparisons(compare):
+            if constant.value is None:
+                continue
+            if members := members_of(program, value):
+                tests[members, constant.value].append(compare)
+                if constant.value not in members:
+                    yield _stray(program, constant.value, members, constant.span)
+            else:
+                yield from _never_equal(program, value, constant)
+    for match in program.nodes(ir.Match):
+        if members := members_of(program, match.subject):
+            yield from _stray_arms(program, match, members)
+            missing = [
+                word
+                for word in _unmatched(match, members, guarded_too=True)
+                if not any(_diverts(program, c, match) for c in tests[members, word])
+            ]
+            if missing:
+                message = f"this `match` has no arm for {listing(missing)}"
+                hint = "add the arm, or `_ -> ...` for everything else"
+                yield warning("K303", message, match.span, hint)
+        for arm in match.arms:
+            yield from _stray_fields(
+                program, arm.pattern, program.type_of(match.subject)
+            )
+
+
+def _never_equal(
+    program: Program, value: ir.Expr, constant: ir.Const
+) -> Iterator[Diagnostic]:
+    if not isinstance(value, (ir.Field, ir.Index)):
+        return
+    key, known = key_of(value), program.type_of(value)
+    records = program.type_of(value.base).cells
+    if (
+        not is_known(known)
+        or not records
+        or not all(key in c.declared for c in records)
+    ):
+        return
+    given = t.of_constant(constant.value).kinds
+    if not known.kinds & (t.NUMBER if given & t.NUMBER else given):
+        message = (
+            f"`{key}` is {in_words(known.kinds)}, so it never equals {in_words(given)}"
+        )
+        yield warning("K304", message, constant.span)
+
+
+def _stray_arms(
+    program: Program, match: ir.Match, members: Members
+) -> Iterator[Diagnostic]:
+    may_be_none = program.type_of(match.subject).may(t.NONE)
+    for arm in match.arms:
+        values = (
+            arm.pattern.values if isinstance(arm.pattern, ir.LiteralPattern) else ()
+        )
+        # The word `none` stands for both the value and the text.
+        allowed = {None, "none"} if may_be_none and None in values else {None}
+        for value in values:
+            if value not in members and value not in allowed:
+                yield _stray(program, value, members, arm.pattern.span)
+
+
+def _stray_fields(
+    program: Program, pattern: ir.Pattern, subject: t.Type
+) -> Iterator[Diagnostic]:
+    if not isinstance(pattern, ir.MapPattern) or not subject.only(t.MAP | t.NONE):
+        return
+    for key, inner in pattern.entries:
+        if key in program.types.assigned_keys or not isinstance(
+            inner, ir.LiteralPattern
+        ):
+            continue
+        if all(key in cell.declared for cell in subject.cells):
+            field = t.join_all(cell.fields[key].type for cell in subject.cells)
+            if field.words and field.only(t.STR | t.NONE) and None not in inner.values:
+                strays = (value for value in inner.values if value not in field.words)
+                yield from (_stray(program, v, field.words, inner.span) for v in strays)
+
+
+def _unmatched(match: ir.Match, members: Members, guarded_too: bool) -> set[str]:
+    left = set(members)
+    for arm in match.arms:
+        if matches_everything(arm) and not arm.implicit:
+            return set()
+        if isinstance(arm.pattern, ir.LiteralPattern) and (
+            guarded_too or not arm.guard
+        ):
+            left.difference_update(arm.pattern.values)
+    return left
+
+
+def _diverts(program: Program, test: ir.Compare, match: ir.Match) -> bool:
+    """Whether this test of a member may keep that member away from the `match`."""
+    origins = program.origins
+    for node in origins.ancestors(test):
+        if isinstance(node, ir.If):
+            leaves = not all(can_end(branch.body) for branch in node.branches)
+            return leaves or node in origins.ancestors(match)
+        if isinstance(node, (ir.Clause, ir.While)):
+            return True
+        if isinstance(node, ir.Stmt):
+            break
+    return False
+
+
+def always_matches(program: Program, match: ir.Match) -> bool:
+    if any(matches_everything(arm) and not arm.implicit for arm in match.arms):
+        return True
+    members = members_of(program, match.subject)
+    certain = members and program.type_of(match.subject).only(t.STR)
+    return bool(certain) and not _unmatched(match, members, guarded_too=False)
+
+
+def tests_every_member(program: Program, choice: ir.If) -> bool:
+    """Whether the branches of an `if` between them take each member of one enum."""
+    tested: defaultdict[Members, set[ir.Scalar]] = defaultdict(set)
+    for branch in choice.branches:
+        match branch.test:
+            case ir.Compare(links=(("==" | "in", _),)) as test:
+                for value, constant in _comparisons(test):
+                    if program.type_of(value).only(t.STR):
+                        tested[members_of(program, value)].add(constant.value)
+    return any(members and words >= members for members, words in tested.items())

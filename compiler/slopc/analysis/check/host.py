@@ -1,0 +1,140 @@
+"""What the checker has been told about the program's surroundings."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from slop_runtime.builtins.table import BUILTINS, NAMESPACES
+from slop_runtime.services.lookup import public_methods
+from slop_runtime.services.mcp_tools import spelled_as
+from slop_runtime.values.faults import source_name
+from slopc import ir
+from slopc.analysis.check import signatures
+from slopc.analysis.check.signatures import Signature
+from slopc.passes.signatures import OWN_SERVICES
+from slopc.pipeline import Analysis
+
+Describe = Callable[[Iterable[str]], Mapping[str, Mapping[str, dict[str, Any]]]]
+"""Gives the tools of those of the named MCP servers that exist."""
+
+
+class Use(NamedTuple):
+    """A call of a service's method. `kwargs` is None where they cannot be seen."""
+
+    span: ir.Span
+    service: str
+    method: str
+    args: tuple[ir.Expr, ...]
+    kwargs: ir.Keywords | None
+
+
+def use_at(node: ir.Node) -> Use | None:
+    match node:
+        case ir.ServiceCall():
+            return Use(node.span, node.service, node.method, node.args, node.kwargs)
+        case ir.BuiltinCall(
+            name="__mcp_call__",
+            args=(ir.Const(value=str(server)), ir.Const(value=str(tool)), *rest),
+        ):
+            given = None if node.kwargs else _entries(rest[0]) if rest else ()
+            return Use(node.span, server, tool, (), given)
+    return None
+
+
+def _entries(value: ir.Expr) -> ir.Keywords | None:
+    if not isinstance(value, ir.MapLiteral):
+        return None
+    named = [(str(k.value), v) for k, v in value.entries if isinstance(k, ir.Const)]
+    return tuple(named) if len(named) == len(value.entries) else None
+
+
+@cache
+def builtin_signature(function: Callable[..., Any]) -> Signature:
+    return signatures.of_python(function, source_name)
+
+
+@cache
+def _own_methods(service: str) -> dict[str, Signature]:
+    """Those of `llm`, `models`, `tools`, or of a group of builtins such as `json`."""
+    if service in OWN_SERVICES:
+        from slop_runtime.llm import calls
+
+        kind = getattr(calls, OWN_SERVICES[service])
+        return {m: signatures.of_python(getattr(kind, m), skip=1) for m in kind.METHODS}
+    return {
+        name.removeprefix(f"{service}_"): builtin_signature(row.function)
+        for name, row in BUILTINS.items()
+        if service in NAMESPACES and name.startswith(f"{service}_")
+    }
+
+
+class Host:
+    def __init__(self, services: Mapping[str, Any], globals: Iterable[str]) -> None:
+        self.globals: Mapping[str, Any] = (
+            globals if isinstance(globals, Mapping) else dict.fromkeys(globals)
+        )
+        self.service_names = set(services)
+        self._services = services
+        self._servers: Mapping[str, Mapping[str, dict[str, Any]]] = {}
+        self._methods: dict[str, dict[str, Signature]] = {}
+
+    def ask_servers(
+        self, analysis: Analysis, config: Any, describe: Describe | None
+    ) -> None:
+        """Start only the servers that the program calls."""
+        if config is None and describe is None:
+            return
+        nodes = (n for own in analysis.variables.own_nodes.values() for n in own)
+        called = {use.service for use in map(use_at, nodes) if use}
+        wanted = sorted(called - self.service_names)
+        if config is not None:
+            from slop_runtime.services.mcp_client import describe_servers
+            from slop_runtime.services.mcp_config import read_config
+
+            self.service_names.update(read_config(config))
+            if describe is None and self.service_names.intersection(wanted):
+                self._servers = describe_servers(config, wanted)
+        if describe is not None:
+            self._servers = describe(wanted)
+            self.service_names.update(self._servers)
+
+    def supplies(self, name: str) -> bool:
+        return name in self.globals or name in self.service_names
+
+    def is_own(self, service: str, method: str) -> bool:
+        """Whether the runtime itself answers this method."""
+        if service == "llm" or not self.supplies(service):
+            return method in _own_methods(service)
+        replaced = method in self._hosts_methods(service)
+        return (
+            service in OWN_SERVICES and method in _own_methods(service) and not replaced
+        )
+
+    def methods(self, service: str) -> Collection[str] | None:
+        """None if they are not known."""
+        if service in self._services or service in self._servers:
+            own = _own_methods(service) if service in OWN_SERVICES else {}
+            return [*self._hosts_methods(service), *own]
+        return None if self.supplies(service) else _own_methods(service) or None
+
+    def method(self, service: str, name: str) -> Signature | None:
+        if self.is_own(service, name):
+            return _own_methods(service)[name]
+        methods = self._hosts_methods(service)
+        if service in self._servers:
+            name = spelled_as(name, methods) or name
+        return methods.get(name)
+
+    def function(self, name: str) -> Signature | None:
+        given = self.globals.get(name)
+        return signatures.of_python(given) if callable(given) else None
+
+    def _hosts_methods(self, service: str) -> dict[str, Signature]:
+        if service not in self._methods:
+            tools = self._servers.get(service, {})
+            found = {name: signatures.of_tool(tool) for name, tool in tools.items()}
+            if service in self._services:
+                functions = public_methods(self._services[service])
+                found = {name: signatures.of_python(f) for name, f in functions.items()}
+            self._methods[service] = found
+        return self._methods[service]

@@ -1,0 +1,115 @@
+"""Loops and recursion that may not end, and loops that do not mean what they seem to."""
+
+import re
+from collections.abc import Iterator
+
+from slopc import ir
+from slopc.analysis.check.known_types import SAME_ELEMENTS
+from slopc.analysis.check.program import Program, listing
+from slopc.analysis.plan import amounts, causes
+from slopc.analysis.plan.costs import Costs
+from slopc.analysis.plan.report import PlanReport
+from slopc.diagnostics import Diagnostic, warning
+from slopc.passes.inference import types as t
+from slopc.passes.parallel_rounds import is_parallel
+from slopc.passes.variables import assigned_by
+
+_INDEX_NAME = re.compile(
+    r"[ijn_]\d*|(.*_)?(i|ix|idx|index|pos|position|num|number|no|rank|step|row|line)"
+)
+_PAIR_MAKERS = ("items", "zip", "enumerate")
+_MAX_STAGES = 16
+
+
+def findings(program: Program) -> Iterator[Diagnostic]:
+    yield from _termination(program)
+    for loop in program.nodes(ir.For):
+        yield from _index_and_pair(program, loop)
+        if is_parallel(loop):
+            yield from _shared_assignments(program, loop)
+    for clause in program.nodes(ir.Clause):
+        yield from _index_and_pair(program, clause)
+
+
+def _termination(program: Program) -> Iterator[Diagnostic]:
+    for cause in map(causes.loop, program.nodes(ir.While)):
+        if cause.kind == "while":
+            yield warning("K101", cause.message, cause.span, cause.hint)
+    costs = Costs(program.origins)
+    for cause in PlanReport(costs.of_recursion()).unbounded:
+        if cause.kind == "recursion":
+            yield warning("K102", cause.message, cause.span, cause.hint)
+    # A loop over a collection always ends, so it matters only if it spends.
+    for cause, measures in PlanReport(costs.of_program()).unbounded.items():
+        methods = [each.name for each in measures if each.kind == "service"]
+        spent = ["the model"] * (amounts.LLM_CALLS in measures)
+        spent += [listing(methods)] * bool(methods)
+        if cause.kind == "loop" and spent:
+            message = f"{cause.message}, and calls {' and '.join(spent)}"
+            yield warning("K103", message, cause.span, cause.hint)
+
+
+def _index_and_pair(program: Program, loop: ir.For | ir.Clause) -> Iterator[Diagnostic]:
+    if not loop.indexed or _INDEX_NAME.fullmatch(loop.targets[0].name):
+        return
+    first, second = (var.name for var in loop.targets)
+    source = program.type_of(loop.source).without_none()
+    named_as_entries = first in ("k", "key") and second in ("v", "val", "value")
+    if _holds_pairs(program, loop.source, _MAX_STAGES):
+        what = "a whole pair"
+        hint = f"write `for pair in ...`, and then `{first}, {second} = pair`"
+    elif source.only(t.MAP) or (named_as_entries and source.may(t.MAP)):
+        what = "a key" if source.only(t.MAP) else "a key or an element"
+        hint = f"for keys and values, write `for {first}, {second} in items(...)`"
+    else:
+        return
+    message = f"`{first}` is an index here, and `{second}` is {what}"
+    yield warning("K501", message, loop.span, hint)
+
+
+def _holds_pairs(program: Program, source: ir.Expr, stages: int) -> bool:
+    origins = program.origins.of(source)
+    if len(origins) != 1 or not stages:
+        return False
+    match origins[0]:
+        case ir.BuiltinCall(name=name, args=args) if name in _PAIR_MAKERS:
+            return name != "zip" or len(args) == 2
+        case ir.ServiceCall(method="items") as call:
+            return call.service in program.host.globals
+        case ir.BuiltinCall(name=name, args=(earlier, *_)) if name in SAME_ELEMENTS:
+            return _holds_pairs(program, earlier, stages - 1)
+        case ir.Slice(base=earlier):
+            return _holds_pairs(program, earlier, stages - 1)
+        case ir.Comprehension(clauses=(clause,), element=ir.Name(var=var)):
+            keeps = clause.targets == (var,)
+            return keeps and _holds_pairs(program, clause.source, stages - 1)
+        case ir.Comprehension(kind="list", element=element):
+            return _is_pair(element)
+        case ir.ListLiteral(items=items):
+            return bool(items) and all(map(_is_pair, items))
+    return False
+
+
+def _is_pair(node: ir.Expr) -> bool:
+    return isinstance(node, ir.ListLiteral) and len(node.items) == 2
+
+
+def _shared_assignments(program: Program, loop: ir.For) -> Iterator[Diagnostic]:
+    inside = {loop, *ir.walk(*loop.body)}
+    variables, assignments = program.variables, program.origins.assignments
+    seen: set[ir.Var] = set()
+    for node in ir.walk(*loop.body, into_functions=False):
+        for var in assigned_by(node):
+            if var in seen or var.invented:
+                continue
+            seen.add(var)
+            binder = variables.introduced.get(var, loop)
+            uses = [binder, *assignments[var], *variables.reads.get(var, ())]
+            if var.fallback is not None or not inside.issuperset(uses):
+                message = f"the rounds of this `parallel` loop share `{var.name}`"
+                hint = (
+                    "append each round's result to a list, and combine them afterwards"
+                )
+                yield warning(
+                    "K502", f"{message}, and assign it in any order", node.span, hint
+                )

@@ -1,0 +1,119 @@
+"""Names that neither the program nor the host gives a meaning."""
+
+import builtins
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from slop_runtime import errors
+from slop_runtime.builtins.table import BUILTINS, NAMESPACES
+from slopc import ir
+from slopc.analysis.check.host import use_at
+from slopc.analysis.check.program import Program
+from slopc.diagnostics import Diagnostic, warning
+from slopc.passes.signatures import OWN_SERVICES
+from slopc.passes.variables import assigned_by
+
+_FROM_OTHER_LANGUAGES = {
+    "True": "true",
+    "False": "false",
+    "None": "none",
+    "null": "none",
+    "nil": "none",
+}
+_ERROR_NAMES = {
+    name
+    for name, kind in vars(errors).items()
+    if isinstance(kind, type) and issubclass(kind, errors.RunError)
+}
+
+
+def _variable_names(program: Program) -> set[str]:
+    return {var.name for var in program.variables.owner if not var.invented}
+
+
+def of_front_end(program: Program, found: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """The front end's findings, given what the host supplies for holes in strings."""
+    holes = {n.span: n.name for n in program.nodes(ir.HostName) if n.default}
+    known = _variable_names(program).union(program.host.globals) if holes else set()
+    for finding in found:
+        name = holes.get(finding.span)
+        if name is None:
+            yield finding
+        elif not program.host.supplies(name):
+            near = None if name in known else program.did_you_mean(name, known, 0.75)
+            yield replace(finding, hint=near or finding.hint)
+
+
+def findings(program: Program) -> Iterator[Diagnostic]:
+    """Each name is reported once, where it first stands."""
+    host, variables = program.host, _variable_names(program)
+    reported = set(OWN_SERVICES)
+    for node, name in sorted(_left_to_host(program), key=lambda place: place[0].span):
+        if name in reported or host.supplies(name):
+            continue
+        reported.add(name)
+        if name in variables:
+            hint = "set it before this line, or in a scope that reaches here"
+            yield warning("K201", f"`{name}` has no value here", node.span, hint)
+        elif isinstance(node, ir.HostName):
+            hint = _hint(program, node, variables)
+            yield warning("K201", f"nothing defines `{name}`", node.span, hint)
+        else:
+            known = _in_reach(program, node, variables).union(host.service_names)
+            near = program.did_you_mean(
+                name, known.union(OWN_SERVICES, NAMESPACES), 0.66
+            )
+            hint = near or "name it with --services, --mcp-config or --global"
+            message = f"there is no service or variable called `{name}`"
+            yield warning("K202", message, node.span, hint)
+    yield from _error_names(program)
+
+
+def _left_to_host(program: Program) -> Iterator[tuple[ir.Node, str]]:
+    host = program.host
+    in_namespace = {
+        field.base
+        for field in program.nodes(ir.Field)
+        if isinstance(field.base, ir.HostName)
+        and host.is_own(field.base.name, field.name)
+    }
+    for node in program.nodes(ir.HostName):
+        if node.default is None and node not in in_namespace:
+            yield node, node.name
+    for call in (*program.nodes(ir.ServiceCall), *program.nodes(ir.BuiltinCall)):
+        if (use := use_at(call)) and host.methods(use.service) is None:
+            yield call, use.service
+
+
+def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
+    """The names that may have been meant, which the one being assigned is not."""
+    around = program.origins.ancestors(node)
+    assigned = {var.name for above in around for var in assigned_by(above)}
+    return (variables - assigned).union(program.host.globals, ["input"])
+
+
+def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
+    name = node.name
+    if name in _FROM_OTHER_LANGUAGES:
+        return f"did you mean `{_FROM_OTHER_LANGUAGES[name]}`?"
+    if name in program.enum_words:
+        return f'did you mean `"{name}"`?'
+    choices, parent = _in_reach(program, node, variables), program.origins.parent[node]
+    if isinstance(parent, ir.Call) and parent.callee is node:
+        choices.update(each for each in BUILTINS if not each.startswith(f"{name}_"))
+    declare = f"if the host supplies it, say so with `--global {name}`"
+    return (
+        program.did_you_mean(name, choices, 0.66 if len(name) < 4 else 0.75) or declare
+    )
+
+
+def _error_names(program: Program) -> Iterator[Diagnostic]:
+    """A service may raise errors of any name, so only a near miss is suspect."""
+    for handler in program.nodes(ir.Handler):
+        name = handler.error_name
+        if name == "LimitExceeded":
+            yield warning("K205", "no `catch` takes `LimitExceeded`", handler.span)
+        elif name and name not in _ERROR_NAMES and not hasattr(builtins, name):
+            if hint := program.did_you_mean(name, _ERROR_NAMES, 0.88):
+                message = f"the runtime has no error called `{name}`"
+                yield warning("K205", message, handler.span, hint)

@@ -1,0 +1,59 @@
+"""Asks the runtime itself whether an operation works on any values of some kinds.
+
+So the checker cannot come to disagree with it, and says the same words.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from slop_runtime.errors import ScriptError
+from slopc.passes.inference import types as t
+
+MAX_COMBINATIONS = 100
+_SAMPLES: dict[int, Callable[[], Any]] = {
+    t.INT: lambda: 1,
+    t.STR: lambda: "1",
+    t.LIST: list,
+    t.MAP: dict,
+    t.FUNCTION: lambda: lambda *_: 1,
+    t.FLOAT: lambda: 1.0,
+    t.SET: set,
+    t.BOOL: lambda: True,
+    t.NONE: lambda: None,
+}
+_KIND = r"(none|an? (bool|int|float|string|list|map|set|function|lambda))\b"
+_ABOUT_KINDS = re.compile(
+    rf", not {_KIND}$|cannot be used on|^cannot (loop over|slice|index|unpack|assign|set)"
+)
+"""Any other failure may be down to the sample's value."""
+
+
+@lru_cache(maxsize=4096)
+def refusal(
+    function: Callable[..., Any], kinds: tuple[int, ...], names: tuple[str, ...] = ()
+) -> str | None:
+    """Why the call fails whatever its values. The last arguments have the `names`."""
+    choices = [
+        [make for kind, make in _SAMPLES.items() if each & kind] for each in kinds
+    ]
+    if prod(map(len, choices)) > MAX_COMBINATIONS:
+        return None
+    reasons = []
+    for makers in product(*choices):
+        values = [make() for make in makers]
+        split = len(values) - len(names)
+        try:
+            function(*values[:split], **dict(zip(names, values[split:])))
+        except ScriptError as failure:
+            if _ABOUT_KINDS.search(failure.message):
+                reasons.append(failure.message)
+                continue
+        except Exception:  # It got as far as needing a run, so it took the values.
+            pass
+        return None
+    # With a value of unknown kind, the reason that comes most often is not about that one.
+    return max(reasons, key=reasons.count, default=None)

@@ -1,0 +1,48 @@
+"""The agents of each flow, and who sends to whom."""
+
+from slop_runtime.flow.names import ALL, HUMAN, OUT
+from slopc.analysis.graph.chart import Chart
+from slopc.pipeline import Analysis
+from slopc.slang import FlowOutline, outline
+
+
+def draw_flows(analysis: Analysis) -> Chart:
+    chart, filename = Chart("LR"), analysis.module.filename
+    for flow in outline(analysis.context.sources[filename], filename):
+        with chart.group(flow.name):
+            _draw_flow(chart, flow)
+    return chart
+
+
+def _draw_flow(chart: Chart, flow: FlowOutline) -> None:
+    nodes = {agent.name: chart.node(agent.name, "model") for agent in flow.agents}
+    for alias, path in flow.imports.items():
+        source = chart.node(f"{alias}: {path}", "function")
+        waiting = [a.name for a in flow.agents if {alias, "any"}.intersection(a.awaits)]
+        for name in waiting or flow.initially_ready:
+            chart.edge(
+                source, nodes[name], "" if waiting else "runs first", not waiting
+            )
+
+    def node_of(name: str) -> str:
+        if name not in nodes:
+            nodes[name] = chart.node(
+                name, "terminal" if name in (OUT, HUMAN) else "step"
+            )
+        return nodes[name]
+
+    for agent in flow.agents:
+        sender = nodes[agent.name]
+        for recipient in agent.sends_to:
+            if recipient != ALL:
+                chart.edge(sender, node_of(recipient))
+                continue
+            for other in flow.agents:
+                if other is not agent and {agent.name, "any"}.intersection(
+                    other.awaits
+                ):
+                    chart.edge(sender, nodes[other.name], "@all")
+        for recipient in agent.escalates_to:
+            chart.edge(sender, node_of(recipient), "escalate", dotted=True)
+    for deliverer in flow.delivers:
+        chart.edge(node_of(OUT), chart.node(deliverer, "service"), "deliver")
