@@ -128,8 +128,11 @@ class Expressions(Calls, Iteration):
         )
 
     def steps(self, node: ir.Steps) -> Expression:
-        kept = [
-            self.build.walrus(self.names[v], self.expression(e)) for v, e in node.steps
-        ]
-        in_order = cst.Tuple(syntax.elements([*kept, self.expression(node.result)]))
-        return self.build.subscript(in_order, syntax.constant(-1))
+        """`[result for x in [value]][0]` binds a name even where `:=` is not allowed."""
+        values = [cst.List([cst.Element(self.expression(e))]) for _, e in node.steps]
+        loop = None
+        for (var, _), value in reversed(list(zip(node.steps, values))):
+            loop = cst.CompFor(self.variable(var), value, inner_for_in=loop)
+        assert loop is not None
+        bound = cst.ListComp(self.expression(node.result), loop)
+        return self.build.subscript(bound, syntax.constant(0))

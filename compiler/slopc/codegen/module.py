@@ -9,7 +9,6 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import libcst as cst
-from libcst.metadata import MetadataWrapper, PositionProvider
 
 from slop_runtime import Plan
 from slop_runtime.program import CONTRACTS
@@ -20,6 +19,7 @@ from slopc.codegen import comments, source_map, syntax
 from slopc.codegen.annotations import ANY
 from slopc.codegen.formatting import format_module
 from slopc.codegen.imports import RUNTIME
+from slopc.codegen.rendering import render
 from slopc.codegen.source_map import Range
 from slopc.codegen.statements import Statements
 from slopc.codegen.syntax import Expression, Statement
@@ -28,12 +28,10 @@ from slopc.diagnostics import CompileError, error
 if TYPE_CHECKING:
     from slopc.pipeline import Analysis
 
-_TOO_DEEP = ("too many", "assignment expression cannot be used in a comprehension")
-_EMPTY_MAP = f'{MAP_NAME} = ""'
 _INTERFACE = f"""\
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-{_EMPTY_MAP}
+{MAP_NAME} = "{{}}"
 
 if __name__ == "__main__":
     program.cli()
@@ -43,9 +41,7 @@ if __name__ == "__main__":
 def write_module(analysis: Analysis) -> str:
     printer = _ModulePrinter(analysis)
     tree = printer.tree(plan(analysis).plan)
-    opening = printer.opening()
-    code = f"{opening}{tree.code}{_INTERFACE}"
-    spans = _located(tree, printer.build.spans, code, opening.count("\n"))
+    code, spans = render(tree, printer.build.spans, printer.opening())
     before = _parse(code, spans, analysis.module)
     formatted = format_module(code, before)
     after = ast.parse(formatted)
@@ -56,28 +52,7 @@ def write_module(analysis: Analysis) -> str:
     encoded = source_map.encode(
         places, analysis.context.sources, analysis.module.filename
     )
-    start, _, end = formatted.rpartition(_EMPTY_MAP)
-    return f'{start}{MAP_NAME} = "{encoded}"{end}'
-
-
-def _located(
-    tree: cst.Module, spans: Mapping[cst.CSTNode, ir.Span], code: str, offset: int
-) -> dict[Range, ir.Span]:
-    """The spans by their place in `code`, counted in bytes as `ast` does."""
-    positions = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
-    lines = code.split("\n")
-
-    def point(line: int, column: int) -> tuple[int, int]:
-        text = lines[line + offset - 1]
-        return line + offset, column if text.isascii() else len(text[:column].encode())
-
-    located: dict[Range, ir.Span] = {}
-    for node, span in spans.items():
-        if place := positions.get(node):
-            start, end = place.start, place.end
-            key = (*point(start.line, start.column), *point(end.line, end.column))
-            located.setdefault(key, span)
-    return located
+    return formatted + _INTERFACE.format(encoded)
 
 
 def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.Module:
@@ -87,7 +62,7 @@ def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.
             tree = ast.parse(code)
             compile(tree, module.filename, "exec")
     except (SyntaxError, MemoryError, RecursionError) as refusal:
-        if isinstance(refusal, SyntaxError) and not refusal.msg.startswith(_TOO_DEEP):
+        if isinstance(refusal, SyntaxError) and not refusal.msg.startswith("too many"):
             raise
         line = getattr(refusal, "lineno", None) or 0
         later = [place for place in spans if place[0] >= line]

@@ -98,14 +98,10 @@ class Operators(Strings):
         if all(op and op[0] in "<>" for op in spelled):
             first, *others = [self._ordered(operand) for operand in operands]
             return build.compare(first, zip(map(str, spelled), others))
-        tests: list[Expression] = []
-        left_code = self.expression(node.first) if len(pairs) > 1 else None
-        for (operator, left, right), native in zip(pairs, spelled):
-            if left_code is None:
-                return self._one_comparison(operator, native, left, right)
-            right_code, again = self._twice(right, needed=right is not operands[-1])
-            tests.append(self._by_helper(operator, left_code, right_code))
-            left_code = again
+        # What stands in the middle of a chain is plain, so it can be evaluated twice.
+        tests = [
+            self._one_comparison(native, *pair) for pair, native in zip(pairs, spelled)
+        ]
         return build.logical("and", tests)
 
     def _ordered(self, node: ir.Expr) -> Expression:
@@ -115,30 +111,16 @@ class Operators(Strings):
             else self.number(node)
         )
 
-    def _twice(self, node: ir.Expr, needed: bool) -> tuple[Expression, Expression]:
-        """The middle of a chain, for its first use and its second."""
-        code = self.expression(node)
-        if not needed or isinstance(node, (ir.Name, ir.Const)):
-            return code, code.deep_clone()
-        name = self.names.invent("middle", self.frame.scope)
-        return self.build.walrus(name, code), cst.Name(name)
-
     def _one_comparison(
-        self, operator: str, native: str | None, left: ir.Expr, right: ir.Expr
+        self, native: str | None, operator: str, left: ir.Expr, right: ir.Expr
     ) -> Expression:
         if native is None:
-            return self._by_helper(
-                operator, self.expression(left), self.expression(right)
-            )
+            test = self.helper(_COMPARISONS[operator], *self.expressions([left, right]))
+            return self.build.negation(test) if operator in ("!=", "not in") else test
         in_map = native.endswith("in") and self.facts.type_of(right).only(t.MAP)
-        first = self.key(left) if in_map else self.expression(left)
-        return self.build.compare(first, [(native, self.expression(right))])
-
-    def _by_helper(
-        self, operator: str, left: Expression, right: Expression
-    ) -> Expression:
-        test = self.helper(_COMPARISONS[operator], left, right)
-        return self.build.negation(test) if operator in ("!=", "not in") else test
+        operand = self._ordered if native[0] in "<>" else self.expression
+        first = self.key(left) if in_map else operand(left)
+        return self.build.compare(first, [(native, operand(right))])
 
     def _key_of(self, node: ir.Field | ir.Index) -> Expression:
         if isinstance(node, ir.Field):

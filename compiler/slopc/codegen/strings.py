@@ -12,6 +12,7 @@ from slopc.passes.inference import types as t
 
 LONG_TEXT = 60
 """Text longer than this is printed one line of it to a line."""
+MOST_LINES = 2_000
 Piece = str | Expression
 _LINE = re.compile(r"[^\n]*\n+|[^\n]+")
 _NOT_IN_HOLES = re.compile(r'["\\#\n]')
@@ -84,7 +85,8 @@ class Strings(Writer):
                 syntax.string(""), "join", cst.List(syntax.elements(items))
             )
         lines: list[list[Piece]] = [[]]
-        long = sum(map(len, codes)) > LONG_TEXT
+        breaks = sum(code.count("\n") for code in codes)
+        long = sum(map(len, codes)) > LONG_TEXT and breaks <= MOST_LINES
         for piece in pieces:
             for part in (
                 _LINE.findall(piece) if long and isinstance(piece, str) else [piece]

@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from slopc.ir.frozen import node
 from slopc.ir.shapes import Shape
 from slopc.ir.spans import Span
 
 if TYPE_CHECKING:
     from slopc.ir.statements import Block
 
-T = TypeVar("T")
 Scalar = None | bool | int | float | str
 BinaryOperator = Literal["+", "-", "*", "/", "%", "**"]
 CompareOperator = Literal["==", "!=", "<", "<=", ">", ">=", "in", "not in"]
-
-
-@dataclass_transform(frozen_default=True, eq_default=False)
-def node(cls: type[T]) -> type[T]:
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 class RuntimeName(NamedTuple):
@@ -333,7 +328,7 @@ class IsUnset(Expr):
 
 @node
 class Steps(Expr):
-    """A long chain cut into pieces: each is kept in a variable for the next."""
+    """Evaluates each step into its variable, then `result`, which may read them."""
 
     steps: tuple[tuple[Var, Expr], ...]
     result: Expr

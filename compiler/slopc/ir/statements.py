@@ -15,8 +15,8 @@ from slopc.ir.expressions import (
     Node,
     Scalar,
     Var,
-    node,
 )
+from slopc.ir.frozen import node
 from slopc.ir.shapes import Shape
 
 

@@ -1,11 +1,14 @@
 """Sorts calls into builtins, services and the rest, and gives each its simplest form."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from slop_runtime.builtins.table import method_row
 from slopc import ir
 from slopc.passes.purity import is_plain
+
+MAX_REPEATED = 12
 
 
 def classify_calls(root: ir.Function) -> ir.Function:
@@ -30,6 +33,10 @@ def classify(node: ir.Node) -> Any:
             args = (node.receiver, *node.args)
             call = ir.BuiltinCall(node.span, row.name, args, node.kwargs, node.name)
             return _interpolate(call)
+        case ir.Compare(links=[*middle, _]) if not all(
+            _is_repeatable(m) for _, m in middle
+        ):
+            return _link_by_link(node)
         case ir.Unary(operator="-", operand=ir.Const(value=int(n) | float(n))):
             return node if isinstance(n, bool) else ir.Const(node.span, -n)
         case ir.Assign(value=ir.Function() as function, targets=(ir.Name(var=var),)):
@@ -37,10 +44,27 @@ def classify(node: ir.Node) -> Any:
     return node
 
 
+def _is_repeatable(node: ir.Expr) -> bool:
+    """Whether it is harmless, and short enough, to write out twice."""
+    return len(
+        list(islice(ir.walk(node), MAX_REPEATED + 1))
+    ) <= MAX_REPEATED and is_plain(node)
+
+
+def _link_by_link(chain: ir.Compare) -> ir.Expr:
+    """`a < f() < b`, with `f` called once and `b` evaluated only if it is needed."""
+    span, ((operator, operand), *rest) = chain.span, chain.links
+    left, middle = (ir.Var(name, span, invented=True) for name in ("left", "middle"))
+    first = ir.Compare(span, ir.Name(span, left), ((operator, ir.Name(span, middle)),))
+    others = classify(ir.Compare(span, ir.Name(span, middle), tuple(rest)))
+    both = ir.Logical(span, "and", (first, others))
+    return ir.Steps(span, ((left, chain.first), (middle, operand)), both)
+
+
 def _unless_none(call: ir.MethodCall) -> ir.Expr:
     span, receiver = call.span, call.receiver
     var = ir.Var("receiver", span, invented=True)
-    read = receiver if isinstance(receiver, ir.Name) else ir.Name(span, var)
+    read = receiver if _is_repeatable(receiver) else ir.Name(span, var)
     is_none = ir.Compare(span, ir.clone(read), (("==", ir.Const(span, None)),))
     called = classify(replace(call, receiver=read, optional=False))
     choice = ir.Conditional(span, is_none, ir.Const(span, None), called)

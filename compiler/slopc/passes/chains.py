@@ -8,7 +8,7 @@ from typing import Any
 
 from slopc import ir
 
-LINKS_PER_STEP = 24
+LEVELS_PER_STEP = 30
 _FIRST_FIELD: dict[type, str] = {
     ir.Binary: "left",
     ir.Field: "base",
@@ -57,8 +57,8 @@ def _rewrite(node: Any) -> Any:
         node = first
     result = ir.map_children(node, _rewrite)
     steps = []
-    for count, link in enumerate(reversed(links)):
-        if count and count % LINKS_PER_STEP == 0:
+    for remaining, link in reversed(list(enumerate(links))):
+        if remaining >= 2 and _is_deeper_than(result, LEVELS_PER_STEP):
             var = ir.Var("so_far", link.span, invented=True)
             steps.append((var, result))
             result = ir.Name(link.span, var)
@@ -68,6 +68,10 @@ def _rewrite(node: Any) -> Any:
     if isinstance(result, ir.Assign):
         return replace(result, targets=tuple(map(_as_target, result.targets)))
     return result
+
+
+def _is_deeper_than(node: ir.Node, levels: int) -> bool:
+    return levels < 0 or any(_is_deeper_than(n, levels - 1) for n in ir.children(node))
 
 
 def _as_target(target: Any) -> Any:

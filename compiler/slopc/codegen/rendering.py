@@ -1,0 +1,64 @@
+"""Turns a libcst tree into text, and says where chosen nodes landed.
+
+libcst's `PositionProvider` tracks every node and costs more than black does. This hooks
+the same printer state, which libcst does not export, for the chosen nodes alone.
+"""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any
+
+import libcst as cst
+from libcst._nodes.internal import CodegenState
+
+from slopc import ir
+from slopc.codegen.source_map import Range
+
+_UNMARKED = nullcontext()
+
+
+class _Mark:
+    """The tokens that one node printed."""
+
+    def __init__(self, tokens: list[str], span: ir.Span) -> None:
+        self._tokens = tokens
+        self.span = span
+        self.start = self.end = len(tokens)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.end = len(self._tokens)
+
+
+class _Printer(CodegenState):
+    def __init__(self, spans: Mapping[cst.CSTNode, ir.Span]) -> None:
+        super().__init__(default_indent="    ", default_newline="\n")
+        self._spans = spans
+        self.marks: list[_Mark] = []
+
+    def record_syntactic_position(self, node: cst.CSTNode, **_: object) -> Any:
+        if node not in self._spans:
+            return _UNMARKED
+        self.marks.append(_Mark(self.tokens, self._spans[node]))
+        return self.marks[-1]
+
+
+def render(
+    tree: cst.Module, spans: Mapping[cst.CSTNode, ir.Span], opening: str
+) -> tuple[str, dict[Range, ir.Span]]:
+    """The code after `opening`, and the spans by their place in it, as `ast` counts."""
+    printer = _Printer(spans)
+    tree._codegen(printer)
+    line, column = opening.count("\n") + 1, 0
+    points = [(line, column)]
+    for token in printer.tokens:
+        if token == "\n":
+            line, column = line + 1, 0
+        else:
+            column += len(token) if token.isascii() else len(token.encode())
+        points.append((line, column))
+    # A statement and its expression may share a place; the expression comes later and wins.
+    places = {(*points[m.start], *points[m.end]): m.span for m in printer.marks}
+    return opening + "".join(printer.tokens), places
