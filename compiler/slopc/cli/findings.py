@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.flags import add_service_flags
-from slop_runtime.cli.host_options import services_options
-from slop_runtime.cli.model_choice import load_env_file
+from slop_runtime.options import RunOptions
+from slopc.analysis.check import check
 from slopc.cli.problems import errors_in
-from slopc.diagnostics import CompileError, Diagnostic, with_sources
+from slopc.diagnostics import CompileError, Diagnostic
 from slopc.pipeline import Analysis
 
 
@@ -37,17 +37,23 @@ def add_strict_flag(group: argparse._ActionsContainer) -> None:
 class Checker:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self._host: RunOptions = {}
         if args.services or args.mcp_config:
+            from slop_runtime.cli.host_options import services_options
+            from slop_runtime.cli.model_choice import load_env_file
+
             load_env_file()
-        with streams.stdout_reserved(bool(args.services)):
-            self._host = services_options(args.services)
+            with streams.stdout_reserved(True):
+                self._host = services_options(args.services)
 
     def check(self, analysis: Analysis) -> list[Diagnostic]:
-        found = with_sources(analysis.findings, analysis.context.sources)
-        return (
-            [replace(f, severity="error") for f in found]
-            if self._args.strict
-            else found
+        named = {name: None for name, _ in self._args.globals or ()}
+        return check(
+            analysis,
+            services=self._host.get("services"),
+            mcp_config=self._args.mcp_config,
+            globals={**(self._host.get("globals") or {}), **named},
+            strict=self._args.strict,
         )
 
     def warnings(self, analysis: Analysis) -> list[Diagnostic]:
