@@ -1,7 +1,7 @@
 """Comparisons and arms that no value can match, and members that no arm takes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from slopc import ir
 from slopc.analysis.check.known_types import in_words, is_known, key_of
@@ -45,13 +45,13 @@ def _stray(
 
 
 def findings(program: Program) -> Iterator[Diagnostic]:
-    tests: defaultdict[tuple[Members, ir.Scalar], list[ir.Compare]] = defaultdict(list)
+    diverted: defaultdict[tuple[Members, ir.Scalar], set[ir.Node]] = defaultdict(set)
     for compare in program.nodes(ir.Compare):
         for value, constant in _comparisons(compare):
             if constant.value is None:
                 continue
             if members := members_of(program, value):
-                tests[members, constant.value].append(compare)
+                diverted[members, constant.value].update(_diverts_in(program, compare))
                 if constant.value not in members:
                     yield _stray(program, constant.value, members, constant.span)
             else:
@@ -59,10 +59,11 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     for match in program.nodes(ir.Match):
         if members := members_of(program, match.subject):
             yield from _stray_arms(program, match, members)
+            around = {*program.origins.ancestors(match), *program.origins.entries}
             missing = [
                 word
                 for word in _unmatched(match, members, guarded_too=True)
-                if not any(_diverts(program, c, match) for c in tests[members, word])
+                if diverted[members, word].isdisjoint(around)
             ]
             if missing:
                 message = f"this `match` has no arm for {listing(missing)}"
@@ -139,18 +140,18 @@ def _unmatched(match: ir.Match, members: Members, guarded_too: bool) -> set[str]
     return left
 
 
-def _diverts(program: Program, test: ir.Compare, match: ir.Match) -> bool:
-    """Whether this test of a member may keep that member away from the `match`."""
-    origins = program.origins
-    for node in origins.ancestors(test):
+def _diverts_in(program: Program, test: ir.Compare) -> Sequence[ir.Node]:
+    """The constructs in which this test of a member may keep it away from a `match`."""
+    everywhere = program.origins.entries
+    for node in program.origins.ancestors(test):
         if isinstance(node, ir.If):
             leaves = not all(can_end(branch.body) for branch in node.branches)
-            return leaves or node in origins.ancestors(match)
+            return everywhere if leaves else [node]
         if isinstance(node, (ir.Clause, ir.While)):
-            return True
+            return everywhere
         if isinstance(node, ir.Stmt):
             break
-    return False
+    return []
 
 
 def always_matches(program: Program, match: ir.Match) -> bool:

@@ -15,7 +15,6 @@ from slopc.passes.inference import types as t
 from slopc.passes.inference.builtin_rules import constant_key
 from slopc.passes.inference.store import Store
 from slopc.passes.inference.types import Type
-from slopc.passes.purity import row_of
 
 MAX_STEPS_BACK = 500
 SAME_ELEMENTS = frozenset(
@@ -97,7 +96,7 @@ class KnownTypes:
         return self._known[subject]
 
     def elements(self, source: Type) -> Type:
-        if not self.extended.isdisjoint(c for c in source.cells if not c.mutated):
+        if not self.extended.isdisjoint(source.cells):
             return t.ANY
         return self._store.elements(source)
 
@@ -111,7 +110,7 @@ class KnownTypes:
                 return self._of_part(subject)
             case ir.Slice() if self.of(subject.base).only(t.LIST):
                 return self.of(subject.base)
-            case ir.Comprehension(kind="list") if not self._is_changed(subject):
+            case ir.Comprehension(kind="list"):
                 return self._store.container(subject, "list", self.of(subject.element))
             case ir.ServiceCall() | ir.BuiltinCall() if use := use_at(subject):
                 shape = self._result(subject, use.service, use.method)
@@ -128,9 +127,6 @@ class KnownTypes:
                 may_be_none = self._inferred(subject).kinds & t.NONE
                 return t.join_all([*results, *[t.NONE_TYPE] * bool(may_be_none)])
         return None
-
-    def _is_changed(self, node: ir.Expr) -> bool:
-        return any(cell.mutated for cell in self._inferred(node).cells)
 
     def _of_variable(self, var: ir.Var) -> Type | None:
         origins = self._origins
@@ -171,7 +167,7 @@ class KnownTypes:
         if call in self._origins.facts.dynamic_methods:
             return None
         if call.name in SAME_ELEMENTS:
-            return items if row_of(call).mutates or not self._is_changed(call) else None
+            return items
         if call.name in ("min", "max"):
             return self.elements(items) if len(call.args) <= 2 else None
         if call.name in _ONE_ELEMENT:
@@ -198,7 +194,7 @@ class KnownTypes:
     def _categories(self, given: ir.Expr | None) -> dict[str, ir.Shape]:
         words: list[str | None] = []
         for origin in self._origins.of(given) if given else ():
-            if self._is_changed(origin):
+            if any(cell.mutated for cell in self._inferred(origin).cells):
                 return {}
             if isinstance(origin, ir.ListLiteral):
                 words += map(constant_key, origin.items)

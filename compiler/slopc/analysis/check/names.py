@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from slop_runtime import errors
-from slop_runtime.builtins.table import BUILTINS, NAMESPACES
+from slop_runtime.builtins.table import BUILTINS, NAMESPACES, method_row
 from slopc import ir
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program
@@ -59,10 +59,10 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             hint = _hint(program, node, variables)
             yield warning("K201", f"nothing defines `{name}`", node.span, hint)
         else:
-            known = _in_reach(program, node, variables).union(host.service_names)
-            near = program.did_you_mean(
-                name, known.union(OWN_SERVICES, NAMESPACES), 0.66
-            )
+            known = host.service_names.union(host.globals, OWN_SERVICES, NAMESPACES)
+            if isinstance(node, ir.ServiceCall) and method_row(node.method):
+                known |= _in_reach(program, node, variables)
+            near = program.did_you_mean(name, known, 0.66)
             hint = near or "name it with --services, --mcp-config or --global"
             message = f"there is no service or variable called `{name}`"
             yield warning("K202", message, node.span, hint)

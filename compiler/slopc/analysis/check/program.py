@@ -13,7 +13,7 @@ from slopc.analysis.origins import Origins
 from slopc.pipeline import Analysis
 
 N = TypeVar("N", bound=ir.Node)
-MAX_NAMES_COMPARED = 200_000
+MAX_NAMES_COMPARED = 30_000
 """Keeps a huge program that is full of unknown names from taking quadratic time."""
 MAX_NAMES_LISTED = 12
 

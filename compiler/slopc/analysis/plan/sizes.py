@@ -11,7 +11,7 @@ from slopc.analysis.plan.amounts import LARGEST
 from slopc.analysis.plan.growth import Growth
 from slopc.passes.inference import types as t
 
-MAX_STEPS_BACK = 1_000
+MAX_STEPS_BACK = 4_000
 _CAPS_ON_LENGTH = ("max", "max_length", "max_items")
 
 
