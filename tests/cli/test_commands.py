@@ -125,6 +125,12 @@ def test_plan_enforces_ceilings(slopc, write, flag, code):
     assert slopc("plan", "a.slop", flag).code == code
 
 
+def test_plan_points_out_a_mistyped_ceiling(slopc, write):
+    write("a.slop", REFUNDS)
+    done = slopc("plan", "a.slop", "--max-service-calls", "ticket.refund=1")
+    assert "did you mean `tickets.refund`" in done.err
+
+
 def test_the_static_views(slopc, flow):
     assert "Critic" in str(slopc("parse", flow).json)
     assert "Critic" in slopc("ir", flow).out

@@ -167,6 +167,13 @@ def test_a_broken_services_file(slopc, write, echo_input, content, said):
     assert done.code == 1 and said in done.err
 
 
+def test_a_service_that_exits_fails_the_run(slopc, write):
+    write("a.slop", "app.quit(0)\n")
+    write("host.py", "import sys\nservices = {'app': {'quit': sys.exit}}\n")
+    done = slopc("run", "a.slop", "--services", "host.py", "--json")
+    assert done.code == 1 and "sys.exit(0)" in done.json["error"]["message"]
+
+
 def test_a_services_file_can_import_its_neighbours_and_give_more(slopc, write):
     write("host/neighbouring_web.py", SERVICES)
     write(

@@ -18,7 +18,7 @@ from slop_runtime.cli.command import (
 )
 from slop_runtime.cli.progress import Progress, one_line, open_progress
 from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
-from slop_runtime.errors import Interrupted, RunError
+from slop_runtime.errors import Interrupted, RunError, ServiceError
 from slop_runtime.options import RunOptions
 from slop_runtime.result import Event, Result
 from slop_runtime.run import log_line
@@ -72,6 +72,11 @@ class Reporter:
                     self._progress = Progress()
         except Interrupted as interrupted:
             result = interrupted.result
+        except SystemExit as request:
+            message = (
+                f"the host's code called sys.exit({request.code!r}) during the run"
+            )
+            raise ServiceError(message) from request
         if self._lost is not None:
             raise self._lost
         return result

@@ -6,6 +6,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS
 from slop_runtime.cli.flags import whole_number
 from slopc.cli.views import add_view_arguments, viewed
+from slopc.diagnostics import did_you_mean
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +41,11 @@ def main(args: argparse.Namespace) -> int:
 
     report = plan(viewed(args))
     violations = report.violations(args.max_llm_calls, dict(args.max_service_calls))
+    called = {*report.plan.service_calls, *report.plan.overridable_calls}
+    for name, _ in args.max_service_calls:
+        # A mistyped ceiling would pass for ever.
+        if name not in called and (hint := did_you_mean(name, called)):
+            streams.tell(f"{args.file}: warning: nothing calls `{name}`; {hint}")
     if args.json:
         streams.write_json({**report.as_json(), "violations": violations})
     else:
