@@ -1,8 +1,10 @@
 """How well flows overlap their calls, and how their cost grows with their agents."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from statistics import median
 
 import slopc
 from slop_runtime import Limits, LLMRequest
@@ -19,13 +21,13 @@ SECONDS = {"Slow": 0.3, "Quick": 0.1}
 CRITICAL_PATH = 0.3
 
 
-def best_time(action: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
+def seconds_each(
+    action: Callable[[], object], times: int, clock: Callable[[], float]
+) -> float:
+    started = clock()
+    for _ in range(times):
         action()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return (clock() - started) / times
 
 
 def timed_flow(source: str, calls: int, llm: object) -> Callable[[], None]:
@@ -64,11 +66,22 @@ def growth(make_source: Callable[[int], str]) -> float:
         timed_flow(make_source(agents), agents + 1, instant_model)
         for agents in (100, 1000)
     )
-    return best_time(large, 9) / best_time(small, 9)
+    # The collector stays on, but need not walk what the compiler left in this process.
+    gc.collect()
+    gc.freeze()
+    # Processor time, in samples of equal length, so that other load favours neither.
+    ratio = median(
+        seconds_each(large, 1, time.process_time)
+        / seconds_each(small, 10, time.process_time)
+        for _ in range(11)
+    )
+    gc.unfreeze()
+    return ratio
 
 
 def rows() -> Iterator[tuple[str, float, str, float]]:
-    chains = best_time(timed_flow(TWO_CHAINS, 4, sleeping_model))
+    run = timed_flow(TWO_CHAINS, 4, sleeping_model)
+    chains = median(seconds_each(run, 1, time.perf_counter) for _ in range(5))
     yield "two chains / critical path", chains / CRITICAL_PATH, "<=", 1.1
     for name, gather in (("no barrier", ""), ("with the barrier", "*")):
         ratio = growth(partial(fan_out, gather=gather))

@@ -10,6 +10,9 @@ from slopc.slang.tree import Remark
 
 TOO_LARGE = "L103"
 _CHAINING = frozenset({".", "&&", "||"})
+_IN_CHAINS = frozenset(
+    {"NAME", "NUMBER", "STRING", "ADDRESS", "COMPARISON", "CONTAINS", "TRUE", "FALSE"}
+)
 
 
 def tokenize(
@@ -75,8 +78,3 @@ class _Sizes:
             span = span_of(token, self._filename)
             hint = "break it up, for instance with `let`"
             raise CompileError([error(TOO_LARGE, message, span, hint)])
-
-
-_IN_CHAINS = frozenset(
-    {"NAME", "NUMBER", "STRING", "ADDRESS", "COMPARISON", "CONTAINS", "TRUE", "FALSE"}
-)
