@@ -212,7 +212,11 @@ class Interpreter:
             case ir.Const():
                 return node.value
             case ir.Name(var=var):
-                return of(replace(var.fallback, span=node.span)) if env[var] is ops.UNSET else env[var]
+                return (
+                    of(replace(var.fallback, span=node.span))
+                    if env[var] is ops.UNSET
+                    else env[var]
+                )
             case ir.BuiltinRef():
                 return BUILTINS[node.name].function
             case ir.HostName():

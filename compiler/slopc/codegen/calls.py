@@ -1,7 +1,6 @@
 """Prints calls. Each `await` marks a call that may reach a model or a service."""
 
 from types import NoneType
-from typing import NoReturn
 
 import libcst as cst
 
@@ -17,18 +16,6 @@ from slopc.passes.native_builtins import Spelling, spelling_of
 from slopc.passes.purity import row_of
 
 Arguments = tuple[list[Expression], list[tuple[str, Expression]]]
-
-
-def gives_nothing(node: ir.Expr) -> bool:
-    if isinstance(node, ir.RuntimeCall):
-        return node.returns == "none"
-    if not isinstance(node, ir.BuiltinCall) or node.method is not None:
-        return False
-    return any(_result_hint(node) is hint for hint in (NoneType, NoReturn))
-
-
-def _result_hint(node: ir.BuiltinCall) -> object:
-    return result_hint(row_of(node).function)
 
 
 class Calls(Strings):
@@ -100,24 +87,22 @@ class Calls(Strings):
         if spelling is not None and (discarded or spelling.form != "statement"):
             return self._natively(node, spelling)
         name = row.function.__name__
-        args = [self._argument(arg, name) for arg in node.args]
-        kwargs = [(word, self._argument(value, name)) for word, value in node.kwargs]
+        args = [self.argument(arg, f"{name}_callback") for arg in node.args]
+        kwargs = [
+            (word, self.argument(value, f"{name}_{word}"))
+            for word, value in node.kwargs
+        ]
         if node in self.facts.dynamic_methods:
             first = [args[0], syntax.string(node.method or name)]
             return self._dynamic(node, "call_method", first, (args[1:], kwargs))
         fits = signatures.fits(row.function, len(args), node.kwargs)
-        if not fits or (not discarded and _result_hint(node) is NoneType):
+        if not fits or (not discarded and result_hint(row.function) is NoneType):
             return self._dynamic(
                 node, "call", [self.imports.slop(name)], (args, kwargs)
             )
         twin = self.effects.awaits(node) and not row.awaited
         callee = self.imports.slop(f"awaiting.{name}" if twin else name)
         return self._awaiting(node, self.build.call(callee, args, kwargs))
-
-    def _argument(self, node: ir.Expr, builtin: str) -> Expression:
-        if isinstance(node, ir.Function):
-            return self.function_value(node, f"{builtin}_callback")
-        return self.expression(node)
 
     def _natively(self, node: ir.BuiltinCall, spelling: Spelling) -> Expression:
         build, (first, *rest) = self.build, node.args

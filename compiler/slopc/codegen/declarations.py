@@ -1,5 +1,8 @@
 """Decides which variables need an annotation, from what mypy would infer without one."""
 
+from types import NoneType
+from typing import NoReturn
+
 from slopc import ir
 from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, Annotation
@@ -16,6 +19,15 @@ from slopc.passes.variables import Variables
 MAX_ROUNDS = 6
 _SCALARS = ("bool", "int", "float", "str")
 _LITERALS = (ir.ListLiteral, ir.MapLiteral, ir.Comprehension)
+
+
+def gives_nothing(node: ir.Expr) -> bool:
+    """Whether mypy knows that the call has no result to use."""
+    if isinstance(node, ir.RuntimeCall):
+        return node.returns == "none"
+    if not isinstance(node, ir.BuiltinCall) or node.method is not None:
+        return False
+    return result_hint(row_of(node).function) in (NoneType, NoReturn)
 
 
 class Declarations:
@@ -95,7 +107,10 @@ class Declarations:
         if function in self._results:
             return self._results[function]
         nodes = self._variables.own_nodes[function]
-        returns = any(isinstance(n, ir.Return) and n.value for n in nodes)
+        returns = any(
+            isinstance(n, ir.Return) and n.value and not gives_nothing(n.value)
+            for n in nodes
+        )
         return ANY if returns or function in self._effects.direct.values() else "None"
 
     def annotation(self, var: ir.Var) -> Annotation:
@@ -109,7 +124,9 @@ class Declarations:
     def needs_annotation(self, var: ir.Var, first_value: ir.Expr) -> bool:
         inferred, wanted = self.inferred(first_value), self.annotation(var)
         once = self._variables.assignments[var] == 1
-        return inferred != wanted and not (inferred == ANY and once)
+        # Only helpers touch an unknown value, and they take any type.
+        unknown = self._facts.type_of_var(var).kinds & t.UNKNOWN and not var.declared
+        return inferred != wanted and not (once and (inferred == ANY or unknown))
 
     def _of_variable(self, var: ir.Var) -> Annotation | None:
         if var not in self._seen:

@@ -92,7 +92,8 @@ class Expressions(Calls, Iteration):
 
     def map_literal(self, node: ir.MapLiteral) -> Expression:
         entries = [
-            (self.key(key), self.expression(value)) for key, value in node.entries
+            (self.key(key), self.argument(value, constant_key(key) or "callback"))
+            for key, value in node.entries
         ]
         keys = [k for key, _ in node.entries if (k := constant_key(key)) is not None]
         if len(set(keys)) == len(keys):

@@ -5,8 +5,8 @@ import libcst as cst
 from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.annotations import ANY
-from slopc.codegen.calls import gives_nothing
 from slopc.codegen.comments import prepend
+from slopc.codegen.declarations import gives_nothing
 from slopc.codegen.functions import Functions
 from slopc.codegen.iteration import Keywords
 from slopc.codegen.syntax import Expression, Statement
@@ -65,10 +65,14 @@ class Loops(Functions):
             done = self.condition(test.operand)
         else:
             done = self.negation(test)
-        leave = cst.If(done, cst.IndentedBlock([syntax.line(cst.Break())]))
+        leave: list[Statement] = [
+            cst.If(done, cst.IndentedBlock([syntax.line(cst.Break())]))
+        ]
+        if isinstance(test, ir.Const) and test.value is True:
+            leave = []
         rounds = self.on_run("bounded", self.python("range", syntax.constant(limit)))
         counter = self.build.at(node.span, cst.Name(self.names.shared("_")))
-        return cst.For(counter, rounds, prepend([leave], self._loop_body(node.body)))
+        return cst.For(counter, rounds, prepend(leave, self._loop_body(node.body)))
 
     def _parallel(self, node: ir.For) -> list[Statement]:
         assert node.modifiers is not None and node.modifiers.parallel is not None

@@ -53,7 +53,9 @@ class Records:
         build, imports = self._build, self._imports
         match shape:
             case ir.RecordShape():
-                return cst.Name(self._classes.get(shape) or self._declare(shape))
+                return cst.Name(
+                    self._classes.get(shape) or self._declare(shape, shape.name)
+                )
             case ir.EnumShape():
                 members = map(syntax.constant, shape.members)
                 return build.subscript(imports.typing("Literal"), *members)
@@ -62,6 +64,11 @@ class Records:
             case ir.MapShape():
                 return self.annotation(of_shape(shape))
             case ir.ListShape():
+                if (
+                    isinstance(shape.item, ir.RecordShape)
+                    and shape.item not in self._classes
+                ):
+                    self._declare(shape.item, _singular(shape.item.name))
                 plain = build.subscript(imports.python("list"), self.schema(shape.item))
             case _:
                 plain = self.annotation(of_shape(shape))
@@ -77,11 +84,11 @@ class Records:
             return self._build.subscript(optional, self.schema(shape))
         return self.schema(shape)
 
-    def _declare(self, shape: ir.RecordShape) -> str:
+    def _declare(self, shape: ir.RecordShape, word: str) -> str:
         fields = [
             (key, self._field(inner)) for key, inner in dict(shape.fields).items()
         ]
-        name = self._classes[shape] = self._class_name(shape.name)
+        name = self._classes[shape] = self._class_name(word)
         base, declared = self._imports.typing("TypedDict"), self._classes.values()
         if all(
             syntax.is_identifier(key)
@@ -118,3 +125,13 @@ class Records:
             name = f"{stem}{number}"
         self._names.taken.add(name)
         return name
+
+
+def _singular(word: str) -> str:
+    """The name for one item of a list called `word`."""
+    if word.endswith("ies"):
+        return f"{word[:-3]}y"
+    regular = word.endswith("s") and not word.endswith(
+        ("ss", "us", "is", "ses", "hes", "xes")
+    )
+    return word[:-1] if regular else f"{word}_item"

@@ -72,6 +72,12 @@ class Writer:
     def expressions(self, nodes: Iterable[ir.Expr]) -> list[Expression]:
         return [self.expression(node) for node in nodes]
 
+    def argument(self, node: ir.Expr, role: str) -> Expression:
+        """A lambda that has to become a `def` is named for its role."""
+        if isinstance(node, ir.Function):
+            return self.function_value(node, role)
+        return self.expression(node)
+
     def keywords(self, kwargs: ir.Keywords) -> list[tuple[str, Expression]]:
         return [(name, self.expression(value)) for name, value in kwargs]
 

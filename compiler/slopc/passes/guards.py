@@ -12,6 +12,8 @@ from slopc.passes.natives import Natives
 from slopc.passes.parallel_rounds import is_parallel
 from slopc.passes.variables import Variables, roots
 
+LONG_LOOP = 1000
+
 
 class Guards:
     def __init__(
@@ -83,22 +85,24 @@ class Guards:
     def _guard_loop(self, loop: ir.For | ir.Comprehension, repeated: bool) -> None:
         inside: list[ir.Node]
         if isinstance(loop, ir.For):
-            header, inside = [loop.source, loop.modifiers], list(loop.body)
+            source, modifiers, inside = loop.source, loop.modifiers, list(loop.body)
             simple = loop.modifiers is None
             if is_parallel(loop) and self._effects.any_awaits(loop.body):
                 self.concurrent.add(loop)
         else:
             first, *others = loop.clauses
-            header = [first.source]
+            source, modifiers = first.source, None
             inside = [
                 *first.conditions,
                 *others,
                 *filter(None, [loop.key, loop.element]),
             ]
             simple = not others
-        for part in filter(None, header):
+        for part in filter(None, [source, modifiers]):
             self._visit(part, repeated)
-        if all([self._visit(part, True) for part in inside]) and simple:
+        counts = self._natives.facts.elements(source)
+        may_be_hot = repeated or (counts.only(t.INT) and counts.high >= LONG_LOOP)
+        if all([self._visit(part, True) for part in inside]) and simple and may_be_hot:
             self.prepaid.add(loop)
 
     def _guard_recursion(self, variables: Variables) -> None:

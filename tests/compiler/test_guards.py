@@ -1,0 +1,120 @@
+"""The guards that the compiler inserts, and the depth of programs that it takes."""
+
+import pytest
+
+import slopc
+from slop_runtime import LimitExceeded, Limits
+from tests.support import build, outputs
+
+
+@pytest.mark.parametrize("infer", [True, False])
+@pytest.mark.parametrize(
+    ("source", "iterations"),
+    [
+        ("for a in range(3):\n  for b in range(2000):\n    x = b", 6003),
+        ("for a in range(3):\n  for b in range(2000):\n    if b == 9: break", 33),
+        (
+            "for a in [1]:\n  try:\n    for b in range(-5, 2000): 1 / b\n  catch: pass",
+            7,
+        ),
+        ("n = 0\nwhile n < 7:\n  n += 1", 7),
+        ("for a in [1]: sorted(range(50) | map(n -> n), n -> -n)", 101),
+        ("def f(n):\n  if n: f(n - 1)\nf(4)", 5),
+    ],
+)
+def test_iterations_are_counted_exactly(source, iterations, infer):
+    module = build(source, infer=infer)
+    assert (
+        module.run(limits=Limits(iterations=iterations)).usage.iterations == iterations
+    )
+    with pytest.raises(LimitExceeded):
+        module.run(limits=Limits(iterations=iterations - 1))
+
+
+@pytest.mark.parametrize(
+    "call", ["down(n - 1)", "[down][0](n - 1)", "map([n - 1], down)"]
+)
+def test_recursion_stops_at_the_depth_limit_on_the_line_of_the_call(call):
+    module = build(f"def down(n):\n    if n > 1:\n        {call}\ndown(input.n)")
+    assert module.run({"n": 200}).status == "completed"
+    assert module.run({"n": 1500}, limits=Limits(depth=None)).status == "completed"
+    with pytest.raises(LimitExceeded) as failure:
+        module.run({"n": 201})
+    assert (failure.value.limit, failure.value.line) == ("depth", 3)
+
+
+@pytest.mark.parametrize(
+    "growth",
+    [
+        "s += s",
+        "s = '<{s}>'",
+        "m.s = m.s + m.s",
+        "xs = ['{xs}{xs}']",
+        "s = twice(s)",
+        "s = upper(s + s)",
+        "s = s.replace('x', 'xx')",
+        "input.s = '{input.s}{input.s}'",
+        "m = {'{m}{m}': 1}",
+        "xs = xs + xs",
+    ],
+)
+def test_a_value_that_feeds_its_own_growth_is_stopped(growth):
+    opening = "s = 'x'\nm = {s: s}\nxs = [s]\ntwice = t -> t + t\n"
+    with pytest.raises(LimitExceeded) as failure:
+        outputs(f"{opening}while true:\n    {growth}", limits=Limits(value_size=5000))
+    assert failure.value.limit == "value_size"
+
+
+@pytest.mark.parametrize(
+    "growth", ["n = n * n", "n = n + n", "n *= 3", "m.n *= m.n", "n = n ** 2"]
+)
+def test_an_integer_that_feeds_its_own_growth_is_stopped(growth):
+    source = f"n = 2 ** 1048000\nm = {{n: 3}}\nfor i in range(5000):\n    {growth}"
+    with pytest.raises(LimitExceeded, match="bits") as failure:
+        outputs(source)
+    assert failure.value.line == 4
+
+
+def test_guards_that_are_proved_needless_are_left_out():
+    source = "t = 0\nfor i in range(9):\n    t += i * i\n    label = 'n{i}: {t}'"
+    code = slopc.compile_source(source)
+    assert "slop_runtime.ops" not in code and "too_large" not in code
+
+
+def nested(header, depth, *body):
+    lines = [" " * level + header.format(level) for level in range(depth)]
+    return "\n".join([*lines, *(" " * depth + line for line in body)]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "result"),
+    [
+        (
+            "t = 0\n"
+            + nested("for i{} in [1]:", 45, "t += 1", "last = i0")
+            + "emit(t + last)",
+            2,
+        ),
+        (nested("for i{} in [7, 8]:", 40, "emit(i3)", "return"), 7),
+        (nested("while true:", 30, "emit(1)", "stop"), 1),
+        ("x = input.x\nemit(0 * 0" + " + x" * 600 + ")", 600),
+        ("emit([y for y in concat([], [0]" + " | map(x -> x + 1)" * 100 + ")])", [100]),
+        (
+            "x = input.x\nemit("
+            + "x + (x * -(" * 22
+            + "1"
+            + (" + x" * 10 + "))") * 22
+            + ")",
+            1,
+        ),
+        (
+            "if 0: pass\n"
+            + "".join(f"elif {n} == 390: emit({n})\n" for n in range(400)),
+            390,
+        ),
+        ('emit(len("' + "ab\\n" * 30_000 + '"))', 90_000),
+    ],
+    ids=range(8),
+)
+def test_pythons_own_limits_on_nesting_do_not_leak(source, result):
+    assert outputs(source, {"x": 1}) == [result]
