@@ -75,3 +75,13 @@ def test_a_flow_runs_dry():
     result, listed = dry(source, ".slang", llm=never, deliverers={"save": never})
     assert result.status == "converged"
     assert listed[0].startswith("line 2: A: llm.stake(") and "save(" in listed[1]
+
+
+def test_a_guess_that_breaks_the_output_schema_does_not_cut_the_list_short():
+    result, calls = dry(
+        "===OUTPUT===\nschema: {number: int}\n===MAIN===\n"
+        "emit(number: tracker.newest().number)\n"
+        "tracker.close_all()\n"
+    )
+    assert calls == ["line 4: tracker.newest()", "line 5: tracker.close_all()"]
+    assert "`number` must be an int" in result.warnings[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from slop_runtime.context import ACTIVE_RUN
 from slop_runtime.errors import ScriptError
 from slop_runtime.schemas.constraint import Constraint
 from slop_runtime.values.sizes import measure, size_limit
@@ -28,12 +29,17 @@ def json_schema(schema: Any) -> dict[str, Any]:
 
 
 def output_checker(schema: Any) -> Callable[[Any], None]:
-    """A function that refuses an output which does not fit."""
+    """A function that refuses an output which does not fit. A dry run only warns."""
 
     def check(output: Any) -> None:
         try:
             conform(output, schema)
         except ScriptError as problem:
-            raise ScriptError(f"the output does not fit: {problem.message}") from None
+            message = f"the output does not fit: {problem.message}"
+            run = ACTIVE_RUN.get(None)
+            if run is None or not run.options.get("dry"):
+                raise ScriptError(message) from None
+            # A guessed answer may be to blame, and later calls are still to be listed.
+            run.warn(f"with placeholders for answers, {message}")
 
     return check
