@@ -31,7 +31,8 @@ for x in input.xs:                      # K103 calls the model and `web.get`
     web.get(llm.call(prompt: x))
 input.xs | map(x -> web.get(x))         # K103 take(
 input.xs | take(3) | map(x -> web.get(x))
-""", globals=["web"])  # fmt: skip
+emit(max(input.score, floor_score), web.find(floor_score))
+""", globals=["web", "floor_score"])  # fmt: skip
 
 
 def test_unknown_names():
@@ -54,6 +55,20 @@ emit(map(["1"], json.parse), tools.calls)
 llm.verfy("x")              # K203 did you mean `verify`?
 input.name.uper()           # K203 did you mean `upper`?
 """, globals=["user_message", "web"])  # fmt: skip
+
+
+def test_services_that_nobody_has_described_are_listed_once():
+    assert_findings("""
+for ticket in tickets.first() with limit(3):  # K202 must supply the services `hotels`, `tickets`
+    hotels.book(ticket)
+tikets.close(1)                 # K202 did you mean `tickets`?
+lm.call(prompt: "x")            # K202 did you mean `llm`?
+""")
+
+
+def test_a_builtin_that_hides_a_name_of_the_hosts():
+    source = "emit(keys)  # K206\nemit({a: 1}.items())"
+    assert_findings(source, globals=["keys", "items"])
 
 
 def test_error_names():

@@ -353,3 +353,10 @@ def test_long_chains_neither_hang_nor_overflow():
     assert bounds.service_calls == {"web.get": None}
     copies = "".join(f"x{n + 1} = x{n}\n" for n in range(1000))
     assert calls_in_loop("x1000", f"x0 = [1, 2]\n{copies}") == 2
+
+
+@pytest.mark.parametrize("callback", ["web.get", "x -> web.get(x)"])
+def test_a_name_of_the_hosts_may_be_a_list_with_builtin_methods(callback):
+    calls = report(f"queue.map({callback})").plan.service_calls
+    assert calls == {"queue.map": 1, "web.get": None}
+    assert report("db.find(input.id)").plan.iterations == 0

@@ -133,7 +133,7 @@ class Origins:
             return None
         if self.function_of[read] is not self.variables.owner[var]:
             return None
-        if not self._changes_in_order(var):
+        if not self.changes_in_order(var):
             return None
         position = self.position
         around = list(self.ancestors(read))
@@ -150,7 +150,7 @@ class Origins:
                 return None
         return assigned_value(sites[after - 1], var)
 
-    def _changes_in_order(self, var: ir.Var) -> bool:
+    def changes_in_order(self, var: ir.Var) -> bool:
         """Whether only its own function's statements change it, one at a time."""
         if var not in self._in_order:
             around = (n for site in self.assignments[var] for n in self.ancestors(site))

@@ -8,7 +8,7 @@ from slop_runtime import errors
 from slop_runtime.builtins.table import BUILTINS, NAMESPACES, method_row
 from slopc import ir
 from slopc.analysis.check.host import use_at
-from slopc.analysis.check.program import Program
+from slopc.analysis.check.program import Program, listing
 from slopc.diagnostics import Diagnostic, warning
 from slopc.passes.signatures import OWN_SERVICES
 from slopc.passes.variables import assigned_by
@@ -48,6 +48,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     """Each name is reported once, where it first stands."""
     host, variables = program.host, _variable_names(program)
     reported = set(OWN_SERVICES)
+    services: dict[str, ir.Node] = {}
     for node, name in sorted(_left_to_host(program), key=lambda place: place[0].span):
         if name in reported or host.supplies(name):
             continue
@@ -59,14 +60,51 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             hint = _hint(program, node, variables)
             yield warning("K201", f"nothing defines `{name}`", node.span, hint)
         else:
-            known = host.service_names.union(host.globals, OWN_SERVICES, NAMESPACES)
-            if isinstance(node, ir.ServiceCall) and method_row(node.method):
-                known |= _in_reach(program, node, variables)
-            near = program.did_you_mean(name, known, 0.66)
-            hint = near or "name it with --services, --mcp-config or --global"
+            services[name] = node
+    yield from _services(program, services, variables)
+    yield from _hidden_by_builtins(program)
+    yield from _error_names(program)
+
+
+def _services(
+    program: Program, unknown: dict[str, ir.Node], variables: set[str]
+) -> Iterator[Diagnostic]:
+    """Told of no services, it has no reason to doubt these, and lists them just once."""
+    host = program.host
+    known = host.service_names.union(host.globals, OWN_SERVICES, NAMESPACES)
+    expected: dict[str, ir.Node] = {}
+    for name, node in unknown.items():
+        choices = known
+        if isinstance(node, ir.ServiceCall) and method_row(node.method):
+            choices = known | _in_reach(program, node, variables)
+        near = program.did_you_mean(name, choices, 0.75)
+        near = near or program.did_you_mean(name, expected, 0.9)
+        if near or host.service_names:
+            hint = near or f"the host's services: {listing(host.service_names)}"
             message = f"there is no service or variable called `{name}`"
             yield warning("K202", message, node.span, hint)
-    yield from _error_names(program)
+        else:
+            expected[name] = node
+    if expected:
+        noun = "services" if len(expected) > 1 else "service"
+        message = f"the host must supply the {noun} {listing(expected)}"
+        hint = "to have the calls checked, pass --services or --mcp-config"
+        yield warning("K202", message, next(iter(expected.values())).span, hint)
+
+
+def _hidden_by_builtins(program: Program) -> Iterator[Diagnostic]:
+    host = program.host
+    reads = [
+        (n.span, n.name) for n in program.nodes(ir.BuiltinRef) if host.supplies(n.name)
+    ]
+    for call in program.nodes(ir.BuiltinCall):
+        if call.method is None and call.name in host.globals:
+            reads.append((call.span, call.name))
+    for name, span in {
+        name: span for span, name in sorted(reads, reverse=True)
+    }.items():
+        message = f"`{name}` here is the builtin, not the host's `{name}`"
+        yield warning("K206", message, span, "have the host use another name")
 
 
 def _left_to_host(program: Program) -> Iterator[tuple[ir.Node, str]]:
@@ -86,10 +124,15 @@ def _left_to_host(program: Program) -> Iterator[tuple[ir.Node, str]]:
 
 
 def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
-    """The names that may have been meant, which the one being assigned is not."""
-    around = program.origins.ancestors(node)
-    assigned = {var.name for above in around for var in assigned_by(above)}
-    return (variables - assigned).union(program.host.globals, ["input"])
+    """The names that may have been meant, which those being given a value are not."""
+    unborn: list[ir.Var] = []
+    for above in program.origins.ancestors(node):
+        unborn += assigned_by(above)
+        if isinstance(above, (ir.For, ir.Clause)) and node is above.source:
+            unborn += above.targets
+        node = above
+    names = variables - {var.name for var in unborn}
+    return names.union(program.host.globals, ["input"])
 
 
 def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:

@@ -60,6 +60,8 @@ class Program:
             return None
         by_case = {choice.lower(): choice for choice in sorted(choices)}
         close = get_close_matches(word.lower(), by_case, 1, likeness)
+        letters = sorted(word.lower())
+        close = close or [each for each in by_case if sorted(each) == letters]
         return by_case[close[0]] if close else None
 
     def did_you_mean(

@@ -33,12 +33,16 @@ def elements(node: ir.Clause | ir.BuiltinCall | ir.ServiceCall) -> Cause:
     return Cause(node.span, "loop", message, "limit them with `take(..., N)` first")
 
 
-def recursion(site: ir.Node) -> Cause:
-    match site:
-        case ir.Call(callee=ir.Name(var=var)):
-            message = f"this call of `{var.name}` is recursive, and may never end"
-        case _:
-            message = "this call may be recursive, and so may never end"
+def host_callback(call: ir.BuiltinCall | ir.ServiceCall) -> Cause:
+    message = "if the host passes a function here, it may be called any number of times"
+    hint = "write a lambda over `take(..., N)`, or convert the value, as in `int(...)`"
+    return Cause(call.span, "dynamic", message, hint)
+
+
+def recursion(site: ir.Node, function: ir.Function) -> Cause:
+    message = "this call may be recursive, and so may never end"
+    if isinstance(site, ir.Call) and function.name:
+        message = f"this call of `{function.name}` is recursive, and may never end"
     return Cause(site.span, "recursion", message, "use a loop `with limit(N)`")
 
 

@@ -8,7 +8,15 @@ from slop_runtime.builtins.table import BUILTINS, method_row
 from slopc import ir
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts, causes, exits, lengths
-from slopc.analysis.plan.amounts import Amount, Cost, Unbounded, charge, dearest, times
+from slopc.analysis.plan.amounts import (
+    Amount,
+    Cause,
+    Cost,
+    Unbounded,
+    charge,
+    dearest,
+    times,
+)
 from slopc.analysis.plan.exits import Exits
 from slopc.analysis.plan.requests import Requests, own_arguments
 from slopc.analysis.plan.sizes import Argument, Sizes
@@ -37,7 +45,7 @@ class Costs:
         self._requests = Requests(origins, self._whole)
         self._of_function: dict[Hashable, Exits] = {}
         self._variants: Counter[ir.Function] = Counter()
-        self._recursive_calls: dict[ir.Function, list[ir.Node]] = {}
+        self._recursive_calls: dict[ir.Function, list[Cause]] = {}
         """For each circle of functions being costed, by its first, the calls back into it."""
 
     def of_program(self) -> Cost:
@@ -105,14 +113,14 @@ class Costs:
         self, function: ir.Function, circle: list[ir.Function], site: ir.Node
     ) -> Exits:
         if circle[0] in self._recursive_calls:
-            self._recursive_calls[circle[0]].append(site)
+            self._recursive_calls[circle[0]].append(causes.recursion(site, function))
             return {"next": {}}
         if function not in self._of_function:
             calls = self._recursive_calls[circle[0]] = []
             bodies = [exits.worst(self._body(each, self._whole)) for each in circle]
             del self._recursive_calls[circle[0]]
             # The call graph is cautious, so the circle may turn out to have no real call.
-            depth: Amount = Unbounded(*map(causes.recursion, calls)) if calls else 1
+            depth: Amount = Unbounded(*calls) if calls else 1
             cost = times(depth, charge(dearest(bodies), ONE_ITERATION))
             self._of_function.update({each: {"next": cost} for each in circle})
         return self._of_function[function]
@@ -276,7 +284,8 @@ class Costs:
             return charge(cost, each)
         count = lengths.callback_calls(self._sizes, call)
         return times(
-            amounts.amount(count, causes.elements(call)), charge(each, ONE_ITERATION)
+            amounts.amount(count, self._callback_cause(call)),
+            charge(each, ONE_ITERATION),
         )
 
     def _callbacks_among(
@@ -306,10 +315,25 @@ class Costs:
         if row is None or not row.calls_back:
             return cost
         values = [*call.args, *(value for _, value in call.kwargs)]
-        if not any(self._facts.type_of(value).functions for value in values):
+        typed = [(value, self._facts.type_of(value)) for value in values]
+        each = (
+            self._any_target(call, [])
+            if any(k.may(t.FUNCTION) for _, k in typed)
+            else {}
+        )
+        for value, known in typed:
+            if self._facts.store.with_escaped(known).kinds & t.HOST_FUNCTION:
+                charge(each, self._requests.of_host_value(value))
+        if not each and not any(known.functions for _, known in typed):
             return cost
-        each = charge(self._any_target(call, []), ONE_ITERATION)
-        return charge(cost, times(Unbounded(causes.elements(call)), each))
+        endless = Unbounded(self._callback_cause(call))
+        return charge(cost, times(endless, charge(each, ONE_ITERATION)))
+
+    def _callback_cause(self, call: ir.BuiltinCall | ir.ServiceCall) -> Cause:
+        given = (node for node in ir.children(call) if isinstance(node, ir.Expr))
+        if any(self._facts.type_of(value).functions for value in given):
+            return causes.elements(call)
+        return causes.host_callback(call)
 
     def _may_hold_host_function(self, value: ir.Expr) -> bool:
         inside = self._facts.store.contents(self._facts.type_of(value))

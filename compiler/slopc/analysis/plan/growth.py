@@ -95,8 +95,9 @@ class Growth:
     ) -> float:
         """What the statements `var = var + more` add, with what the copies had gained."""
         total = sum(self._by_cell(self._origins.facts.type_of_var(var)))
+        restarts = len(starts) == 1 and self._origins.changes_in_order(var)
         for site, more in additions.items():
-            since = self._restart(var, starts[0], site) if len(starts) == 1 else None
+            since = self._restart(var, starts[0], site) if restarts else None
             total += multiplied(self._sizes.length(more), self._runs(site, since))
         return total
 
