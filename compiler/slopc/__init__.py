@@ -30,7 +30,7 @@ def compile_source(
     """
     from slopc.pipeline import analyse, generate
 
-    folders = map(fspath, include_dirs)
+    folders = [fspath(folder) for folder in include_dirs]
     return generate(
         analyse(
             text, fspath(filename), loader=loader, include_dirs=folders, infer=infer

@@ -207,3 +207,17 @@ def test_random_programs_pass_strict_mypy_and_ruff(tmp_path):
         arguments = [sys.executable, "-m", *command.split(), "."]
         done = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
+
+
+def test_long_tables_and_much_reused_variables_keep_their_meaning():
+    rows = ", ".join(f"{{id: {n}, tags: [{n}] }}" for n in range(40))
+    reused = "".join(f"xs = [{n}]\nkept = xs\n" for n in range(60))
+    keys = "".join(f"m.k{n} = {n}\n" for n in range(80))
+    source = f"""\
+rows = [{rows}, {{tags: ["a", "b"]}}]
+{reused}xs[0] = true
+m = {{}}
+{keys}m.k79 = 0.5
+emit(rows[39].id, rows[40].id, "" + rows[40].tags[0], kept[0] == 1, "{{m.k79 * 2}}")
+"""
+    assert outputs(source) == [39, None, "a", False, "1"]

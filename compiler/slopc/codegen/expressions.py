@@ -68,10 +68,6 @@ class Expressions(Calls, Iteration):
 
     def name(self, node: ir.Name) -> Expression:
         name = self.variable(node.var)
-        if self.layout.hoisted.get(node.var) in self.layout.takes_run:
-            return self.build.call(
-                self.imports.of("functools", "partial"), [name, cst.Name("rt")]
-            )
         return self.build.at(node.span, name) if node.maybe_unset else name
 
     def host_name(self, node: ir.HostName) -> Expression:

@@ -94,7 +94,8 @@ class Layout:
             if isinstance(node, ir.RuntimeCall)
             for argument in ir.children(node)
         }
-        # `rt` cannot be added to the arguments of a function that is also a value.
+        # `rt` cannot be added to the arguments of a function that is also a value,
+        # except that the runtime passes it to those that it is handed.
         values = [
             var
             for var in need_run

@@ -60,16 +60,17 @@ class Loops(Functions):
 
     def _at_most(self, node: ir.While, limit: int) -> Statement:
         """A `while` with a fixed limit is a `for` that breaks."""
-        test = node.test
-        if isinstance(test, ir.Unary) and test.operator == "not":
-            done = self.condition(test.operand)
-        else:
-            done = self.negation(test)
-        leave: list[Statement] = [
-            cst.If(done, cst.IndentedBlock([syntax.line(cst.Break())]))
-        ]
-        if isinstance(test, ir.Const) and test.value is True:
-            leave = []
+        leave: list[Statement] = []
+        match node.test:
+            case ir.Const(value=True) | ir.Unary(
+                operator="not",
+                operand=ir.Const(value=False) | ir.Truthy(value=ir.Const(value=False)),
+            ):
+                pass
+            case ir.Unary(operator="not", operand=done):
+                leave.append(_break_if(self.condition(done)))
+            case going_on:
+                leave.append(_break_if(self.negation(going_on)))
         rounds = self.on_run("bounded", self.python("range", syntax.constant(limit)))
         counter = self.build.at(node.span, cst.Name(self.names.shared("_")))
         return cst.For(counter, rounds, prepend(leave, self._loop_body(node.body)))
@@ -144,3 +145,7 @@ class Loops(Functions):
             return [] if last else [syntax.line(cst.Return())]
         kwargs = [("rollback", syntax.constant(True))] if node.rollback else []
         return [self.line(node, cst.Expr(self.on_run("stop", kwargs=kwargs)))]
+
+
+def _break_if(test: Expression) -> Statement:
+    return cst.If(test, cst.IndentedBlock([syntax.line(cst.Break())]))

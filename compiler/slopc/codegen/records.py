@@ -59,6 +59,8 @@ class Records:
             case ir.EnumShape():
                 members = map(syntax.constant, shape.members)
                 return build.subscript(imports.typing("Literal"), *members)
+            case ir.OptionalShape(inner=ir.ScalarShape(kind="any")):
+                return self.schema(shape.inner)
             case ir.OptionalShape():
                 return build.binary(self.schema(shape.inner), "|", cst.Name("None"))
             case ir.MapShape():

@@ -3,6 +3,7 @@
 import keyword
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from math import isfinite
 from typing import Any, TypeVar
 
@@ -227,15 +228,15 @@ class Syntax:
         kwargs: Iterable[tuple[str, Expression]] = (),
     ) -> Expression:
         arguments = [cst.Arg(arg) for arg in args]
-        for name, value in kwargs:
-            if is_identifier(name):
-                arguments.append(
+        for plain, group in groupby(kwargs, lambda named: is_identifier(named[0])):
+            if plain:
+                arguments += [
                     cst.Arg(self._grouped(value), cst.Name(name), TIGHT_EQUAL)
-                )
+                    for name, value in group
+                ]
             else:
-                arguments.append(
-                    cst.Arg(self.mapping([(string(name), value)]), star="**")
-                )
+                entries = ((string(name), value) for name, value in group)
+                arguments.append(cst.Arg(self.mapping(entries), star="**"))
         return cst.Call(self.operand(callee, ATOM), arguments)
 
     def method(self, base: Expression, name: str, *args: Expression) -> Expression:

@@ -56,7 +56,7 @@ def _map_value(value: Any, change: Callable[[Any], Node]) -> Any:
 
 def clone(original: N) -> N:
     """A copy that shares variables with the original, but no nodes."""
-    copied = map_children(original, clone)
+    copied: N = map_children(original, clone)
     return replace(original) if copied is original else copied
 
 
@@ -73,4 +73,4 @@ def flatten_splices(parent: N) -> N:
         for name, block in vars(parent).items()
         if type(block) is tuple and any(isinstance(item, Splice) for item in block)
     }
-    return replace(parent, **blocks) if blocks else parent  # type: ignore[arg-type]
+    return replace(parent, **blocks) if blocks else parent

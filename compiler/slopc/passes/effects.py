@@ -29,7 +29,7 @@ class Effects:
         self.cycle_of = _cycles(self._calls)
         """For each recursive function, those that it is recursive with."""
         self.asynchronous: set[ir.Function] = set()
-        self.asynchronous = self._spread(self.awaits)
+        self.asynchronous = self._spread(self.awaits) | self._awaited_by_runtime()
         self._charging: set[ir.Function] = set()
         self._charging = self._spread(self.charges)
 
@@ -53,6 +53,16 @@ class Effects:
         if isinstance(node, ir.Call) and node in self.direct:
             return [self.direct[node]]
         return [f for f in self._facts.targets(node) if isinstance(f, ir.Function)]
+
+    def _awaited_by_runtime(self) -> set[ir.Function]:
+        return {
+            function
+            for nodes in self._variables.own_nodes.values()
+            for node in nodes
+            if isinstance(node, ir.RuntimeCall) and node.awaited
+            for function in self._facts.targets(node)
+            if isinstance(function, ir.Function) and function.name is not None
+        }
 
     def _spread(self, applies: Callable[[ir.Node], bool]) -> set[ir.Function]:
         """The functions with such a node in them, and all that can call those."""

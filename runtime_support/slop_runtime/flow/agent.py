@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from slop_runtime.errors import ScriptError
@@ -20,6 +20,10 @@ from slop_runtime.values.plain import export
 
 if TYPE_CHECKING:
     from slop_runtime.flow.flow import Flow
+
+
+Part = Callable[..., Awaitable[Any]]
+"""The function of an agent or an imported flow. One with a loop takes the run first."""
 
 
 class Agent:
@@ -180,10 +184,8 @@ class Agent:
 
     # For the rest of the runtime
 
-    async def play(self, function: Callable[[Agent], Any]) -> None:
-        # An agent that neither stakes nor awaits may be a plain function.
-        if (playing := function(self)) is not None:
-            await playing
+    async def play(self, function: Part) -> None:
+        await self.flow.start(function, self)
 
     def report(self, state: str, detail: str | None = None) -> None:
         """Tell the host, which may be showing progress."""

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.errors import InputError, ServiceError
-from slop_runtime.flow.agent import Agent
+from slop_runtime.flow.agent import Agent, Part
 from slop_runtime.flow.budget import Budget
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.expressions import truthy
@@ -67,15 +67,13 @@ class Flow:
     def converge(self, condition: Callable[[], Any]) -> None:
         self._condition = condition
 
-    async def include(
-        self, alias: str, function: Callable[[Flow], Awaitable[Flow]]
-    ) -> None:
+    async def include(self, alias: str, function: Part) -> None:
         """Run an imported flow, which then stands in this one as a committed agent."""
         agent = self._enrol(alias)
         self._imports[alias] = None
         if self._ending is not None:
             return
-        imported = await function(self)
+        imported: Flow = await self.start(function, self)
         assert imported._ending is not None
         status, reason = imported._ending
         if status == "converged":
@@ -87,7 +85,7 @@ class Flow:
         else:
             self._ending = Ending(status, f"in the import `{alias}`: {reason}")
 
-    async def run(self, /, **agents: Callable[[Agent], Any]) -> None:
+    async def run(self, /, **agents: Part) -> None:
         """Run the agents, in the order given, until the flow has a status."""
         for name in agents:
             self._enrol(name)
@@ -103,6 +101,10 @@ class Flow:
                 self.rt.result.rounds = self.rounds.started
         if not self._is_imported:
             self.rt.result.status, self.rt.result.reason = self._ending
+
+    def start(self, function: Part, argument: Agent | Flow) -> Awaitable[Any]:
+        takes_run = function.__code__.co_argcount == 2
+        return function(self.rt, argument) if takes_run else function(argument)
 
     # After it
 

@@ -6,7 +6,7 @@ everything except the calls themselves is fixed here.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from heapq import heappop, heappush
 from operator import attrgetter
@@ -21,7 +21,7 @@ from slop_runtime.requests import Request
 from slop_runtime.scheduler import Branch, park
 
 if TYPE_CHECKING:
-    from slop_runtime.flow.agent import Agent
+    from slop_runtime.flow.agent import Agent, Part
     from slop_runtime.flow.flow import Flow
     from slop_runtime.flow.stakes import Stake
 
@@ -38,7 +38,7 @@ class Rounds:
         self.started = 0
         self.escalations: list[Agent] = []
         """Those who have escalated to a person."""
-        self._functions: Mapping[str, Callable[[Agent], Any]] = {}
+        self._functions: Mapping[str, Part] = {}
         self._branches: dict[Agent, Branch] = {}
         self._runnable: list[tuple[int, int, Agent]] = []
         """A heap by pass of the settle, then by declaration order."""
@@ -101,9 +101,7 @@ class Rounds:
 
     # On the flow's own branch
 
-    async def play(
-        self, functions: Mapping[str, Callable[[Agent], Any]], barrier: bool
-    ) -> Ending:
+    async def play(self, functions: Mapping[str, Part], barrier: bool) -> Ending:
         self._functions = functions
         for name in functions:
             self._make_runnable(self._flow.agents[name])

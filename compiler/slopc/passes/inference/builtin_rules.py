@@ -131,7 +131,9 @@ def _range(use: Use) -> Type | None:
     if (
         len(ends) == 2
     ):  # Counting up from zero cannot get far; counting from elsewhere can.
-        growth = start.growth
+        growth = max(
+            [start.growth, *(numbers_in(step).growth for step in use.args[2:])]
+        )
     return use.list_of(t.integer(low, high, growth))
 
 
@@ -164,7 +166,8 @@ def _as_set(use: Use) -> Type:
     return use.store.container(use.node, "set", use.items)
 
 
-@_rule("filter reject compact unique dedup take_while drop_while sorted sort reversed")
+@_rule("filter reject compact unique dedup take_while drop_while")
+@_rule("sorted sort sort_in_place reversed reverse_in_place")
 def _some_items(use: Use) -> Type | None:
     row, items = row_of(use.node), use.items
     if not row.mutates and not use.args[0].only(t.LIST):
@@ -184,7 +187,7 @@ def _part(use: Use) -> Type | None:
     source = use.args[0]
     if use.node.name in ("take", "drop") and source.only(t.INT):
         source = use.rest
-    if row_of(use.node).mutates or not source.only(t.LIST):
+    if not source.only(t.LIST):
         return None
     return use.list_of(use.store.elements(source))
 

@@ -1,5 +1,7 @@
 """The type of each expression, given what the slots hold so far."""
 
+from collections.abc import Hashable
+
 from slopc import ir
 from slopc.passes.inference import builtin_rules
 from slopc.passes.inference import types as t
@@ -10,6 +12,7 @@ from slopc.passes.inference.store import Store
 from slopc.passes.inference.types import Type
 from slopc.passes.variables import Variables
 
+LONG_TABLE = 16
 _FROM_HOST = Type(t.UNKNOWN | t.HOST_FUNCTION | t.SERVICE)
 _RUNTIME_RESULTS: dict[object, Type] = {
     "none": t.NONE_TYPE,
@@ -28,6 +31,8 @@ class Expressions:
         self.doubling: set[ir.Expr] = set()
         self.function: ir.Function
         self._variables = variables
+        self._sites: dict[ir.Expr, Hashable] = {}
+        """The rows of a long literal table share their cells."""
         self._feed_bits: dict[ir.Expr, int] = {}
         self._rules = {
             kind: rule
@@ -132,21 +137,29 @@ class Expressions:
         return t.STR_TYPE._replace(feeds=feeds | own)
 
     def _ListLiteral(self, node: ir.ListLiteral) -> Type:
-        return self.store.container(node, "list", t.join_all(self._all(node.items)))
+        site = self._sites.get(node, node)
+        if site is not node or len(node.items) > LONG_TABLE:
+            self._sites.update(dict.fromkeys(node.items, (site, "row")))
+        return self.store.container(site, "list", t.join_all(self._all(node.items)))
 
     def _SetLiteral(self, node: ir.SetLiteral) -> Type:
         return self.store.container(node, "set", t.join_all(self._all(node.items)))
 
     def _MapLiteral(self, node: ir.MapLiteral) -> Type:
         store = self.store
-        cell = store.cell(node, "map")
-        if node not in self.types:
-            keys = (constant_key(key) for key, _ in node.entries)
-            cell.required = frozenset(key for key in keys if key is not None)
+        keys = frozenset(
+            k for key, _ in node.entries if (k := constant_key(key)) is not None
+        )
+        shared = node in self._sites
+        cell = store.cell((self._sites[node], keys) if shared else node, "map")
+        if not cell.fields and not cell.mutated:
+            cell.required = keys
         for key, value in node.entries:
             key_type, name = self.evaluate(key), constant_key(key)
             if name is None:
                 store.add_key(cell, key_type)
+            if shared:
+                self._sites[value] = (cell, name)
             slot = cell.items if name is None else store.field(cell, name)
             store.write(slot, self.evaluate(value))
         return cell.type

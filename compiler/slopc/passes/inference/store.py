@@ -12,6 +12,10 @@ from slopc.passes.inference import types as t
 from slopc.passes.inference.types import Callee, Cell, Slot, Type
 
 RANGE_CHANGES_BEFORE_WIDENING = 2
+MAX_CELLS = 48
+"""A slot with more kinds of container stops following them, to keep inference linear."""
+MAX_FIELDS = 64
+"""Likewise, further keys of one map are lumped together."""
 
 
 class Store:
@@ -66,7 +70,12 @@ class Store:
 
     def write(self, slot: Slot, value: Type) -> None:
         old = slot.type
+        if slot.crowded and value.cells:
+            value = self._as_unknown(value)
         new = t.join(old, value)
+        if len(new.cells) > MAX_CELLS:
+            slot.crowded = True
+            new = t.join(self._as_unknown(new), slot.type._replace(cells=frozenset()))
         if new is old or new == old:
             return
         if old.kinds & t.INT and (new.low < old.low or new.high > old.high):
@@ -77,6 +86,10 @@ class Store:
         self._pending.update(slot.readers)
         if slot.escapes:
             self.escape(value)
+
+    def _as_unknown(self, value: Type) -> Type:
+        self.escape(Type(t.UNKNOWN, cells=value.cells))
+        return value._replace(kinds=value.kinds | t.UNKNOWN, cells=frozenset())
 
     # Containers
 
@@ -124,6 +137,8 @@ class Store:
 
     def field(self, cell: Cell, key: str) -> Slot:
         if key not in cell.fields:
+            if len(cell.fields) >= MAX_FIELDS:
+                return cell.items
             cell.fields[key] = slot = Slot()
             slot.escapes = cell.escaped
             self._pending.update(cell.items.readers)

@@ -63,6 +63,7 @@ class Slot:
         self.type = NOTHING
         self.readers: dict[ir.Node, None] = {}
         self.escapes = False
+        self.crowded = False
         self.range_changes = 0
 
 
