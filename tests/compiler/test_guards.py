@@ -118,3 +118,8 @@ def nested(header, depth, *body):
 )
 def test_pythons_own_limits_on_nesting_do_not_leak(source, result):
     assert outputs(source, {"x": 1}) == [result]
+
+
+def test_the_plan_covers_the_longest_row_of_a_long_table():
+    source = "for row in [[1, 2, 3]" + ", [1]" * 20 + "]:\n  for n in row: api.get(n)"
+    assert build(source).PLAN.service_calls == {"api.get": 21 * 3}

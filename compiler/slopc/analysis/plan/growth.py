@@ -27,13 +27,14 @@ class Growth:
         self._origins = sizes.origins
 
     @cached_property
-    def makers(self) -> dict[t.Cell, ir.Expr]:
-        return {
-            cell: node
-            for node in self._origins.function_of
-            if lengths.makes_new(self._sizes, node) and isinstance(node, ir.Expr)
-            for cell in self._sizes.type_of(node).cells
-        }
+    def makers(self) -> dict[t.Cell, list[ir.Expr]]:
+        """Several, for the rows of a long literal table."""
+        makers: dict[t.Cell, list[ir.Expr]] = {}
+        for node in self._origins.function_of:
+            if lengths.makes_new(self._sizes, node) and isinstance(node, ir.Expr):
+                for cell in self._sizes.type_of(node).cells:
+                    makers.setdefault(cell, []).append(node)
+        return makers
 
     @cached_property
     def _sites(self) -> defaultdict[t.Cell | str, list[Site]]:

@@ -186,8 +186,7 @@ class Sizes:
         if isinstance(cell.shape, ir.ListShape):
             caps = (n for name, n in cell.shape.constraints if name in _CAPS_ON_LENGTH)
             return max((cap for cap in caps if isinstance(cap, int)), default=inf)
-        maker = self.growth.makers.get(cell)
-        return inf if maker is None else self.initial(maker)
+        return max(map(self.initial, self.growth.makers.get(cell, ())), default=inf)
 
     def _loop_over(self, var: ir.Var) -> ir.Expr | None:
         """What a loop variable goes through, if that is one call of a builtin."""

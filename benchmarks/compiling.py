@@ -1,0 +1,43 @@
+"""How long the compiler takes to start, and how its time grows with a program."""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from timing import process, race
+
+import slopc
+
+FOUR_LINES = """\
+hits{0} = index.query("term {0}", top: {0})
+for hit in hits{0} with limit(3):
+    if hit.rank > {0}:
+        emit(title: hit.title)
+"""
+
+
+def script(lines):
+    return "".join(FOUR_LINES.format(number) for number in range(lines // 4))
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "agent.slop").write_text(script(100))
+        ours, floor = race(
+            process(
+                sys.executable,
+                "-m",
+                "slopc",
+                "agent.slop",
+                "-o",
+                "agent.py",
+                cwd=folder,
+            ),
+            process(sys.executable, "-c", "import lark, libcst, black"),
+        )
+    yield "slopc on 100 lines / importing lark, libcst and black", ours / floor, "<=", 1.6
+    small, large = race(
+        *(partial(slopc.compile_source, script(n)) for n in (500, 5000)), rounds=3
+    )
+    yield "compiling 5,000 lines / 500 lines", large / small, "<=", 15
