@@ -32,7 +32,7 @@ MISTAKES = [
     ("if a:\n        b\n    ‸c", "S105", "matches no enclosing block"),
     ("a\n  ‸b", "S105", "unexpected indentation"),
     ("if a: b\n  ‸c", "S105", "unexpected indentation"),
-    ("if a‸:\nb", "S105", "expected an indented block"),
+    ("if a:\n‸b", "S105", "expected an indented block"),
     ("if a‸:", "S105", "expected an indented block"),
     ("if a:\n\tb\n        ‸c", "S105", "mixes tabs and spaces"),
     ("‸===MIAN===", "S106", "did you mean `MAIN`"),

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from slop_runtime.builtins.table import BUILTINS, NAMESPACES
+from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.slop import expressions, schemas
 from slopc.slop.scopes import Namespace, Scope
@@ -76,11 +78,29 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
         return ir.Name(member.span, found.member(member)), 1
     if _is_method_call(trailers, 0) and scope.find(name.partition("-")[0]) is None:
         return ir.HostName(head.span, name), 0
+    if found is None and len(trailers) == 1 and first.kind == "field":
+        if function := _dotted_builtin(head.token, first.children[1]):
+            return function, 1
     if first.kind == "call" and name == "error" and found in scope.notes.caught_errors:
         while found in scope.notes.caught_errors and scope.parent is not None:
             scope = scope.parent
             found = scope.find(name)
     return expressions.lower(head, scope), 0
+
+
+def _dotted_builtin(namespace: Token, member: Token) -> ir.Expr | None:
+    """`json.parse` as a value: a lambda that calls it, so a host's `json` still wins."""
+    row = BUILTINS.get(f"{namespace.text}_{member.text}")
+    if row is None or namespace.text not in NAMESPACES:
+        return None
+    span = member.span
+    count = required_parameters(row.function) or 0
+    names = [ir.Var("value", span, invented=True) for _ in range(count)]
+    receiver = ir.HostName(namespace.span, namespace.text)
+    args = tuple(ir.Name(span, var) for var in names)
+    call = ir.MethodCall(span, receiver, member.text, args, (), False)
+    parameters = tuple(ir.Parameter(span, var) for var in names)
+    return ir.Function(span, None, parameters, (ir.Return(span, call),))
 
 
 def _note_subtraction(word: Token, scope: Scope) -> bool:
@@ -130,6 +150,11 @@ def _method_call(
     elif receiver.name == "llm":
         special = {"schema": _schema}
     args, kwargs = lower_arguments(call, scope, leading, special)
+    match receiver, name.text, args, kwargs:
+        case ir.Const(value=str()), "join", [items], ():
+            # Said outright, since `join` cannot tell the separator among two strings.
+            join = ir.BuiltinRef(name.span, "join")
+            return ir.Call(name.span, join, (items, receiver), ())
     optional = dot.type == "OPTIONAL_DOT"
     return ir.MethodCall(name.span, receiver, name.text, args, kwargs, optional)
 

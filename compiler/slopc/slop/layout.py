@@ -167,9 +167,11 @@ class Layout:
         elif first.indent > outer:
             self._levels.append(_Level("indented", first.indent, outer, holds_arms))
         else:
-            message = f"expected an indented block after this `{opener.text}`"
-            hint = "indent the lines below it, or write `pass` for an empty block"
-            fail("S105", message, opener.span, None if holds_arms else hint)
+            culprit = opener if first.type in ("MARKER", "END") else first
+            header = f"the `{opener.text}` on line {opener.span.line}"
+            message = f"expected an indented block after {header}"
+            hint = "indent the block's lines, or write `pass` for an empty block"
+            fail("S105", message, culprit.span, None if holds_arms else hint)
         self._feed(Token("_INDENT", "", first.offset, first.source))
 
     def _close_braces(self, token: Token) -> None:

@@ -4,18 +4,21 @@ from slop_runtime.builtins.table import method_row
 from slop_runtime.values.printing import text
 from slopc import ir
 from slopc.diagnostics import warning
-from slopc.slop.scopes import Scope
+from slopc.slop.scopes import Scope, assigns
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, fail
 
 
-def lower_arm_pattern(arm: Syntax, scope: Scope, is_last: bool) -> ir.Pattern:
-    """The arm's pattern. Its captures are bound in `scope`."""
+def lower_arm_pattern(
+    arm: Syntax, scope: Scope, is_last: bool
+) -> tuple[ir.Pattern, list[ir.Expr]]:
+    """The arm's pattern, and the tests that complete it. Captures are bound in `scope`."""
     pattern = arm.children[0]
     word = pattern.word
+    tests: list[ir.Expr] = []
     if word is None or word == "_" or _captures(word, arm, scope, is_last):
-        return _pattern(pattern, scope)
-    return ir.LiteralPattern(pattern.span, (word,))
+        return _pattern(pattern, arm, scope, tests), tests
+    return ir.LiteralPattern(pattern.span, (word,)), tests
 
 
 def _captures(word: str, arm: Syntax, scope: Scope, is_last: bool) -> bool:
@@ -65,13 +68,30 @@ def _outside_own_scope(node: Syntax) -> list[Syntax]:
     return [] if node.kind == "lambda" else [node.parts[1].parts[1]]
 
 
-def _pattern(node: Syntax, scope: Scope) -> ir.Pattern:
+def _is_enum_member(word: str, arm: Syntax, scope: Scope) -> bool:
+    """Whether a word inside a pattern, as in `{kind: bug}`, stands for a string."""
+    if word not in scope.notes.enum_words:
+        return False
+    rest = arm.parts[1:]
+    return not any(_reads(word, part) or assigns(word, part) for part in rest)
+
+
+def _pattern(
+    node: Syntax, arm: Syntax, scope: Scope, tests: list[ir.Expr]
+) -> ir.Pattern:
     span = node.span
-    if node.word:
+    if node.word and not _is_enum_member(node.word, arm, scope):
         var = None if node.word == "_" else scope.bind(node.token)
         return ir.CapturePattern(span, var)
     if node.kind == "list_pattern":
-        return ir.ListPattern(span, tuple(_pattern(n, scope) for n in node.parts))
+        items = [_pattern(item, arm, scope, tests) for item in node.parts]
+        return ir.ListPattern(span, tuple(items))
+    if node.kind == "map_pattern" and not node.parts:
+        # A map pattern allows other keys, but `{}` means the empty map.
+        var = ir.Var("value", span, invented=True)
+        empty = ir.MapLiteral(span, ())
+        tests.append(ir.Compare(span, ir.Name(span, var), (("==", empty),)))
+        return ir.CapturePattern(span, var)
     if node.kind == "map_pattern":
         entries: dict[str, ir.Pattern] = {}
         for entry in node.parts:
@@ -81,7 +101,7 @@ def _pattern(node: Syntax, scope: Scope) -> ir.Pattern:
                 fail(
                     "S203", f"the key `{name}` appears twice in this pattern", key.span
                 )
-            entries[name] = _pattern(value, scope)
+            entries[name] = _pattern(value, arm, scope, tests)
         return ir.MapPattern(span, tuple(entries.items()))
     choices = node.parts if node.kind == "alternatives" else [node]
     return ir.LiteralPattern(span, tuple(v for c in choices for v in _literals(c)))

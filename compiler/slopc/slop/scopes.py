@@ -148,6 +148,10 @@ def caught_names(handler: Syntax) -> tuple[Token | None, Token | None]:
     return None, alias or first
 
 
+def assigns(name: str, body: Syntax) -> bool:
+    return any(bound.text == name for bound, _ in _bindings(body, frozenset()))
+
+
 def _bindings(node: Syntax, hidden: frozenset[str]) -> Iterator[tuple[Token, Syntax]]:
     """Each name that a function's own statements assign or update, with the statement.
 

@@ -273,8 +273,12 @@ def _match(node: Syntax, place: Place) -> ir.Block:
 
 def _arm(node: Syntax, place: Place, is_last: bool) -> ir.Arm:
     _, written_guard, block = node.children
-    pattern = lower_arm_pattern(node, place.scope, is_last)
-    guard = expressions.lower(written_guard, place.scope) if written_guard else None
+    pattern, tests = lower_arm_pattern(node, place.scope, is_last)
+    if written_guard:
+        tests.append(expressions.lower(written_guard, place.scope))
+    guard = tests[0] if tests else None
+    if len(tests) > 1:
+        guard = ir.Logical(node.span, "and", tuple(tests))
     return ir.Arm(node.span, pattern, guard, lower_block(block, place))
 
 

@@ -29,6 +29,7 @@ __all__ = [
 
 ALGORITHMS = ("md5", "sha1", "sha256", "sha384", "sha512")
 WIDEST_INDENT = 64
+_STRING_OR_SMALL_NUMBER = r'"(?:[^"\\]++|\\.)*+"|(\d(?:\.\d++)?)e-0(\d)'
 _HTML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&#34;", "'": "&#39;"}
 
 
@@ -120,7 +121,19 @@ def json_stringify(value: Any, indent: Any = 0) -> str:
         indent=width or None,
         separators=(",", ": " if width else ":"),
     )
+    if "e-0" in written:
+        written = re.sub(_STRING_OR_SMALL_NUMBER, _spell_small_number, written)
     return sized(written)
+
+
+def _spell_small_number(found: re.Match[str]) -> str:
+    """As JavaScript and Go do: `0.00001` and `1e-7`, for Python's `1e-05` and `1e-07`."""
+    if found[1] is None:
+        return found[0]
+    places = int(found[2])
+    if places > 6:
+        return f"{found[1]}e-{places}"
+    return "0." + "0" * (places - 1) + found[1].replace(".", "")
 
 
 def _tidy_numbers(container: Any, depth: int) -> int:

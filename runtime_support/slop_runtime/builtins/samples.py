@@ -23,10 +23,13 @@ __all__ = [
     "gen_words",
 ]
 
-_FIRST_NAMES = """
-Ada Amir Anya Bruno Chen Dalia Diego Elif Emeka Farah Felix Greta Hana Ibrahim Ines Ivan
-Jonas Kenji Lena Luca Maya Mei Nadia Nils Omar Priya Rosa Sami Tariq Uma Vera Yusuf
+_WOMEN = """
+Ada Anya Dalia Elif Farah Greta Hana Ines Lena Maya Mei Nadia Priya Rosa Uma Vera
 """.split()
+_MEN = """
+Amir Bruno Chen Diego Emeka Felix Ibrahim Ivan Jonas Kenji Luca Nils Omar Sami Tariq Yusuf
+""".split()
+_FIRST_NAMES = sorted(_WOMEN + _MEN)
 _LAST_NAMES = """
 Abbott Bauer Costa Demir Dubois Eriksen Fischer Gupta Haddad Ito Jansen Kim Kowalski Larsen
 Mendes Moreau Murphy Nguyen Novak Okafor Ortiz Patel Quinn Rossi Sato Silva Walsh Zhang
@@ -67,9 +70,10 @@ def gen_last_name() -> str:
 
 
 @builtin("Sample data", "gen_name()", impure=True)
-def gen_name() -> str:
-    """A first and a last name."""
-    return f"{gen_first_name()} {gen_last_name()}"
+def gen_name(gender: Any = None) -> str:
+    """A first and a last name. A `gender` of "female" or "male" narrows the first."""
+    names = _WOMEN if gender == "female" else _MEN if gender == "male" else _FIRST_NAMES
+    return f"{_one_of(names)} {gen_last_name()}"
 
 
 @builtin("Sample data", "gen_email()", impure=True)

@@ -1,5 +1,6 @@
 """Reading and writing the parts of a value: fields, indices and slices."""
 
+from math import isfinite
 from typing import Any
 
 from slop_runtime.errors import ScriptError
@@ -15,7 +16,9 @@ def field(value: Any, name: Any) -> Any:
         raise ScriptError(f"cannot read `{name}` of none; `?.` gives none instead")
     if type(value) is ErrorValue:
         error = value.error
+        details = error.data if type(error.data) is dict else {}
         return {
+            **details,
             "message": error.message,
             "type": type(error).__name__,
             "code": error.code,
@@ -31,12 +34,17 @@ def optional_field(value: Any, name: Any) -> Any:
     return None if value is None else field(value, name)
 
 
+def _position(at: Any) -> Any:
+    """A float that stands for a position is cut toward zero."""
+    return int(at) if type(at) is float and isfinite(at) else at
+
+
 def index(value: Any, at: Any) -> Any:
     kind = type(value)
     if kind is dict:
         return value.get(at if type(at) is str else key(at))
     if kind is list or kind is str:
-        if type(at) is not int:
+        if type(at) is not int and type(at := _position(at)) is not int:
             raise faults.bad_index(type_name(value), described(at))
         try:
             return value[at]
@@ -48,7 +56,7 @@ def index(value: Any, at: Any) -> Any:
 
 
 def optional_index(value: Any, at: Any) -> Any:
-    if type(at) is int and (type(value) is list or type(value) is str):
+    if type(value) in (list, str) and type(at := _position(at)) is int:
         return value[at] if -len(value) <= at < len(value) else None
     return None if value is None else index(value, at)
 
@@ -58,7 +66,9 @@ def sliced(value: Any, start: Any, stop: Any, step: Any = None) -> Any:
         raise ScriptError(f"cannot slice {described(value)}")
     for bound in (start, stop, step):
         if bound is not None and type(bound) is not int:
-            raise ScriptError(f"a slice needs ints, not {described(bound)}")
+            if type(_position(bound)) is not int:
+                raise ScriptError(f"a slice needs ints, not {described(bound)}")
+            return sliced(value, *map(_position, (start, stop, step)))
     if step == 0:
         raise faults.zero_step("slice")
     return value[start:stop:step]
@@ -75,7 +85,7 @@ def set_index(value: Any, at: Any, new: Any) -> None:
         value[at if type(at) is str else key(at)] = new
     elif type(value) is not list:
         raise faults.not_assignable(described(value))
-    elif type(at) is not int:
+    elif type(at) is not int and type(at := _position(at)) is not int:
         raise faults.bad_index("list", described(at))
     elif -len(value) <= at < len(value):
         value[at] = new
