@@ -170,7 +170,7 @@ def _as_set(use: Use) -> Type:
 @_rule("sorted sort sort_in_place reversed reverse_in_place")
 def _some_items(use: Use) -> Type | None:
     row, items = row_of(use.node), use.items
-    if not row.mutates and not use.args[0].only(t.LIST):
+    if not use.args[0].only(t.LIST):
         return None
     if row.calls_back:
         use.store.print(t.join(items, use.call_back(items)))
