@@ -336,7 +336,7 @@ flow "review" {
 
 def test_an_agent_stakes_once_a_round():
     found = report(FLOW, ".slang")
-    assert (found.plan.llm_calls, found.llm_requests) == (4, 3 * 22 + 1)
+    assert (found.plan.llm_calls, found.llm_requests) == (4, 3 * 22 + 3)
     assert found.plan.service_calls == {"save": 1, "search": 60}
 
 

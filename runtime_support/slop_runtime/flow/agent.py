@@ -43,7 +43,7 @@ class Agent:
         self._role: str | None = None
         self._model: str | None = None
         self._tools: list[dict[str, Any]] = []
-        self._attempts = 1
+        self._attempts: int | None = None
 
     # Settings
 

@@ -27,7 +27,8 @@ class Stake:
     request: LLMRequest
     contract: Contract | None
     recipients: list[str]
-    attempts: int
+    retry: int | None
+    """The agent's `retry:`, if it has one."""
     round: int = 0
     in_flight: bool = False
     reply: str = ""
@@ -36,6 +37,10 @@ class Stake:
     def order(self) -> tuple[int, int]:
         """Replies count as having arrived in this order, whatever their latency."""
         return self.round, self.agent.index
+
+    @property
+    def attempts(self) -> int:
+        return self.retry or 1
 
     async def perform(self) -> None:
         for attempt in range(1, self.attempts + 1):
@@ -73,8 +78,8 @@ class Stake:
         flow, request = self.agent.flow, self.request
         calls_left = MAX_TOOL_CALLS
         while True:
-            # `retry:` is a flow's only retry layer, so that attempts never multiply.
-            reply = await flow.rt.llm.turn(request, attempts=1)
+            # `retry:` replaces a provider's usual retries, so that they never multiply.
+            reply = await flow.rt.llm.turn(request, once=self.retry is not None)
             flow.spending.spend(reply.input_tokens + reply.output_tokens)
             calls = reply.tool_calls[:calls_left]
             if not calls:

@@ -27,9 +27,10 @@ class ModelCalls:
     def __init__(self, run: "Run") -> None:
         self.asker = Asker(run)
 
-    async def turn(self, request: LLMRequest, attempts: int = 1) -> LLMReply:
-        """One turn of a flow's agent, tried up to `attempts` times on passing failures."""
-        return await take_turn(self.asker.run, "llm.stake", request, attempts=attempts)
+    async def turn(self, request: LLMRequest, once: bool = False) -> LLMReply:
+        """One turn of a flow's agent. With `once`, any retry is left to the caller."""
+        tries = {"attempts": 1} if once else {}
+        return await take_turn(self.asker.run, "llm.stake", request, **tries)
 
     async def _verb(
         self,

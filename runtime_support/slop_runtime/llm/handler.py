@@ -160,7 +160,9 @@ class ModelHandler:
         by_text = bool(ask.tools) and not route.backend.native_tools
         if by_text:
             ask = text_tools.with_protocol(ask)
-        attempts = given.get("attempts", defaults.ATTEMPTS)
+        # A flow calls a function no more often than its `retry:` says.
+        once = request.name == "llm.stake" and route.backend.provider is None
+        attempts = given.get("attempts", 1 if once else defaults.ATTEMPTS)
         reply = await self._exchange(request, route, ask, attempts, False)
         calls = reply.tool_calls
         if by_text and not calls:
