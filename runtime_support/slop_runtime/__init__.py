@@ -25,20 +25,37 @@ from slop_runtime.result import Event, Result
 from slop_runtime.run import Run
 
 if TYPE_CHECKING:
+    from slop_runtime.llm.guards import (
+        Guard,
+        ascii_only,
+        english_only,
+        max_length,
+        no_emoji,
+        no_markdown,
+        no_preamble,
+    )
     from slop_runtime.llm.messages import LLMReply, LLMRequest
     from slop_runtime.schemas import Constraint
     from slop_runtime.verbs import Verbs
 
 _LOADED_ON_USE = {
     "Constraint": "slop_runtime.schemas",
+    "Guard": "slop_runtime.llm.guards",
     "LLMReply": "slop_runtime.llm.messages",
     "LLMRequest": "slop_runtime.llm.messages",
     "Verbs": "slop_runtime.verbs",
+    "ascii_only": "slop_runtime.llm.guards",
+    "english_only": "slop_runtime.llm.guards",
+    "max_length": "slop_runtime.llm.guards",
+    "no_emoji": "slop_runtime.llm.guards",
+    "no_markdown": "slop_runtime.llm.guards",
+    "no_preamble": "slop_runtime.llm.guards",
 }
 
 __all__ = [
     "Constraint",
     "Event",
+    "Guard",
     "InputError",
     "Interrupted",
     "JournalError",
@@ -62,7 +79,13 @@ __all__ = [
     "TokenLimitError",
     "Usage",
     "Verbs",
+    "ascii_only",
     "current_request",
+    "english_only",
+    "max_length",
+    "no_emoji",
+    "no_markdown",
+    "no_preamble",
 ]
 
 if not TYPE_CHECKING:

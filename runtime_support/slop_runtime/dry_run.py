@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.dry_guesses import Guesser
@@ -31,7 +32,21 @@ class _DryModels(ModelHandler):
         return True
 
 
+class _KeepsNothing:
+    """In the journal's place, so that placeholders never replace what memory holds."""
+
+    def observe(self, name: str, read: Callable[[], Any]) -> Any:
+        return [] if name in ("mem_save", "mem_delete") else read()
+
+    def checkpoint(self, name: str, value: Any) -> None:
+        """A dry run has no journal to mark."""
+
+    def is_new_log(self) -> bool:
+        return True
+
+
 def dry_layer(run: Run) -> Middleware:
+    run.recorder, run.store = _KeepsNothing(), dict(run.store)
     models = _DryModels(run)
     guesser = Guesser(run.source_map)
 
@@ -72,7 +87,7 @@ def _stand_in(run: Run, request: Request, guesser: Guesser) -> Any:
         return True  # So that the calls behind an approval are listed too.
     guess = guesser.result_of("tools.call" if request.kind == "tool" else request.name)
     try:
-        declared = _return_type(run, request)
+        declared = _return_type(run, request.target)
         return _combined(
             conform(placeholder(json_schema(declared), "dry"), declared), guess
         )

@@ -115,6 +115,16 @@ class Interrupted(KeyboardInterrupt):
     result: Result
 
 
+class Exited(SystemExit):
+    """The host's code called `sys.exit`. `error` says where, and holds the result so far."""
+
+    def __init__(self, code: Any = None) -> None:
+        super().__init__(code)
+        self.error = ServiceError(
+            f"the host's code called sys.exit({code!r}) during the run"
+        )
+
+
 def _with_causes(error: BaseException | None) -> list[BaseException]:
     chain: list[BaseException] = []
     while error is not None and not any(error is earlier for earlier in chain):
@@ -131,6 +141,12 @@ def error_names(error: BaseException) -> set[str]:
         if isinstance(link, RunError):
             names.update(link.aliases)
     return names - {"object"}
+
+
+def is_spent_budget(error: BaseException | None) -> bool:
+    """Whether this is a limit that refuses further calls, and need not cut off others."""
+    budgets = ("llm_calls", "service_calls", "tokens", "cost")
+    return isinstance(error, LimitExceeded) and error.limit in budgets
 
 
 def requests_behind(error: BaseException | None) -> list[str]:

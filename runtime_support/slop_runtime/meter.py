@@ -52,9 +52,11 @@ class Cancelled(BaseException):
 
 
 def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
-    flag = name.replace("_", "-")
+    flag, amount = name.replace("_", "-"), _UNITS[name].format(ceiling)
+    if ceiling == 1:
+        amount = f"{amount} ".replace("s ", " ").rstrip()
     return LimitExceeded(
-        f"the run reached its limit of {_UNITS[name].format(ceiling)};"
+        f"the run reached its limit of {amount};"
         f" raise it with --max-{flag} or Limits({name}=...)",
         limit=name,
     )

@@ -90,10 +90,10 @@ def _describe_request(span: Span, request: Request) -> None:
             "gen_ai.request.model": model,
         }
     elif request.kind not in _WAITS:
-        span.update_name(f"execute_tool {request.name}")
+        span.update_name(f"execute_tool {request.target.name}")
         attributes |= {
             "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": request.name,
+            "gen_ai.tool.name": request.target.name,
             "gen_ai.tool.call.id": request.idempotency_key,
         }
     _describe(span, attributes)

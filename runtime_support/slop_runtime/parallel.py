@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import RunError, requests_behind
+from slop_runtime.errors import RunError, is_spent_budget, requests_behind
 from slop_runtime.loops import ABSENT, Exit, Paced, whole_number
 from slop_runtime.run import Stop
 from slop_runtime.scheduler import Branch, park
@@ -28,7 +28,8 @@ class ParallelLoop:
     """After a `break`, `return`, `stop` or failure no round starts.
 
     Rounds under way finish, so that no call is left half done, and the earliest round
-    that ended the loop decides how. A limit or a cancel ends them all at once.
+    that ended the loop decides how, unless one ran out of calls, tokens or money. Any
+    other limit, or a cancel, ends them all at once.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class ParallelLoop:
         self._ending = False
         self._ender: Branch | None = None
         self._fatal: BaseException | None = None
+        self._spent: BaseException | None = None
         self._failed_requests: list[str] = []
 
     async def run(self, items: Paced[Any]) -> Exit | None:
@@ -58,6 +60,8 @@ class ParallelLoop:
             for round in list(self._rounds):
                 self._scheduler.cancel(round.branch)
                 self._release(round)
+        if self._spent is not None:
+            raise self._spent
         if self._ender is None:
             return None
         if isinstance(self._ender.error, RunError):
@@ -99,7 +103,9 @@ class ParallelLoop:
         self._running -= 1
         self._ending = self._ending or _ends_loop(branch)
         self._failed_requests += requests_behind(branch.error)
-        if branch.error and not isinstance(branch.error, (*Catchable, Stop)):
+        if is_spent_budget(branch.error):
+            self._spent = self._spent or branch.error
+        elif branch.error and not isinstance(branch.error, (*Catchable, Stop)):
             self._fatal = self._fatal or branch.error
         while self._rounds and self._rounds[0].branch.done:
             first = self._rounds.popleft().branch

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import locate
-from slop_runtime.errors import InputError, RunError, ScriptError
+from slop_runtime.errors import InputError, LimitExceeded, RunError, ScriptError
 from slop_runtime.layers import install_layers
 from slop_runtime.limits import Plan
 from slop_runtime.options import FilePath, RunOptions, check_options
@@ -27,6 +27,8 @@ Main = Callable[[Run, Any], Awaitable[Any]]
 CONTRACTS = (1,)
 """The runtime contracts that this release can run. The compiler writes the last."""
 BRIEF_ITERATIONS = 10_000
+STREAMED_OUTPUT_ROOM = 1 << 17
+"""Bytes of outputs that a run keeps, roughly, if it streams them and may never end."""
 
 
 class Program(Generic[Input]):
@@ -150,10 +152,21 @@ class Program(Generic[Input]):
             from slop_runtime.schemas import output_checker
 
             run.check_output = output_checker(self._output_schema)
+        if self._may_stream_for_ever(run):
+            run.output_room = STREAMED_OUTPUT_ROOM
         if self._rolls_back:
             run.undoable = []
         run.scheduler = Scheduler(run, _play(main, run, given))
         return run
+
+    def _may_stream_for_ever(self, run: Run) -> bool:
+        limits = run.limits
+        return (
+            run.on_event is not None
+            and run.options.get("keep_outputs") is None
+            and self.plan.iterations is None
+            and None in (limits.iterations, limits.llm_calls, limits.service_calls)
+        )
 
     def _choose_flow(self, run: Run) -> Main:
         name = run.options.get("flow")
@@ -194,4 +207,12 @@ async def _play(main: Main, run: Run, input: Any) -> None:
             await roll_back(run)
     else:
         if value is not None:
-            run.result.value = export(value, run.max_size, printable=True)
+            _keep_value(run, value)
+
+
+def _keep_value(run: Run, value: Any) -> None:
+    """Few scripts mean their last expression as a result, so it cannot fail one."""
+    try:
+        run.result.value = export(value, run.max_size, printable=True)
+    except (ScriptError, LimitExceeded) as problem:
+        run.warn(f"the result has no value: {problem.message}")

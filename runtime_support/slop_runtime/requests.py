@@ -58,6 +58,14 @@ class Request:
             self.position = self.run.position_of(self)
         return self.position.line if self.position else None
 
+    @property
+    def target(self) -> Request:
+        """The call that the host's function gets: for `tools.call`, that of the tool."""
+        match self.kind, self.name, self.args:
+            case "tool", "tools.call", (str(alias), dict(arguments)):
+                return replace(self, name=alias, args=(), kwargs=arguments)
+        return self
+
     def replace(self, **changes: Any) -> Request:
         """A changed copy, for middleware to pass on."""
         return replace(self, **changes)

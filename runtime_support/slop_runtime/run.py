@@ -23,7 +23,9 @@ from slop_runtime.services.proxies import Globals, ServiceDirectory
 from slop_runtime.source_map import Position, SourceMap
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.iteration import snapshot
+from slop_runtime.values.kinds import CONTAINERS
 from slop_runtime.values.plain import export
+from slop_runtime.values.sizes import measure
 
 if TYPE_CHECKING:
     from random import Random
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 DEFAULT_LIMITS = Limits()
 WORTH_PREPAYING = 32
+OUTPUT_OVERHEAD = 256
 
 
 class Stop(BaseException):
@@ -62,6 +65,8 @@ class Run:
     check_output: Callable[[Any], None] | None = None
     undoable: list[tuple[Request, Any]] | None = None
     """Finished calls and their answers; kept only if the program can roll back."""
+    output_room: int | None = None
+    """If set, `result.outputs` is given up once it would take more bytes than this."""
 
     def __init__(self, options: RunOptions, source_map: SourceMap) -> None:
         self.options = options
@@ -73,10 +78,7 @@ class Run:
         """`next(rt.fuel)` charges one iteration."""
         self.max_size = sys.maxsize if limits.value_size is None else limits.value_size
         self.on_event = options.get("on_event")
-        keep = options.get("keep_outputs")
-        # An endless program whose outputs are streamed must not also pile them up.
-        endless = self.on_event is not None and limits.iterations is None
-        self.keeps_outputs = not endless if keep is None else keep
+        self.keeps_outputs = options.get("keep_outputs") is not False
         self.on_end: list[Callable[[RunError | None], None]] = []
         """Told when the result is complete, with the error that the run ends in."""
         self.host = Host(self)
@@ -220,6 +222,18 @@ class Run:
             self.result.outputs.append(output)
         if self.on_event is not None:
             self.on_event(Event("emit", output))
+        if self.output_room is not None:
+            self.output_room -= OUTPUT_OVERHEAD + _size_of(output)
+            if self.output_room < 0:
+                self._stop_keeping_outputs()
+
+    def _stop_keeping_outputs(self) -> None:
+        self.keeps_outputs, self.output_room = False, None
+        self.result.outputs.clear()
+        self.warn(
+            "the outputs are streamed and may never end, so the result holds none;"
+            " keep_outputs=True keeps them"
+        )
 
     def log(self, level: str, message: str) -> None:
         """Tell the host's `on_event`, or else standard error."""
@@ -239,7 +253,7 @@ class Run:
 
     def remember_for_undo(self, request: Request, answer: Any) -> None:
         if self.undoable is not None and request.kind in SERVICE_KINDS:
-            self.undoable.append((request, export(answer, sys.maxsize)))
+            self.undoable.append((request.target, export(answer, sys.maxsize)))
 
     def position_of(self, request: Request) -> Position | None:
         if not hasattr(self, "scheduler"):  # The program is running somewhere else.
@@ -249,6 +263,12 @@ class Run:
             return self.source_map.of_coroutine(branch.body)
         # A direct call runs on the program's own stack.
         return self.source_map.of_caller(sys._getframe()) if self.host.direct else None
+
+
+def _size_of(output: Any) -> int:
+    if type(output) in CONTAINERS:
+        return measure(output, sys.maxsize)
+    return len(output) if type(output) is str else 0
 
 
 def log_line(level: str, message: str) -> str:

@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -63,15 +64,20 @@ def trace_layer(run: Run) -> Middleware:
     file = TraceFile(path) if path else None
 
     def publish(record: dict[str, Any]) -> None:
+        """An answer that was paid for outranks its record, so this fails no call."""
         if file is not None:
             try:
                 file.append(record)
-            except (
-                OSError
-            ) as failure:  # An answer that was paid for outranks its record.
+            except OSError as failure:
                 run.warn(file.complaint(failure))
         if run.on_event is not None:
-            run.on_event(Event("request", record))
+            try:
+                run.on_event(Event("request", record))
+            except RunError:  # The host's way to end the run.
+                raise
+            except Exception as failure:
+                with suppress(Exception):  # The warning goes to the same function.
+                    run.warn(f"on_event failed on a request: {failure!r}")
 
     async def trace(request: Request, call_next: CallNext) -> Any:
         if request.kind == "timer":

@@ -68,3 +68,18 @@ def test_what_is_not_a_journal(slopc, name, journal):
     done = slopc(name, journal)
     assert done.code == 1 and journal in done.err
     assert not os.path.exists("gone.db") and Path("a.slop").read_text() == SCRIPT
+
+
+def test_a_resume_goes_back_to_the_folder_of_the_run(slopc, write, monkeypatch):
+    write("a.slop", 'pause\nemit(files.read("note.txt"))\n')
+    write("note.txt", "kept here")
+    write(
+        "files.py",
+        "from pathlib import Path\n"
+        "services = {'files': {'read': lambda name: Path(name).read_text()}}\n",
+    )
+    assert slopc("run", "a.slop", "--services", "files.py", "--journal", "j").code == 3
+    os.mkdir("elsewhere")
+    monkeypatch.chdir("elsewhere")
+    assert slopc("resume", "../j", "--trace", "t.jsonl").out == "kept here\n"
+    assert os.listdir() == ["t.jsonl"]

@@ -168,10 +168,18 @@ def test_a_broken_services_file(slopc, write, echo_input, content, said):
 
 
 def test_a_service_that_exits_fails_the_run(slopc, write):
-    write("a.slop", "app.quit(0)\n")
+    write("a.slop", "emit(1)\napp.quit(0)\n")
     write("host.py", "import sys\nservices = {'app': {'quit': sys.exit}}\n")
     done = slopc("run", "a.slop", "--services", "host.py", "--json")
     assert done.code == 1 and "sys.exit(0)" in done.json["error"]["message"]
+    assert (done.json["status"], done.json["outputs"]) == ("failed", [1])
+    assert done.json["error"]["line"] == 2
+
+
+def test_a_failed_line_gets_the_checkers_guess_at_a_misspelling(slopc, write):
+    write("a.slop", 'v = llm.classify("a", ["b"])\nemit(v.confidnce >= 0.7)\n')
+    done = slopc("run", "a.slop", "--llm", "echo")
+    assert done.code == 1 and "did you mean `confidence`?" in done.err
 
 
 def test_a_services_file_can_import_its_neighbours_and_give_more(slopc, write):

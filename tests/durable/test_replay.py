@@ -57,9 +57,11 @@ def test_the_first_difference_is_named(journal, recorded, old, new, line, words)
         assert_replays(build(changed), journal)
 
 
-def test_changed_outputs_fail_the_helper_and_warn_in_a_replay(journal, recorded):
+def test_changed_outputs_fail_the_helper_and_a_replay(journal, recorded):
     changed = SOURCE.replace("note.text", "7")
-    assert "has 7 for outputs[0]" in replay(journal, changed).warnings[0]
+    with pytest.raises(JournalError, match=r"has 7 for outputs\[0\]") as raised:
+        replay(journal, changed)
+    assert (raised.value.code, raised.value.result.outputs[0]) == ("E551", 7)
     with pytest.raises(AssertionError, match=r"has 7 for outputs\[0\]"):
         assert_replays(build(changed), journal)
 

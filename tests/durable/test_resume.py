@@ -16,6 +16,7 @@ from slop_runtime import (
     ServiceError,
 )
 from slop_runtime.durable import commands
+from slop_runtime.testing import assert_replays
 from slop_runtime.values.kinds import UNSET
 from tests.support import build
 
@@ -299,3 +300,24 @@ def test_cancelling_arun_releases_the_journal(journal, web):
         return await agent.aresume(journal, services={"web": web})
 
     assert (asyncio.run(scenario()).outputs, web.calls) == ([0, 1, 2, 3], [2, 3])
+
+
+def test_a_spent_budget_loses_no_parallel_call(tmp_path):
+    agent = build('for n in range(20) with parallel(6):\n    emit(llm.call("{n}"))\n')
+    journal, asked = tmp_path / "run.journal", []
+
+    def model(request):
+        asked.append(request.prompt)
+        time.sleep(0.01)
+        return LLMReply(request.prompt, 1, 1)
+
+    with pytest.raises(LimitExceeded) as raised:
+        agent.run(llm=model, limits=Limits(llm_calls=8), journal=journal)
+    so_far = raised.value.result
+    assert (so_far.outputs, so_far.usage.tokens) == ([*map(str, range(8))], 16)
+    assert assert_replays(agent, journal).outputs == so_far.outputs
+    with pytest.raises(LimitExceeded):
+        agent.resume(journal, llm=model)
+    result = agent.resume(journal, llm=model, limits=Limits())
+    assert result.outputs == [*map(str, range(20))]
+    assert len(asked) == result.usage.llm_calls == 20

@@ -134,7 +134,9 @@ def test_a_host_can_play_both_the_model_and_the_tools():
     handle.answer(
         {"tool_calls": [{"id": "1", "name": "weather", "arguments": {"city": "Ely"}}]}
     )
-    assert (handle.request.name, handle.request.kwargs) == ("weather", {"city": "Ely"})
+    asked = handle.request
+    assert (asked.name, asked.args) == ("tools.call", ("weather", {"city": "Ely"}))
+    assert (asked.target.name, asked.target.kwargs) == ("weather", {"city": "Ely"})
     handle.answer("fog")
     handle.answer({"reply": "Foggy"})
     assert handle.result.outputs == ["Foggy", {"weather": 1}]
@@ -188,3 +190,17 @@ def test_a_scripted_model_plays_by_agent_and_says_when_it_runs_out():
     assert build(FLOW, ".slang").run(llm=model).outputs == ['{"ok": false}', "hi"]
     with pytest.raises(ModelError, match="no reply for call 2"):
         outputs('llm.call("a")\nllm.call("b")', llm=ScriptedModel(["one"]))
+
+
+def test_a_tool_is_undone_and_blamed_by_its_own_name():
+    source = (
+        'tools.call("book", {city: "Ely"})\n'
+        'try:\n    tools.call("pay")\ncatch problem:\n    emit(problem.message)\n'
+        "stop with rollback\n"
+    )
+    undone = []
+    result = build(source).run(
+        tools={"book": lambda city: 7, "pay": lambda: 1 / 0},
+        undo={"book": lambda answer, city: undone.append((answer, city))},
+    )
+    assert (result.outputs, undone) == (["pay failed: division by zero"], [(7, "Ely")])

@@ -85,3 +85,16 @@ def test_a_guess_that_breaks_the_output_schema_does_not_cut_the_list_short():
     )
     assert calls == ["line 4: tracker.newest()", "line 5: tracker.close_all()"]
     assert "`number` must be an int" in result.warnings[0]
+
+
+def test_memory_and_the_hosts_store_are_left_as_they_were(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLOPC_HOME", str(tmp_path))
+    build('mem_save("b", "x", 1)\nmem_save("b", "y", 2)').run()
+    source = (
+        'mem_save("b", "x", web.get())\nmem_delete("b", "y")\n'
+        'store_set("k", 2)\nemit(mem_load("b", "x"), store_get("k"))\n'
+    )
+    store = {"k": 1}
+    assert dry(source, store=store)[0].outputs == [1, 2]
+    after = build('emit(mem_load("b", "x"), mem_load("b", "y"))').run()
+    assert (after.outputs, store) == ([1, 2], {"k": 1})

@@ -1,6 +1,11 @@
+import asyncio
+
 import pytest
 
+import slop_runtime
 from slop_runtime import verbs
+from slop_runtime.testing import ScriptedModel
+from tests.support import outputs
 
 
 @pytest.mark.parametrize(
@@ -43,3 +48,16 @@ from slop_runtime import verbs
 def test_a_built_in_guard(guard, passes, fails):
     assert [text for text in passes if not guard.check(text)] == []
     assert [text for text in fails if guard.check(text)] == []
+
+
+def test_the_obvious_spellings_of_a_guard_work():
+    for guard in (slop_runtime.no_preamble, slop_runtime.no_preamble()):
+        asking = verbs.Verbs(ScriptedModel(["Sure! 4", "4"]))
+        assert asyncio.run(asking.instruct("Add", guards=[guard])) == "4"
+    source = 'emit(llm.instruct("Add", guards: ["max_length(3)"]))'
+    assert outputs(source, llm=ScriptedModel(["four", "4"])) == ["4"]
+
+
+def test_a_custom_guard_with_the_wrong_keys_is_told_the_right_ones():
+    with pytest.raises(slop_runtime.ScriptError, match="it has check, retry"):
+        outputs('llm.call("a", guards: [{validator: t -> true}])', llm="echo")

@@ -19,6 +19,8 @@ from slop_runtime import (
 )
 from slop_runtime.llm.backends import resolve
 from slop_runtime.services.host import Host
+from slopc.analysis.plan import plan
+from slopc.pipeline import analyse
 from tests.llm.loopback import DROP, KEY, Answer, completion, failure, message
 from tests.support import build, outputs
 
@@ -372,3 +374,33 @@ def test_a_cancel_ends_a_call_in_flight(server):
     status = build(HELLO).run(llm=on(server), cancel=cancel).status
     ended.set()
     assert status == "cancelled" and time.monotonic() - started < 25
+
+
+@pytest.mark.parametrize("limits", [Limits(tokens=1000), Limits(cost=0.001)])
+def test_a_prompt_that_the_budget_cannot_pay_for_is_not_sent(server, limits):
+    server.answers = [message("hi")]
+    backend = resolve("anthropic", base_url=server.url, api_key=KEY)
+    with pytest.raises(LimitExceeded):
+        build('llm.call("word " * 10000)').run(llm=backend, limits=limits)
+    assert server.seen == []
+
+
+@pytest.mark.parametrize(
+    "setting, requests, function_calls",
+    [("", 3, 1), ("retry: 1", 1, 1), ("retry: 2", 2, 2)],
+)
+def test_a_stake_is_retried_by_one_layer(server, setting, requests, function_calls):
+    source = f'flow "f" {{\n agent A {{\n {setting}\n stake go()\n commit\n }}\n}}\n'
+    agent = build(source, ".slang")
+    server.answers = [failure(529)]
+    with pytest.raises(ModelError) as raised:
+        agent.run(llm=resolve("anthropic", base_url=server.url, api_key=KEY))
+    assert len(server.seen) == raised.value.result.usage.llm_calls == requests
+    assert plan(analyse(source, "f.slang")).as_json()["llm_requests"] == requests
+
+    def overloaded(request):
+        raise RateLimitError("later")
+
+    with pytest.raises(RateLimitError) as raised:
+        agent.run(llm=overloaded)
+    assert raised.value.result.usage.llm_calls == function_calls

@@ -131,10 +131,20 @@ def test_an_endless_program_waits_for_its_reader_and_stops_with_it(statement):
 
 
 def test_streamed_outputs_of_an_endless_run_are_not_kept():
-    agent = build("for n in range(3):\n    emit(n)\n")
+    agent = build("for n in range(input.count):\n    emit(n)\n")
 
-    async def last_event(**options):
-        return [event async for event in agent.astream(limits=ENDLESS, **options)][-1]
+    def ending(count, limits=ENDLESS, **options):
+        async def stream():
+            events = agent.astream({"count": count}, limits=limits, **options)
+            return [event async for event in events]
 
-    assert on_a_loop(last_event()).result.outputs == []
-    assert on_a_loop(last_event(keep_outputs=True)).result.outputs == [0, 1, 2]
+        *events, last = on_a_loop(stream())
+        assert [e.value for e in events if e.kind == "emit"] == list(range(count))
+        return last.result
+
+    assert ending(3).outputs == [0, 1, 2]
+    for limits in (ENDLESS, Limits(llm_calls=None)):
+        result = ending(1000, limits)
+        assert result.outputs == [] and "keep_outputs" in result.warnings[0]
+    assert len(ending(1000, keep_outputs=True).outputs) == 1000
+    assert len(ending(1000, Limits()).outputs) == 1000

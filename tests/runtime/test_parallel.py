@@ -116,7 +116,7 @@ def test_the_earliest_failure_is_raised_with_its_line(run):
     assert (raised.value.line, raised.value.result.outputs) == (2, [0])
 
 
-def test_a_limit_cancels_the_calls_in_flight(run):
+def test_a_limit_on_iterations_cancels_the_calls_in_flight(run):
     cancelled = []
 
     async def step(n):
@@ -125,9 +125,16 @@ def test_a_limit_cancels_the_calls_in_flight(run):
         finally:
             cancelled.append(n)
 
-    source = "for n in range(9) with parallel(9):\n    work.step(n)\n"
+    source = """
+        for n in range(4) with parallel(4):
+            if n < 3:
+                work.step(n)
+            sleep(0.1)
+            while true:
+                pass
+    """
     with pytest.raises(LimitExceeded) as raised:
-        run(source, step, limits=Limits(service_calls=3))
+        run(source, step, limits=Limits(iterations=100))
     assert (sorted(cancelled), raised.value.result.usage.service_calls) == (
         [0, 1, 2],
         3,
@@ -168,3 +175,16 @@ def test_timeout_ends_a_loop_silently(run):
 def test_timeout_ends_a_pure_while_loop():
     source = 'while true with timeout(20ms):\n    pass\nemit("out")\n'
     assert outputs(source, limits=Limits(iterations=None)) == ["out"]
+
+
+@pytest.mark.parametrize("ending", ["break", 'error("no")'])
+def test_a_spent_budget_outranks_an_earlier_round(ending):
+    source = (
+        "try:\n    for n in range(3) with parallel(3):\n"
+        f"        emit(web.get(n))\n        {ending}\ncatch:\n    emit('caught')\n"
+    )
+    with pytest.raises(LimitExceeded) as raised:
+        build(source).run(
+            services={"web": {"get": str}}, limits=Limits(service_calls=2)
+        )
+    assert raised.value.result.outputs == ["0", "1"]

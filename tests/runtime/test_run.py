@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import slopc
-from slop_runtime import InputError, Request, ServiceError, current_request
+from slop_runtime import InputError, Limits, Request, ServiceError, current_request
 from tests.support import build
 
 TWO_CALLS = 'first = web.get("a")\nemit(first, web.get("b"))\n'
@@ -241,3 +241,45 @@ def test_an_unusable_option_fails_before_any_call(agent, options):
     with pytest.raises(InputError) as raised:
         agent.run(services=web(pytest.fail), **options)
     assert raised.value.result.status == "failed"
+
+
+@pytest.mark.parametrize(
+    "making, why",
+    [
+        ("xs = []\nxs.append(xs)", "contains itself"),
+        ("xs = []\nfor n in range(5000):\n    xs = [xs]", "nested"),
+        ("s = 'x' * 90\nxs = [s, s]", "limit of 100"),
+    ],
+)
+def test_a_last_expression_that_cannot_be_copied_is_only_a_warning(making, why):
+    limits = Limits(value_size=100) if "100" in why else Limits()
+    result = build(f"emit(1)\n{making}\nxs").run(limits=limits)
+    assert (result.status, result.outputs, result.value) == ("completed", [1], None)
+    assert why in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "call, offered", [('llm.clasify("a")', "classify"), ('json.prase("1")', "parse")]
+)
+def test_a_mistyped_built_in_method_lists_the_real_ones(call, offered):
+    with pytest.raises(ServiceError, match=f"there is no method .*{offered}"):
+        build(call).run()
+
+
+def test_a_property_of_a_service_is_never_read():
+    class Vault:
+        @property
+        def opener(self):
+            raise AssertionError("the property ran")
+
+    with pytest.raises(ServiceError, match="there is no method `vault.opener`"):
+        build("vault.opener()").run(services={"vault": Vault()})
+
+
+def test_a_faulty_listener_does_not_fail_a_call_that_was_made(agent):
+    def listener(event):
+        if event.kind != "emit":
+            raise KeyError("mine")
+
+    result = agent.run(services={"web": {"get": str}}, on_event=listener)
+    assert result.outputs == ["a", "b"] and "mine" in result.warnings[0]

@@ -92,8 +92,23 @@ def launch_record(path: str, args: argparse.Namespace) -> dict[str, Any]:
         if file := getattr(args, flag):
             record[flag] = os.path.abspath(file)
     record["include"] = list(map(os.path.abspath, getattr(args, "include", ())))
-    record["program"] = os.path.abspath(path)
+    record["program"], record["folder"] = os.path.abspath(path), os.getcwd()
     return {flag: value for flag, value in record.items() if value}
+
+
+def recorded_folder(args: argparse.Namespace, record: dict[str, Any]) -> str:
+    """Where the run began, which its services' and servers' relative paths rely on.
+
+    The paths among the flags are made to hold there too.
+    """
+    folder: str = record.get("folder", os.curdir)
+    if not os.path.isdir(folder) or os.path.samefile(folder, os.curdir):
+        return os.curdir
+    for flag in (*_FILE_FLAGS, "journal", "source", "trace"):
+        if file := getattr(args, flag):
+            setattr(args, flag, os.path.abspath(file))
+    args.include = list(map(os.path.abspath, args.include))
+    return folder
 
 
 def restore_flags(args: argparse.Namespace, record: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ from slop_runtime.cli.command import (
 )
 from slop_runtime.cli.progress import Progress, one_line, open_progress
 from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
-from slop_runtime.errors import Interrupted, RunError, ServiceError
+from slop_runtime.errors import Exited, Interrupted, RunError
 from slop_runtime.options import RunOptions
 from slop_runtime.result import Event, Result
 from slop_runtime.run import log_line
@@ -37,26 +37,39 @@ class Reporter:
         self._args = args
         self._prints_outputs = prints_outputs and not args.json
         self._shows_agents = has_agents and not args.quiet
+        self._only_prints = not has_agents and not args.journal
         self._printed = 0
         self._logged: set[str] = set()
         self._dry_calls: list[str] | None = [] if getattr(args, "dry", False) else None
         self._lost: streams.OutputLost | None = None
         self._progress = Progress()
 
-    def report(self, start: Callable[[RunOptions], Result]) -> int:
-        """Call `start` with the options that reporting needs. Gives the exit code."""
+    def report(
+        self,
+        start: Callable[[RunOptions], Result],
+        explain: Callable[[RunError], None] | None = None,
+    ) -> int:
+        """Call `start` with the options that reporting needs. Gives the exit code.
+
+        `explain` may add to the report of a failure.
+        """
         try:
             result = self.follow(start)
         except UsageError:
             raise
         except RunError as error:
-            return self.failed(error)
+            self.failed(error)
+            if explain is not None:
+                explain(error)
+            return FAILURE
         self._ended(result)
         return SUCCESS if result.status in ("completed", "converged") else OTHER_STATUS
 
     def follow(self, start: Callable[[RunOptions], Result]) -> Result:
         args = self._args
-        options: RunOptions = {"keep_outputs": True} if args.json else {}
+        options: RunOptions = {}
+        if args.json or self._only_prints:
+            options["keep_outputs"] = args.json
         # A listener costs a trace record for each request.
         is_dry = self._dry_calls is not None
         if self._prints_outputs or self._shows_agents or args.debug or is_dry:
@@ -72,11 +85,10 @@ class Reporter:
                     self._progress = Progress()
         except Interrupted as interrupted:
             result = interrupted.result
-        except SystemExit as request:
-            message = (
-                f"the host's code called sys.exit({request.code!r}) during the run"
-            )
-            raise ServiceError(message) from request
+        except Exited as exited:
+            raise exited.error from exited
+        except SystemExit as request:  # While its files were loading.
+            raise Exited(request.code).error from request
         if self._lost is not None:
             raise self._lost
         return result

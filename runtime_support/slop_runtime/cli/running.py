@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from typing import Any
 
 from slop_runtime.cli.command import UsageError
@@ -9,6 +10,7 @@ from slop_runtime.cli.flags import limits_given
 from slop_runtime.cli.host_options import HOST_FLAGS, host_options, launch_record
 from slop_runtime.cli.inputs import read_input
 from slop_runtime.cli.reporting import Reporter
+from slop_runtime.errors import RunError
 from slop_runtime.limits import Limits
 from slop_runtime.options import RunOptions
 from slop_runtime.program import Program
@@ -39,7 +41,12 @@ def run_options(args: argparse.Namespace) -> RunOptions:
     return options
 
 
-def run_program(program: Program[Any], path: str, args: argparse.Namespace) -> int:
+def run_program(
+    program: Program[Any],
+    path: str,
+    args: argparse.Namespace,
+    explain: Callable[[RunError], None] | None = None,
+) -> int:
     def here(reporting: RunOptions) -> Result:
         given = read_input(args)
         options = host_options(args) | run_options(args) | reporting
@@ -57,4 +64,4 @@ def run_program(program: Program[Any], path: str, args: argparse.Namespace) -> i
         return run_remote(program_name(path), read_input(args), args.temporal, options)
 
     reporter = Reporter(args, has_agents=bool(program.flows))
-    return reporter.report(on_temporal if args.temporal else here)
+    return reporter.report(on_temporal if args.temporal else here, explain)

@@ -1,6 +1,6 @@
 """Turns the end of a program into a `Result` or a located `RunError`."""
 
-from slop_runtime.errors import Interrupted, JournalError, RunError
+from slop_runtime.errors import Exited, Interrupted, JournalError, RunError
 from slop_runtime.meter import Cancelled
 from slop_runtime.result import Result
 from slop_runtime.run import Run
@@ -27,6 +27,11 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
     error = None
     if isinstance(failure, Exception):
         error = locate(as_error(failure), run, _position_of(failure, run))
+    elif isinstance(failure, SystemExit):
+        exited = Exited(failure.code)
+        exited.__cause__ = failure
+        locate(exited.error, run, _position_of(failure, run))
+        failure = exited
     unfinished, reason = not scheduler.root.done, None
     if unfinished:
         reason = pause_reason(run)
@@ -48,6 +53,10 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
         interrupted = Interrupted()
         interrupted.result = result
         raise interrupted from None
+    if isinstance(failure, Exited):
+        result.status = (
+            "failed"  # Its journal says cancelled: no answer marks the exit.
+        )
     if failure is not None and not isinstance(failure, Cancelled):
         raise failure
     return result
@@ -59,7 +68,7 @@ def pause_reason(run: Run) -> str | None:
     return None if reason is None else text(reason)
 
 
-def _position_of(failure: Exception, run: Run) -> Position | None:
+def _position_of(failure: BaseException, run: Run) -> Position | None:
     position = run.source_map.of_error(failure)
     if position is None and (pending := run.scheduler.pending()):
         return run.position_of(pending[0])

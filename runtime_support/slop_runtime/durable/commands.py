@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from slop_runtime.drivers.ending import locate
 from slop_runtime.durable.encoding import decode
+from slop_runtime.durable.fast_forward import CHANGED
 from slop_runtime.durable.history import History
 from slop_runtime.durable.journal_file import JournalFile
 from slop_runtime.durable.replay import Replay
@@ -60,7 +62,8 @@ def replay(
     replaying = Replay(load(source or _program_path(history)), history, options or {})
     result = replaying.finish()
     if difference := replaying.difference():
-        replaying.run.warn(difference)
+        result.status = "failed"
+        raise locate(JournalError(difference, code=CHANGED), replaying.run, None)
     return result
 
 

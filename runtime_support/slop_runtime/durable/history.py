@@ -50,6 +50,14 @@ class History:
         gone = set(numbers)
         self.entries = [entry for entry in self.entries if entry.number not in gone]
 
+    def refusals(self) -> list[int]:
+        """The answers to forget so that calls which a limit refused are made again."""
+        return [
+            number
+            for number, kind, body in self.entries
+            if kind == "answer" and "limit" in body.get("error", ())
+        ]
+
     def outage(self) -> list[int]:
         """The events to forget so that a failed run tries its failed calls again.
 

@@ -26,6 +26,7 @@ from slop_runtime.errors import (
     LimitExceeded,
     RunError,
     ScriptError,
+    is_spent_budget,
     requests_behind,
 )
 from slop_runtime.requests import CallNext, Request
@@ -141,13 +142,14 @@ class Recording:
         value, error = None, None
         try:
             value = await call_next(request)
-        except (LimitExceeded, JournalError):
-            raise  # No answer: a resume with more room makes the request again.
         except Exception as failure:
-            if isinstance(
-                failure.__cause__, JournalError
-            ):  # A model that was left out.
-                raise failure.__cause__ from None
+            # Other branches outlive a spent budget, so its place among them is kept.
+            stops_all = isinstance(failure, (LimitExceeded, JournalError))
+            if stops_all and not is_spent_budget(failure):
+                raise  # No answer: a resume makes the request again.
+            left_out = failure.__cause__  # A model that the resume was not given.
+            if isinstance(left_out, JournalError):
+                raise left_out from None
             seen = as_run_error(request, failure)
             if not isinstance(seen, RunError):
                 raise

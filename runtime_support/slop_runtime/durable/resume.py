@@ -104,13 +104,14 @@ class Resumption:
             meter.deadline += history.clock  # Catching up is not charged.
         outage = history.outage()
         shown = [e for e in history.entries if not outage or e.number <= min(outage)]
-        history.forget(outage)
+        forgotten = sorted({*outage, *history.refusals()})
+        history.forget(forgotten)
         recording = Recording(self.run, self._file, history)
         recording.skip_logs(shown[-1].body["logs"])
         # A program that turns out not to match must leave the journal as it was.
         recording.keeps_end = False
         setup = setup_of(self.run)
-        recording.note("resume", {"setup": setup, "forget": outage})
+        recording.note("resume", {"setup": setup, "forget": forgotten})
         return recording
 
     def _go_live(self, recorded: dict[str, Record]) -> None:

@@ -216,7 +216,7 @@ class Tools(_OwnService):
 
     async def perform(self, alias: str, args: dict[str, Any]) -> Any:
         self._attempts[alias] = self._attempts.get(alias, 0) + 1
-        return await make_request(self._run, "tool", alias, (), dict(args))
+        return await make_request(self._run, "tool", "tools.call", (alias, args), {})
 
     @_unless_the_host_has_it
     async def call(self, alias: Any, args: Any = None) -> Any:

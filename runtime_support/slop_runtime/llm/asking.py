@@ -97,13 +97,15 @@ def split_guards(call: str, given: Any) -> tuple[list[Any], list[dict[str, Any]]
     for spec in () if given is None else given if type(given) is list else [given]:
         if callable(spec):
             own.append({"check": spec})
-        elif type(spec) is dict and "check" in spec:
-            if not callable(spec["check"]):
-                raise arguments.wrong(call, "check", "a function", spec["check"])
+        elif type(spec) is dict and (
+            "check" in spec or any(map(callable, spec.values()))
+        ):
             if unknown := spec.keys() - {"check", "retry", "name", "field"}:
                 raise ScriptError(
                     f"a guard has no `{min(unknown)}` (it has check, retry, name, field)"
                 )
+            if not callable(check := spec.get("check")):
+                raise arguments.wrong(call, "check", "a function", check)
             own.append(dict(spec))
         else:
             named.append(arguments.data(spec))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from slop_runtime.errors import LimitExceeded
 from slop_runtime.llm import prices
 from slop_runtime.llm.defaults import MAX_TOKENS
-from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text
+from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text, text_of
 from slop_runtime.llm.routing import Route
 from slop_runtime.requests import Request
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 BYTES_PER_TOKEN = 2
 """Half of what prose has, so that the guess at a prompt's tokens errs on the high side."""
+MOST_CHARACTERS_PER_TOKEN = 8
 ROUNDING = 1e-12
 
 Share = tuple[int, float]
@@ -118,7 +119,10 @@ class Budget:
         while not self._has_room(share := self._share(ask, price)):
             await self._run.host.need_loop()
             await self.in_flight.until_released()
-        cap, binding = self._cap(price)
+        least = _least_tokens(ask) if route.backend.provider else 0
+        cap, binding = self._cap(price, least)
+        if least and cap < 1:
+            self._run.meter.exceed(binding)
         capped = cap < (ask.max_tokens or MAX_TOKENS)
         if capped:
             ask = replace(ask, max_tokens=max(int(cap), 1))
@@ -164,12 +168,21 @@ class Budget:
             tokens <= tokens_left and cost <= cost_left
         )
 
-    def _cap(self, price: prices.Price) -> tuple[float, str]:
+    def _cap(self, price: prices.Price, prompt: int) -> tuple[float, str]:
         """The most output tokens that the budget can pay for, and which limit says so."""
         tokens_left, cost_left = self._left()
+        if prompt:
+            tokens_left -= prompt
+            cost_left -= price(LLMReply("", prompt))
         per_token = price(LLMReply("", 0, 1000)) / 1000
         affordable = cost_left / per_token if per_token else math.inf
         return min((tokens_left, "tokens"), (affordable, "cost"))
+
+
+def _least_tokens(ask: LLMRequest) -> int:
+    """A provider bills a prompt whatever the cap on the reply. This guess errs low."""
+    texts = [ask.system or "", *map(text_of, ask.messages)]
+    return 1 + sum(map(len, texts)) // MOST_CHARACTERS_PER_TOKEN
 
 
 def _no_price(model: str | None) -> prices.Price:

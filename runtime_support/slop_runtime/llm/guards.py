@@ -26,6 +26,10 @@ class Guard:
     name: str = "custom"
     field: str | None = None
 
+    def __call__(self) -> "Guard":
+        """So that `no_emoji()` may be written as `max_length(80)` is."""
+        return self
+
     def subject(self, result: Any) -> Any:
         if self.field is None:
             return result
@@ -130,7 +134,10 @@ BUILT_IN = {
 
 def named_guard(spec: Any, hosts: Mapping[str, Any] | None) -> Guard:
     """The guard for `"name"`, `{name: ...}` or `{max_length: N}`; maps take a `field`."""
-    written: Any = {"name": spec} if isinstance(spec, str) else spec
+    written: Any = spec
+    if isinstance(spec, str):
+        capped = re.fullmatch(r"max_length\(([0-9]{1,18})\)", spec)
+        written = {"max_length": int(capped[1])} if capped else {"name": spec}
     keys = set(written) - {"field"} if isinstance(written, dict) else None
     if keys == {"max_length"}:
         guard = max_length(written["max_length"])

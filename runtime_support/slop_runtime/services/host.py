@@ -44,7 +44,8 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
     if isinstance(failure, (RunError, Unanswered)):
         return failure
     kind = ModelError if request.kind == "llm" else ServiceError
-    error = kind(f"{request.name} failed: {str(failure) or type(failure).__name__}")
+    why = str(failure) or type(failure).__name__
+    error = kind(f"{request.target.name} failed: {why}")
     error.__cause__ = failure
     return error
 
@@ -177,7 +178,8 @@ class Host:
             return to_plain(answer, self._run.max_size)
         except ScriptError as problem:
             kind = ModelError if request.kind == "llm" else ServiceError
-            raise kind(f"the answer to {request.name}: {problem.message}") from None
+            name = request.target.name
+            raise kind(f"the answer to {name}: {problem.message}") from None
 
     async def _dispatch(self, request: Request) -> Any:
         kind = request.kind
@@ -193,9 +195,10 @@ class Host:
             return await self.sleep(request.args[0])
         if kind == "pause":
             raise Unanswered
-        function = self._handler_for(request)
+        target = request.target if kind == "tool" else request
+        function = self._handler_for(target)
         self._run.meter.reserve(request)
-        args, kwargs = request.args, request.kwargs
+        args, kwargs = target.args, target.kwargs
         if self.watched or self._run.undoable is not None:
             # Layers record the request afterwards, so the handler must not change it.
             args, kwargs = to_plain([args, kwargs], self._run.max_size)
@@ -209,10 +212,13 @@ class Host:
             option = _OPTION_FOR_KIND[request.kind]
             functions: Any = self._run.options.get(option)
             return lookup.named_function(functions, request.kind, request.name)
-        if self.mcp is not None:
-            service, _, method = request.name.partition(".")
-            if service not in self._services:
-                if service not in self.mcp.names:
-                    raise lookup.unknown("service", service, self.service_names)
-                return partial(self.mcp.call, service, method)
-        return lookup.service_method(self._services, request.name)
+        service, _, method = request.name.partition(".")
+        if service in self._services:
+            return lookup.service_method(self._services, request.name)
+        if self.mcp is not None and service in self.mcp.names:
+            return partial(self.mcp.call, service, method)
+        from slop_runtime.services.proxies import built_in_methods
+
+        if known := built_in_methods(self._run, service):
+            raise lookup.unknown("method", request.name, known)
+        raise lookup.unknown("service", service, self.service_names)

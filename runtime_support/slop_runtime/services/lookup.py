@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,15 @@ if TYPE_CHECKING:
 
 Handler = Callable[..., Any]
 UNDO_PREFIX = "undo:"
+_HOW_TO_SUPPLY = {"service": "; supply it with --services, --mcp-config or services="}
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> ServiceError:
-    names = ", ".join(sorted(known)) or "none"
-    return ServiceError(f"there is no {what} `{name}` (available: {names})")
+    names = ", ".join(sorted(known))
+    hint = "" if names else _HOW_TO_SUPPLY.get(what, "")
+    return ServiceError(
+        f"there is no {what} `{name}` (available: {names or 'none'}){hint}"
+    )
 
 
 def _method(service: Any, name: str) -> Handler | None:
@@ -26,6 +31,8 @@ def _method(service: Any, name: str) -> Handler | None:
     if type(service) is dict or isinstance(service, Mapping):
         entry = service.get(name)
         return entry if callable(entry) else None
+    if isinstance(getattr(type(service), name, None), (property, cached_property)):
+        return None  # Reading one would run it.
     found = getattr(service, name, None)
     if isinstance(service, ModuleType) and not _is_exported(service, name, found):
         return None
@@ -41,9 +48,7 @@ def _is_exported(module: ModuleType, name: str, value: Any) -> bool:
 
 def public_methods(service: Any) -> dict[str, Handler]:
     names = service if isinstance(service, Mapping) else dir(service)
-    # Listing must not run a property.
-    plain = (n for n in names if not isinstance(getattr(type(service), n, 0), property))
-    return {name: found for name in plain if (found := _method(service, name))}
+    return {name: found for name in names if (found := _method(service, name))}
 
 
 def service_method(services: Mapping[str, Any], name: str) -> Handler:

@@ -52,6 +52,15 @@ async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) 
     return await request
 
 
+def built_in_methods(run: Run, service: str) -> list[str]:
+    """What a name such as `llm` or `json` offers when the host has no such service."""
+    if service in OWN_SERVICES:
+        return list(getattr(run, service).METHODS)
+    prefix = f"{service}_"
+    names = BUILTINS if service in NAMESPACES else ()
+    return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+
 class Service(ServiceValue):
     """`service.method` or `service["method"]`. It holds no state of any run."""
 

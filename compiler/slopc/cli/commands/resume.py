@@ -1,11 +1,12 @@
 """`slopc resume`."""
 
 import argparse
+from contextlib import chdir
 from functools import partial
 
 from slop_runtime.cli import flags
 from slop_runtime.cli.command import UsageError
-from slop_runtime.cli.host_options import host_options, restore_flags
+from slop_runtime.cli.host_options import host_options, recorded_folder, restore_flags
 from slop_runtime.cli.inputs import json_or_text
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import refuse_host_flags
@@ -33,10 +34,14 @@ def main(args: argparse.Namespace) -> int:
     def here(reporting: RunOptions) -> Result:
         from slop_runtime.durable.commands import resume
 
-        restore_flags(args, recorded_launch(args))
-        options = host_options(args) | reporting
-        load = partial(load_program, args=args)
-        return resume(args.journal, answer, options, load, limit_changes, args.source)
+        launch = recorded_launch(args)
+        restore_flags(args, launch)
+        with chdir(recorded_folder(args, launch)):
+            options = host_options(args) | reporting
+            load = partial(load_program, args=args)
+            return resume(
+                args.journal, answer, options, load, limit_changes, args.source
+            )
 
     def on_temporal(reporting: RunOptions) -> Result:
         from slop_runtime.durable.temporal.commands import answer_remote

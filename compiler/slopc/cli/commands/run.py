@@ -1,13 +1,20 @@
 """`slopc run`."""
 
 import argparse
+import os
+from dataclasses import replace
+from functools import partial
 
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.flags import add_run_flags
 from slop_runtime.cli.running import run_program
+from slop_runtime.errors import RunError, ScriptError
+from slopc.analysis.check import check
 from slopc.cli import sources
 from slopc.cli.findings import Checker, add_strict_flag
+from slopc.cli.problems import show
 from slopc.cli.programs import compiled, is_module, load_program
+from slopc.pipeline import Analysis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +24,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if not args.strict:
-        return run_program(load_program(args.file, args), args.file, args)
     if is_module(args.file):
-        raise UsageError("--strict checks a source file, not a compiled module")
-    analysis = sources.analyse(args.file, args)
-    Checker(args).warnings(analysis)
-    return run_program(compiled(analysis, args.file), args.file, args)
+        if args.strict:
+            raise UsageError("--strict checks a source file, not a compiled module")
+        return run_program(load_program(args.file, args), args.file, args)
+    with sources.little_collection():
+        analysis = sources.analyse(args.file, args)
+        if args.strict:
+            Checker(args).warnings(analysis)
+        program = compiled(analysis, args.file)
+    return run_program(program, args.file, args, partial(_show_likely_cause, analysis))
+
+
+def _show_likely_cause(analysis: Analysis, error: RunError) -> None:
+    """The checker may know why a line failed, as with a misspelt field."""
+    if isinstance(error, ScriptError):
+        show(
+            replace(found, severity="warning")
+            for found in check(analysis)
+            if found.line == error.line
+            and os.path.basename(found.span.file) == os.path.basename(error.file or "")
+            and (found.hint or "").startswith("did you mean")
+        )
