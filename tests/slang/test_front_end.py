@@ -35,6 +35,8 @@ DIAGNOSTICS = [
     ("L101", "let x = ^-1", "negative"),
     ("L101", "when ^!x { }", "negation"),
     ("L101", "let^\u00a0x = 1", "no-break space"),
+    ("L101", "commit ^— done", "in place of `--`"),
+    ("L101", "stake f()\f^→ @out", "write `->`"),
     ("L101", "let caf^é = 1", "letters A to Z"),
     ("L103", "let x = ^" + "9" * 400, "too large"),
     ("P201", "let ^agent = 1", "`agent` is a reserved word"),
@@ -42,6 +44,9 @@ DIAGNOSTICS = [
     ("P201", "stake f() -> ^B", "`@Writer`"),
     ("P201", "repeat ^untill x { }", "did you mean `until`?"),
     ("P201", "when x { } else ^when y { }", "expected `{`"),
+    ("P201", 'role ^"a poet"', "expected `:`"),
+    ("P201", 'stake f() output ^{ a: "string" }', "expected `:`"),
+    ("P201", 'escalate @Human reason ^"why"', "expected `:`"),
     ("P202", "stake f(a, ^)", "an expression"),
     ("P202", "commit ^agent B {", "is a `}` missing?"),
     ("P203", "^steak f()", "did you mean `stake`?"),
@@ -83,8 +88,9 @@ def test_diagnostic(code, operations, words):
 
 def test_an_unclosed_block_is_reported_at_the_end():
     [found] = diagnostics('flow "t" {\n agent A {\n commit\n\n')
-    assert (found.code, found.line) == ("P201", 3)
+    assert (found.code, found.line, found.column) == ("P201", 5, 1)
     assert found.message == "expected `}`, found the end of the file"
+    assert found.hint == "the `{` on line 2 is never closed"
 
 
 def test_every_error_is_reported_in_one_go():

@@ -4,6 +4,7 @@ from typing import Any
 
 from slop_runtime.flow.names import HUMAN
 from slop_runtime.flow.stakes import MAX_TOOL_CALLS
+from slop_runtime.llm.defaults import ATTEMPTS
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.lower_expressions import address, runtime
@@ -188,7 +189,8 @@ class AgentLowering:
         tools = dict.fromkeys(map(str, self._settings.get("tools", ())))
         turns = 1 + MAX_TOOL_CALLS if tools else 1
         tool_calls = tuple((tool, attempts * MAX_TOOL_CALLS) for tool in tools)
-        return ir.Cost(1, attempts * turns, tool_calls)
+        tries = attempts if "retry" in self._settings else ATTEMPTS
+        return ir.Cost(1, tries * turns, tool_calls)
 
 
 def _attempts(retry: tuple[Any, ...]) -> int:

@@ -16,16 +16,17 @@ from slopc.slang import syntax_errors, tree
 from slopc.slang.tokens import TOO_LARGE, span_of, tokenize
 
 _SOFT_KEYWORDS = {
-    ("role", ":"): "ROLE",
-    ("model", ":"): "MODEL",
-    ("tools", ":"): "TOOLS",
-    ("retry", ":"): "RETRY",
-    ("output", ":"): "_OUTPUT",
-    ("reason", ":"): "_REASON",
-    ("s", ")"): "_SECONDS",
+    "role": "ROLE",
+    "model": "MODEL",
+    "tools": "TOOLS",
+    "retry": "RETRY",
+    "output": "_OUTPUT",
+    "reason": "_REASON",
+    "tokens": "TOKENS",
+    "rounds": "ROUNDS",
+    "time": "TIME",
+    "s": "_SECONDS",
 }
-"""By the word and the token after it."""
-_BUDGET_KINDS = {"tokens": "TOKENS", "rounds": "ROUNDS", "time": "TIME"}
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
@@ -40,13 +41,15 @@ def parse(text: str, filename: str) -> tree.File:
             feeding.feed_token(token)
         parsed = feeding.feed_token(Token("$END", ""))
     except UnexpectedToken as failure:
-        token, last = failure.token, tokens[-1]
-        span = span_of(token, filename)
-        if not token:
-            span = Span(filename, last.end_line or 1, last.end_column or 1)
+        token = failure.token
+        end = Span(filename, text.count("\n") + 1, len(text) - text.rfind("\n"))
+        span = span_of(token, filename) if token else end
         problem = syntax_errors.unexpected(
             str(token) or None, span, feeding.accepts(), _spellings(parser)
         )
+        if not token and (brace := _unclosed_brace(tokens)):
+            hint = f"the `{{` on line {brace.line} is never closed"
+            problem = replace(problem, hint=hint)
         raise CompileError([problem]) from None
     builder = _Builder(text, filename)
     flows = tuple(builder.build(flow) for flow in parsed.children)
@@ -54,9 +57,21 @@ def parse(text: str, filename: str) -> tree.File:
 
 
 def _promote(name: Token, following: str, feeding: Any) -> None:
-    keyword = _SOFT_KEYWORDS.get((name, following)) or _BUDGET_KINDS.get(name)
-    if keyword in feeding.choices():
-        name.type = keyword or name.type
+    keyword = _SOFT_KEYWORDS.get(name)
+    if keyword and keyword in feeding.choices():
+        # Where a name could stand too, as after `commit`, the colon decides.
+        if following == ":" or "NAME" not in feeding.choices():
+            name.type = keyword
+
+
+def _unclosed_brace(tokens: list[Token]) -> Token | None:
+    opened = []
+    for token in tokens:
+        if token == "{":
+            opened.append(token)
+        elif token == "}":
+            opened.pop()
+    return opened[-1] if opened else None
 
 
 def _spellings(parser: Lark) -> dict[str, str]:

@@ -4,7 +4,7 @@ from functools import cached_property
 from math import inf
 
 from slop_runtime.builtins.table import BUILTINS, NAMESPACES
-from slop_runtime.llm.defaults import ATTEMPTS, GUARD_RETRIES
+from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.verbs import table as verbs
 from slopc import ir
 from slopc.analysis.origins import Origins
@@ -80,19 +80,8 @@ class Requests:
 
     def of_runtime_call(self, call: ir.RuntimeCall) -> Cost:
         calls, requests, services = call.cost
-        if self._origins.function_of.get(call) not in self._agents_with_retry:
-            requests *= ATTEMPTS
         cost = model_calls(calls, requests, verbs.DEFAULT_MAX_TOKENS)
         return cost | {Measure("service", name): count for name, count in services}
-
-    @cached_property
-    def _agents_with_retry(self) -> set[ir.Function]:
-        """Their stakes' costs count each attempt; any other has a provider's retries."""
-        return {
-            function
-            for node, function in self._origins.function_of.items()
-            if isinstance(node, ir.RuntimeCall) and node.callee.name == "retry"
-        }
 
     def of_mcp_call(self, call: ir.BuiltinCall) -> Cost:
         given = dict(zip(("server", "tool"), call.args)) | dict(call.kwargs)
