@@ -42,6 +42,7 @@ emit(totl)                  # K201 did you mean `total`?
 emit(totl)
 emit(lenn([1]))             # K201 did you mean `len`?
 emit(True)                  # K201 `true`
+llm.call("a", {a: strng})   # K201 did you mean `string`?
 emit(user_message, "{user_message}")
 emit(other)                 # K201 --global other
 emit("{totel}")             # S310 did you mean `total`?
@@ -236,6 +237,9 @@ emit(n / zero)              # K403 division by zero
 emit(n[0])                  # K403 cannot index an int
 emit(r.steps["a"])          # K403 index must be an int
 emit([1, 2][2])             # K403 out of range
+emit(int("three"), int("3"))  # K403 three
+emit(regex_split("(", input.x))  # K403 pattern
+emit(json_parse("[1,]"))    # K403 JSON
 n()                         # K403 cannot be called
 a, b = [1, 2, 3]            # K403 too many
 for x in n:                 # K403 range(

@@ -82,6 +82,11 @@ def test_labels_cannot_break_out():
     assert any("#60;b#62;" in arrow for arrow in found)
 
 
+def test_a_label_is_never_a_direction_statement():
+    found = arrows('if input.x == "direction TB":\n    emit(1)')
+    assert any("direction#32;TB" in arrow for arrow in found)
+
+
 def test_an_empty_script():
     assert arrows("") == {"start > end"}
 

@@ -9,7 +9,7 @@ from slopc.analysis.check.binding import misfits
 from slopc.analysis.check.host import builtin_signature
 from slopc.analysis.check.known_types import in_words, is_known
 from slopc.analysis.check.operations import kinds_of, must_fail
-from slopc.analysis.check.probes import refusal
+from slopc.analysis.check.probes import refusal, rejection
 from slopc.analysis.check.program import Program
 from slopc.analysis.plan.lengths import all_arguments
 from slopc.diagnostics import Diagnostic, warning
@@ -23,6 +23,8 @@ _VALUES_TO_CALLBACK = {
     "sorted": (1, 2),
 }
 _TOO_SLOW_TO_PROBE = ("crypto_", "regex_", "slop_", "validate_")
+_READERS = frozenset({"int", "float", "json_parse", "base64_decode"})
+_LONGEST_TEXT_TRIED = 1000
 
 
 def findings(program: Program) -> Iterator[Diagnostic]:
@@ -52,6 +54,20 @@ def _of_builtin(program: Program, call: ir.BuiltinCall) -> Iterator[Diagnostic]:
         kinds = tuple(kinds_of(program, value) for value in given)
         if reason := refusal(row.function, kinds, tuple(dict(call.kwargs))):
             yield from must_fail(program, call, reason, "K402")
+            return
+    if reason := _unreadable_text(call):
+        yield from must_fail(program, call, reason)
+
+
+def _unreadable_text(call: ir.BuiltinCall) -> str | None:
+    """A pattern, a numeral or JSON that is written in the call, and is not one."""
+    match call.args:
+        case (ir.Const(value=str(text)), *rest) if len(text) <= _LONGEST_TEXT_TRIED:
+            if call.name.startswith("regex_"):
+                return rejection(BUILTINS["regex_test"].function, [text, ""])
+            if call.name in _READERS and not (rest or call.kwargs):
+                return rejection(BUILTINS[call.name].function, [text])
+    return None
 
 
 def _of_callback(

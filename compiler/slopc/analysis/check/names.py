@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from slop_runtime import errors
-from slop_runtime.builtins.table import BUILTINS, NAMESPACES, method_row
+from slop_runtime.builtins.table import BUILTINS, CONSTANTS, NAMESPACES, method_row
 from slopc import ir
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
@@ -20,6 +20,7 @@ _FROM_OTHER_LANGUAGES = {
     "null": "none",
     "nil": "none",
 }
+_TYPE_WORDS = ("int", "float", "bool", "list")
 _ERROR_NAMES = {
     name
     for name, kind in vars(errors).items()
@@ -144,6 +145,8 @@ def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
     choices, parent = _in_reach(program, node, variables), program.origins.parent[node]
     if isinstance(parent, ir.Call) and parent.callee is node:
         choices.update(each for each in BUILTINS if not each.startswith(f"{name}_"))
+    elif isinstance(parent, ir.MapLiteral):  # It may be a schema.
+        choices.update(CONSTANTS, _TYPE_WORDS)
     declare = f"if the host supplies it, say so with `--global {name}`"
     return (
         program.did_you_mean(name, choices, 0.66 if len(name) < 4 else 0.75) or declare

@@ -4,7 +4,7 @@ So the checker cannot come to disagree with it, and says the same words.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -57,3 +57,14 @@ def refusal(
         return None
     # With a value of unknown kind, the reason that comes most often is not about that one.
     return max(reasons, key=reasons.count, default=None)
+
+
+def rejection(function: Callable[..., Any], values: Sequence[Any]) -> str | None:
+    """Why the call fails on these very values."""
+    try:
+        function(*values)
+    except ScriptError as failure:
+        return failure.message
+    except Exception:  # As above.
+        pass
+    return None

@@ -26,7 +26,9 @@ def quoted(text: str) -> str:
         text = text[: MAX_LABEL - 3] + "..."
     shown = (c if c.isprintable() else "?" for c in text)
     escaped = (c if c.isalnum() or c in _SAFE_MARKS else f"#{ord(c)};" for c in shown)
-    return f'"{"".join(escaped) or " "}"'
+    # Mermaid takes any line with `direction TB` in it for that statement, quotes or not.
+    label = "".join(escaped).replace("direction ", "direction#32;")
+    return f'"{label or " "}"'
 
 
 class Chart:
