@@ -4,7 +4,11 @@ import random
 
 import pytest
 
+from slop_runtime import LimitExceeded, Limits
 from slop_runtime import builtins as slop
+from slop_runtime.builtins import strings
+from slop_runtime.values import sizes
+from tests.support import build
 from tests.values.running import bomb, cycle, failure, in_run, run_with, tower
 
 SIXTY = list(range(60))
@@ -90,3 +94,25 @@ def test_a_comparator_sorts_stably_within_its_bound(size, reverse):
         assert value == expected
         assert result.usage.iterations <= size * (size - 1).bit_length()
     assert in_run(lambda: slop.sorted(rows, slop.first, reverse)) == expected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "enumerate([0] * N)",
+        "zip([0] * N, [0] * N)",
+        "chunk([0] * N, 1)",
+        "window([0] * N, 1)",
+        'words("a " * N)',
+        'wrap("a " * N, 1)',
+        'regex_find_all("a", "a" * N)',
+    ],
+)
+def test_a_builtin_makes_only_so_many_small_values(call, monkeypatch):
+    for module in (sizes, strings):
+        monkeypatch.setattr(module, "FREE_PIECES", 100)
+    agent = build(f"N = input\nemit(len({call}) > 0)")
+    limits = Limits(value_size=200 * sizes.PIECE_COST)
+    assert agent.run(200, limits=limits).outputs == [True]
+    with pytest.raises(LimitExceeded):
+        agent.run(300, limits=limits)

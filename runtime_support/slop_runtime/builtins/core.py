@@ -8,6 +8,7 @@ from slop_runtime.values.iteration import lazy_range
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import (
     WORD,
+    check_pieces,
     check_size,
     size_limit,
     too_large,
@@ -37,7 +38,9 @@ def range_(start: Any, stop: Any = UNSET, step: Any = 1) -> list[int]:
 @builtin("Core", 'enumerate(["a", "b"], 1)')
 def enumerate_(items: Any, start: Any = 0) -> list[list[Any]]:
     """An [index, element] pair for each element, counting from `start`."""
-    numbered = enumerate(elements("enumerate", items), need_int("enumerate", start))
+    source = elements("enumerate", items)
+    check_pieces(len(source))
+    numbered = enumerate(source, need_int("enumerate", start))
     return [[number, item] for number, item in numbered]
 
 
@@ -45,5 +48,7 @@ def enumerate_(items: Any, start: Any = 0) -> list[list[Any]]:
 def zip_(first: Any, second: Any, *more: Any) -> list[list[Any]]:
     """The first elements together, then the second, until the shortest list ends."""
     columns = [elements("zip", items) for items in (first, second, *more)]
-    check_size(len(columns) * min(map(len, columns)))
+    rows = min(map(len, columns))
+    check_size(len(columns) * rows)
+    check_pieces(rows)
     return list(map(list, zip(*columns)))

@@ -9,7 +9,14 @@ from slop_runtime.builtins.checks import elements, need_int, need_string
 from slop_runtime.builtins.table import builtin
 from slop_runtime.values import printing
 from slop_runtime.values.printing import texts
-from slop_runtime.values.sizes import NO_RUN, check_size, run_or, too_large
+from slop_runtime.values.sizes import (
+    NO_RUN,
+    check_pieces,
+    check_size,
+    most_pieces,
+    run_or,
+    too_large,
+)
 
 __all__ = ["join", "format_list", "indent", "dedent", "wrap"]
 
@@ -103,7 +110,8 @@ def dedent(text: Any) -> str:
 @builtin("Text", 'wrap("the quick brown fox", 10)')
 def wrap(text: Any, width: Any) -> str:
     """Refills the words into lines of at most `width`. A longer word is left whole."""
-    words = need_string("wrap", text).split()
+    words = need_string("wrap", text).split(None, most_pieces())
+    check_pieces(len(words))
     if need_int("wrap", width) <= 0:
         return str(text)
     parts = words[:1]

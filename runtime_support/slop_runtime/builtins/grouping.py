@@ -9,7 +9,7 @@ from slop_runtime.builtins.pipelines import list_and_count
 from slop_runtime.builtins.table import builtin
 from slop_runtime.errors import ScriptError
 from slop_runtime.values.printing import shown, text
-from slop_runtime.values.sizes import check_size
+from slop_runtime.values.sizes import check_pieces, check_size
 
 __all__ = ["group_by", "group", "partition", "chunk", "window"]
 
@@ -55,6 +55,7 @@ def _list_and_size(name: str, items: Any, size: Any) -> tuple[list[Any], int]:
 def chunk(items: Any, size: Any) -> list[list[Any]]:
     """Consecutive lists of `size` elements; the last may be shorter."""
     source, size = _list_and_size("chunk", items, size)
+    check_pieces(len(source) // size)
     return [source[start : start + size] for start in range(0, len(source), size)]
 
 
@@ -64,4 +65,5 @@ def window(items: Any, size: Any) -> list[list[Any]]:
     source, size = _list_and_size("window", items, size)
     runs = max(len(source) - size + 1, 0)
     check_size(runs * size)
+    check_pieces(runs)
     return [source[start : start + size] for start in range(runs)]

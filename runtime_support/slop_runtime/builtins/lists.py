@@ -1,5 +1,6 @@
 """Builtins that read and change lists. Some take a map, a set or a string too."""
 
+from itertools import chain
 from typing import Any
 
 from slop_runtime.builtins.checks import (
@@ -209,6 +210,9 @@ def flatten(items: Any, depth: Any = 1) -> list[Any]:
         elif earlier := landed.get((id(inner), levels)):
             check_size(len(flat) + earlier.stop - earlier.start)
             flat.extend(flat[earlier])
+        elif levels == nesting == 1 and set(map(type, inner)) == {list}:
+            check_size(sum(map(len, inner)))
+            flat.extend(chain.from_iterable(inner))
         else:
             start = len(flat)
             for item in inner:

@@ -158,4 +158,7 @@ def interleave(first: Any, second: Any) -> list[Any]:
     a, b = elements("interleave", first), elements("interleave", second)
     check_size(len(a) + len(b))
     shared = min(len(a), len(b))
-    return [item for pair in zip(a, b) for item in pair] + a[shared:] + b[shared:]
+    woven: list[Any] = [None] * (2 * shared)
+    woven[::2], woven[1::2] = a[:shared], b[:shared]
+    woven += a[shared:] or b[shared:]
+    return woven

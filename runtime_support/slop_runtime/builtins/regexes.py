@@ -8,6 +8,7 @@ from typing import Any
 from slop_runtime.context import active_run
 from slop_runtime.errors import ScriptError
 from slop_runtime.values.printing import shown
+from slop_runtime.values.sizes import check_pieces
 
 _REFERENCE = r"\$(?:(\$)|\{(\w+)\}|(\w+))"
 _MATCHES_BETWEEN_CHECKS = 64
@@ -40,6 +41,7 @@ def matches(regex: Any, data: bytes) -> Iterator[Any]:
     for number, found in enumerate(regex.finditer(data), 1):
         if number % _MATCHES_BETWEEN_CHECKS == 0:
             check()
+            check_pieces(number)
         start, end = found.span()
         if start < end or end != previous_end and _starts_letter(data, end):
             previous_end = end

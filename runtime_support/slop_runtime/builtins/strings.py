@@ -9,7 +9,7 @@ from slop_runtime.errors import ScriptError
 from slop_runtime.values.arithmetic import multiply
 from slop_runtime.values.comparison import is_in
 from slop_runtime.values.printing import shown
-from slop_runtime.values.sizes import check_size
+from slop_runtime.values.sizes import FREE_PIECES, check_pieces, check_size, most_pieces
 
 __all__ = [
     "upper", "lower", "title", "capitalize", "strip", "lstrip", "rstrip", "split",
@@ -87,7 +87,9 @@ def lines(text: Any) -> list[str]:
 @builtin("Strings", 'words("one, two!")')
 def words(text: Any) -> list[str]:
     """The runs of letters, digits and underscores."""
-    return re.findall(r"\w+", need_string("words", text))
+    if len(need_string("words", text)) > FREE_PIECES:
+        check_pieces(re.subn(r"\w+", "", text, count=most_pieces() + 1)[1])
+    return re.findall(r"\w+", text)
 
 
 @builtin("Strings", '"one, two!".words()', method="words")

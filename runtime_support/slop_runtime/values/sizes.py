@@ -17,6 +17,9 @@ MAX_NESTING = 300
 """Walking a value this deep fits in what is left of Python's stack."""
 COPY_COST = 8
 """What each further appearance of a shared container counts, beyond its contents."""
+PIECE_COST = 32
+"""What a new inner list or word counts, for the time and memory that it takes."""
+FREE_PIECES = 1 << 20
 WORD = 1 << 64
 
 NO_RUN: Any = SimpleNamespace(max_size=Limits().value_size)
@@ -44,6 +47,16 @@ def sized(value: S) -> S:
     if len(value) > run_or(NO_RUN).max_size:
         raise too_large()
     return value
+
+
+def most_pieces() -> int:
+    """How many inner lists, words or matches one builtin may make."""
+    return max(FREE_PIECES, size_limit() // PIECE_COST)
+
+
+def check_pieces(count: int) -> None:
+    if count > FREE_PIECES and count > most_pieces():
+        raise too_large()
 
 
 def int_too_large() -> LimitExceeded:
