@@ -43,6 +43,10 @@ def test_a_script_returns_what_it_emits_and_what_it_prints(assistant):
     }
 
 
+def test_an_optional_argument_may_be_null_and_a_script_may_look_like_json(assistant):
+    assert assistant.run("[1, 2]", recipe=None, input=None)["value"] == [1, 2]
+
+
 def test_only_the_store_passes_between_calls(assistant):
     assistant.run('x = 1\nstore_set("seen", [{2}, 3.0])\nstore_set("gone", 1)\n1 / 0')
     report = assistant.run(
@@ -95,7 +99,10 @@ def test_recipes_are_listed_and_run(assistant):
     assert all("store_set" in recipe["description"] for recipe in listed)
 
     def follow(recipe, **settings):
-        script = "for key, value in items(input):\n    store_set(key, value)"
+        script = """
+            for key, value in items(input):
+                store_set(key, value)
+        """
         settings["mcp_name"] = "kitchen"
         return assistant.run(script, recipe=recipe, input=settings)["outputs"][0]
 

@@ -1,10 +1,11 @@
 """The tools that the assistant sees. Their docstrings are written for it."""
 
 from inspect import getdoc
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, InputRequiredResult, TextContent
+from pydantic import BeforeValidator
 
 from slop_runtime.errors import InputError, RunError
 from slop_runtime.services.mcp_client import McpServers
@@ -17,6 +18,10 @@ from slopc.mcp_server.wire import Message
 
 Adapter = Literal["sampling", "anthropic", "openai", "openrouter", "echo"]
 Outcome = CallToolResult | InputRequiredResult
+OptionalText = Annotated[
+    str, BeforeValidator(lambda text: "" if text is None else text)
+]
+"""Takes null too. As `str | None`, the SDK would decode a script that looks like JSON."""
 
 
 def _text(text: str, is_error: bool = False) -> CallToolResult:
@@ -39,8 +44,8 @@ class Tools:
     async def run_slop(
         self,
         context: Context[Any, Any],
-        script: str = "",
-        recipe: str = "",
+        script: OptionalText = "",
+        recipe: OptionalText = "",
         input: dict[str, Any] | None = None,
     ) -> Outcome:
         """Run a SLOP script, and get back only what it emits.
@@ -75,7 +80,7 @@ class Tools:
         """
         return _result(await self._session.perform("check_slop", script))
 
-    async def list_services(self, server: str = "") -> CallToolResult:
+    async def list_services(self, server: OptionalText = "") -> CallToolResult:
         """Name the servers that scripts can call. With `server`, describe its tools."""
         servers = self._session.servers
         if not server:
@@ -90,11 +95,11 @@ class Tools:
         context: Context[Any, Any],
         source: str,
         adapter: Adapter | None = None,
-        api_key: str = "",
-        model: str = "",
-        base_url: str = "",
+        api_key: OptionalText = "",
+        model: OptionalText = "",
+        base_url: OptionalText = "",
         input: dict[str, Any] | None = None,
-        flow: str = "",
+        flow: OptionalText = "",
     ) -> Outcome:
         """Run a SLANG flow of several agents, and get its status, outputs and log.
 

@@ -1,7 +1,9 @@
 """Ready-made scripts. Each reads its settings from the store; its first comment says how."""
 
+import re
 from importlib.resources import files
 from itertools import takewhile
+from textwrap import indent
 
 from slop_runtime.errors import InputError
 
@@ -32,4 +34,6 @@ def with_recipe(script: str, name: str) -> str:
     if name not in sources:
         names = ", ".join(["list", *sources])
         raise InputError(f"there is no recipe `{name[:80]}` (recipes: {names})")
-    return f"{script}\n{sources[name]}"
+    # A script may be indented as a whole, and the recipe must then line up with it.
+    first_line = re.search(r"(?m)^([ \t]*)[^#\s]", script)
+    return f"{script}\n{indent(sources[name], first_line[1] if first_line else '')}"

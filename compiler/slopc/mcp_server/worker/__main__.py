@@ -1,5 +1,6 @@
 """Takes one job from the server, and reports how it ended."""
 
+import gc
 import os
 import signal
 import traceback
@@ -18,8 +19,11 @@ from slopc.mcp_server.worker.tasks import Job
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server decides when this ends.
     channel = Channel()
+    gc.disable()  # Loading makes no garbage, and looking for some delays the next call.
     for module in ("slopc.slop", "slopc.slang", "slopc.codegen"):
         import_module(module)
+    gc.freeze()
+    gc.enable()
     details = channel.await_job()
     confinement.cap_processor_time(details["limits"]["seconds"])
     confinement.cap_memory(details["memory_mb"])
