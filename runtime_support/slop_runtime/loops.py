@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 ABSENT: Any = object()
+_RATE_UNITS = {
+    **dict.fromkeys(("s", "sec", "second"), 1),
+    **dict.fromkeys(("m", "min", "minute"), 60),
+    **dict.fromkeys(("h", "hr", "hour"), 3600),
+}
 
 
 class Exit(NamedTuple):
@@ -45,6 +51,18 @@ def _seconds(timeout: Any) -> float:
     return float(timeout)
 
 
+def _interval(rate: Any) -> float:
+    """The seconds between rounds, for a number a second or a text such as `10/m`."""
+    count, seconds = rate, 1
+    if type(rate) is str:
+        number, _, unit = rate.partition("/")
+        with suppress(ValueError, KeyError):
+            count, seconds = float(number), _RATE_UNITS[unit.strip() or "s"]
+    if type(count) not in (int, float) or not count > 0:
+        raise ScriptError(f"rate needs a number above 0, not {text(rate)}")
+    return float(seconds / count)
+
+
 class Rounds:
     """Decides whether a loop has another round. What the clock decides is recorded."""
 
@@ -56,9 +74,7 @@ class Rounds:
         self._deadline = None
         if timeout is not ABSENT:
             self._deadline = _seconds(timeout) + run.observe("elapsed", run.meter.clock)
-        if rate is not ABSENT and (type(rate) not in (int, float) or not rate > 0):
-            raise ScriptError(f"rate needs a number above 0, not {text(rate)}")
-        self._interval = 0.0 if rate is ABSENT else 1 / rate
+        self._interval = 0.0 if rate is ABSENT else _interval(rate)
         self._next_start = 0.0
 
     def allow(self) -> bool:

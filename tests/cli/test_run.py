@@ -197,7 +197,7 @@ def test_a_services_file_can_import_its_neighbours_and_give_more(slopc, write):
     )
 
 
-def test_a_flow_shows_progress_and_a_summary_on_standard_error(slopc, write):
+def test_a_flow_shows_progress_and_ends_with_a_summary(slopc, write):
     write(
         "f.slang",
         'flow "f" (topic: "string") {\n  agent A {\n    stake go(topic) -> @out\n'
@@ -217,16 +217,13 @@ def test_a_flow_shows_progress_and_a_summary_on_standard_error(slopc, write):
         "out.py",
     )
     done = slopc(*words)
-    assert (
-        done.code == 0
-        and "tides" in done.out
-        and done.out == Path("x").read_text() + "\n"
-    )
+    output = Path("x").read_text() + "\n"
+    assert done.code == 0 and "tides" in output
     assert "[round 1] A running: go\n" in done.err
-    assert done.err.endswith(
+    assert done.out == output + (
         "converged\n  1 round, 1 model call, 0 tokens, 1 service call\n  A  committed: fine\n"
     )
-    assert slopc(*words, "--quiet") == (0, done.out, "")
+    assert slopc(*words, "--quiet") == (0, output, "")
     assert slopc(*words, "--json").json["agents"]["A"]["status"] == "committed"
 
 
@@ -237,6 +234,8 @@ def test_other_statuses_exit_3_with_their_reason(slopc, write):
     )
     done = slopc("run", "f.slang", "-q")
     assert (done.code, done.err) == (3, "escalated: too dear\n")
+    done = slopc("run", "f.slang")
+    assert "escalated: too dear" in done.out and "escalated: too dear" in done.err
 
 
 def test_one_of_several_flows_is_chosen_by_name(slopc, write):
@@ -245,7 +244,7 @@ def test_one_of_several_flows_is_chosen_by_name(slopc, write):
         "".join(f'flow "{n}" {{ agent A {{ commit "{n}" }} }}\n' for n in "ab"),
     )
     assert "--flow" in slopc("run", "f.slang").err
-    assert slopc("run", "f.slang", "--flow", "b").out == "b\n"
+    assert slopc("run", "f.slang", "--flow", "b", "-q").out == "b\n"
 
 
 def test_tools_come_from_a_file(slopc, write):

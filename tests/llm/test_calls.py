@@ -10,6 +10,8 @@ import pytest
 import slopc
 from slop_runtime import (
     InputError,
+    LimitExceeded,
+    Limits,
     LLMReply,
     ModelError,
     OutputGuardError,
@@ -251,3 +253,17 @@ def test_the_worst_case_is_reached_and_not_passed():
             'llm.call("x", {a: string}, guards: ["no_emoji", r -> false])', llm=model
         )
     assert len(model.requests) == worst_requests(schema=True, custom_guards=True)
+
+
+def test_options_that_upstream_ignores_are_only_a_warning():
+    result = build('emit(llm.call("p", stop: ["x"], cache: true, timeout: 30s))').run(
+        llm=lambda request: "a"
+    )
+    assert (result.outputs, len(result.warnings)) == (["a"], 3)
+
+
+def test_a_reply_is_held_to_the_size_limit():
+    with pytest.raises(LimitExceeded, match="100 characters"):
+        build('llm.call("p")').run(
+            llm=lambda _: "x" * 101, limits=Limits(value_size=100)
+        )

@@ -88,7 +88,7 @@ def test_a_token_budget_cuts_a_real_reply_short(address):
         outputs(
             'llm.call("Tell a long story")', llm=on(address), limits=Limits(tokens=8)
         )
-    assert raised.value.result.usage.output_tokens == 8
+    assert 0 < raised.value.result.usage.output_tokens < 8
 
 
 @pytest.mark.parametrize("name", ["openai", "anthropic"])

@@ -283,3 +283,9 @@ def test_a_faulty_listener_does_not_fail_a_call_that_was_made(agent):
 
     result = agent.run(services={"web": {"get": str}}, on_event=listener)
     assert result.outputs == ["a", "b"] and "mine" in result.warnings[0]
+
+
+@pytest.mark.parametrize("rate", ['"2/s"', '"120 / min"', '"7200/h"', '"2"'])
+def test_a_rate_may_be_text(rate):
+    handle = build(f"r = {rate}\nfor n in range(2) with rate(r):\n    emit(n)").start()
+    assert handle.request.name == "sleep" and 0 < handle.request.args[0] <= 0.5

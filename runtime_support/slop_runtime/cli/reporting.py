@@ -3,6 +3,7 @@
 import argparse
 import shlex
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -112,8 +113,13 @@ class Reporter:
         spending = [] if self._args.quiet else spending_lines(result)
         if spending and self._dry_calls is not None:
             spending[0] += " (a dry run: none was made)"
-        if spending or result.status not in ("completed", "converged"):
-            streams.tell("\n".join([status_line(result), *spending]))
+        summary = "\n".join([status_line(result), *spending])
+        if spending and result.agents:  # How its agents ended is a flow's result.
+            streams.write(summary + "\n")
+            if result.status != "converged" and not sys.stdout.isatty():
+                streams.tell(status_line(result))
+        elif spending or result.status not in ("completed", "converged"):
+            streams.tell(summary)
         if result.status in ("paused", "cancelled") and not self._args.temporal:
             self._say_how_to_go_on(result)
 

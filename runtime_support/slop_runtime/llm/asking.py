@@ -20,6 +20,9 @@ from slop_runtime.values.printing import text
 if TYPE_CHECKING:
     from slop_runtime.run import Run
 
+_IGNORED = ("stop", "cache", "timeout")
+"""Upstream programs pass these, and its interpreter does nothing with them either."""
+
 
 class Asker:
     def __init__(self, run: Run) -> None:
@@ -28,7 +31,11 @@ class Asker:
         """The model and settings that `models.use` chose."""
 
     def settings(self, call: str, options: Mapping[str, Any]) -> dict[str, Any]:
-        given = arguments.settings(call, options)
+        for name in _IGNORED:
+            if options.get(name) is not None:
+                self.run.warn(f"`{name}` of `{call}` has no effect")
+        known = {name: options[name] for name in options if name not in _IGNORED}
+        given = arguments.settings(call, known)
         if given.get("model") in (None, self.selected.get("model")):
             return self.selected | given
         return given

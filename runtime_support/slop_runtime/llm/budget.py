@@ -94,6 +94,8 @@ class Budget:
                 route = route._replace(model=reply.model)
             if price := await self._price(route, request):
                 meter.spend(request, 0, 0, price(reply))
+        if len(reply.text) > self._run.max_size:
+            meter.exceed("value_size")
         return reply
 
     async def _price(self, route: Route, request: Request) -> prices.Price | None:
