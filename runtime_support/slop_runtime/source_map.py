@@ -83,9 +83,16 @@ class SourceMap:
     def _of_instruction(self, code: CodeType, offset: int) -> Position | None:
         key = (id(code), offset)
         if key not in self._found:
-            place = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+            so_far = islice(code.co_positions(), max(offset, 0) // 2 + 1)
+            # A jump can have no line, and a signal often lands on one.
+            *_, place = (0, 0, 0, 0), *(place for place in so_far if place[0])
             line, end_line, column, end_column = (part or 0 for part in place)
-            self._found[key] = self.at((line, column), (end_line, end_column))
+            earlier = (
+                self.at((n, 0), (n, 0))
+                for n in range(line - 1, code.co_firstlineno, -1)
+            )
+            exact = self.at((line, column), (end_line, end_column))
+            self._found[key] = exact or next(filter(None, earlier), None)
         return self._found[key]
 
     def _first_of(self, frames: Iterator[tuple[FrameType, int]]) -> Position | None:

@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from slop_runtime.cli.command import UsageError
@@ -10,6 +11,7 @@ from slop_runtime.cli.flags import limits_given
 from slop_runtime.cli.host_options import HOST_FLAGS, host_options, launch_record
 from slop_runtime.cli.inputs import read_input
 from slop_runtime.cli.reporting import Reporter
+from slop_runtime.cli.watchdog import watchdog
 from slop_runtime.errors import RunError
 from slop_runtime.limits import Limits
 from slop_runtime.options import RunOptions
@@ -54,7 +56,9 @@ def run_program(
         if args.journal:
             options["journal"] = args.journal
             options["launch"] = launch_record(path, args)
-        return program.run(given, **options)
+        own_limit = limits_given(args).keys() & {"iterations", "seconds"}
+        with nullcontext() if own_limit else watchdog():
+            return program.run(given, **options)
 
     def on_temporal(reporting: RunOptions) -> Result:
         from slop_runtime.durable.temporal.commands import run_remote

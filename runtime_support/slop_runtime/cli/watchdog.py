@@ -1,0 +1,55 @@
+"""Stops a program that computes on and on, however slow its rounds are.
+
+The iteration limit counts rounds, and ten million slow ones can take hours. A signal is
+the process's own, so only the command line does this; a host sets `Limits(seconds=...)`.
+"""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from slop_runtime.context import ACTIVE_RUN
+from slop_runtime.errors import LimitExceeded
+
+BUSY_SECONDS = 8
+TICK_SECONDS = 0.25
+
+
+class _Watch:
+    def __init__(self) -> None:
+        self._calls = 0
+        self._busy = 0.0
+
+    def tick(self, *_: object) -> None:
+        run = ACTIVE_RUN.get(None)
+        if run is None:  # The time went to a service or a backend, not to the program.
+            return
+        calls = run.result.usage.llm_calls + run.result.usage.service_calls
+        self._busy = self._busy + TICK_SECONDS if calls == self._calls else 0
+        self._calls = calls
+        if self._busy >= BUSY_SECONDS:
+            raise LimitExceeded(
+                f"the program computed for {BUSY_SECONDS} seconds without calling a model"
+                " or a service, and may never end; to allow that, set a limit of your own"
+                " with --max-seconds or --max-iterations",
+                limit="seconds",
+            )
+
+
+@contextmanager
+def watchdog() -> Iterator[None]:
+    if (
+        not hasattr(signal, "SIGPROF")
+        or threading.current_thread() is not threading.main_thread()
+    ):
+        yield
+        return
+    previous = signal.signal(signal.SIGPROF, _Watch().tick)
+    signal.siginterrupt(signal.SIGPROF, False)
+    signal.setitimer(signal.ITIMER_PROF, TICK_SECONDS, TICK_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
