@@ -29,9 +29,9 @@ from slopc.source_files import file_loader
 
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
-    box_changed_captures,
     separate_rounds,
     resolve_names,
+    box_changed_captures,
     outline_deep_blocks,
     classify_calls,
     build_comprehensions,
@@ -114,11 +114,12 @@ def analyse(
     return analysis
 
 
-def generate(analysis: Analysis) -> str:
+def generate(analysis: Analysis, *, formatted: bool = True) -> str:
+    """Code that is only run, and never read, can do without black."""
     from slopc.codegen import write_module
 
     code: str = _quoting_sources(
-        lambda: write_module(analysis), analysis.context.sources
+        lambda: write_module(analysis, formatted), analysis.context.sources
     )
     return code
 

@@ -29,7 +29,7 @@ grid = [[1], [2, 3]]
 s = "ab"
 members = {1, 2}
 """
-FIRST = "xs xs m rows grid s members [xs] [m] {k:xs} 2".split()
+FIRST = "xs xs m rows grid s members [xs] [m] {k:xs} 1".split()
 OTHERS = FIRST + '0 1 -1 true "a" 0.5 none [-5] {a:-3} rows[0] grid[0]'.split()
 CALLBACKS = """
     x->x x->true x->[x] x->-1 x->0.5 x->xs x->m (p,q)->p (p,q)->q first append

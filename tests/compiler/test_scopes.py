@@ -119,3 +119,17 @@ def test_operands_are_evaluated_once_and_in_order():
         ["A", "B"],
         [1, 2, 3, 4, 5, 6, 0, "a b"],
     ]
+
+
+def test_a_function_reads_a_changed_loop_variable_before_it_makes_its_own():
+    source = """
+        for n in [1]:
+            keep = () -> n
+            n += 10
+            def bump():
+                n += 5
+                n = n + 1
+                return n
+            emit(bump(), keep())
+    """
+    assert outputs(source) == [17, 16]

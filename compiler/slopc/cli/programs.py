@@ -31,7 +31,7 @@ def load_program(path: str, args: argparse.Namespace) -> Program[Any]:
 def compiled(analysis: pipeline.Analysis, path: str) -> Program[Any]:
     name = os.path.splitext(os.path.basename(path))[0]
     program: Program[Any] = pipeline.import_code(
-        pipeline.generate(analysis), name
+        pipeline.generate(analysis, formatted=False), name
     ).program
     return program
 

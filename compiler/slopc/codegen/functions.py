@@ -155,6 +155,7 @@ class Functions(Assignments):
         if function in self.guards.passes_depth:
             depth = self.names.shared("depth")
             parameters.append(self.parameter(depth, ir.RuntimeName(OPS, "Depth")))
+            # Left out of the source map, so that the error points at the call.
             deeper = syntax.assign(
                 cst.Name(depth), self.python("next", cst.Name(depth))
             )

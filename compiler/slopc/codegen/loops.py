@@ -46,7 +46,7 @@ class Loops(Functions):
             ):
                 if limit >= 0 and not isinstance(limit, bool):
                     return [self._at_most(node, limit)]
-        test, before = self.condition(node.test), []
+        test, before = build.at(node.span, self.condition(node.test)), []
         if modifiers := self._modifiers(node.modifiers):
             name = self.names.invent("rounds", self.frame.scope)
             rounds = self.on_run("rounds", kwargs=modifiers)

@@ -17,7 +17,6 @@ from slopc import ir
 from slopc.analysis.plan import plan
 from slopc.codegen import comments, source_map, syntax
 from slopc.codegen.annotations import ANY
-from slopc.codegen.formatting import format_module
 from slopc.codegen.imports import RUNTIME
 from slopc.codegen.rendering import render
 from slopc.codegen.source_map import Range
@@ -38,13 +37,16 @@ if __name__ == "__main__":
 """
 
 
-def write_module(analysis: Analysis) -> str:
+def write_module(analysis: Analysis, formatted: bool = True) -> str:
     printer = _ModulePrinter(analysis)
     tree = printer.tree(plan(analysis).plan)
     code, spans = render(tree, printer.build.spans, printer.opening())
-    before = _parse(code, spans, analysis.module)
-    formatted = format_module(code, before)
-    after = ast.parse(formatted)
+    before = after = _parse(code, spans, analysis.module)
+    if formatted:
+        from slopc.codegen.formatting import format_module
+
+        code = format_module(code, before)
+        after = ast.parse(code)
     places = source_map.pair_places(before, after, spans)
     lines = {getattr(node, "name", None): node.lineno for node in after.body}
     for name, entry in zip(printer.names.of_entries, analysis.module.entries):
@@ -52,7 +54,7 @@ def write_module(analysis: Analysis) -> str:
     encoded = source_map.encode(
         places, analysis.context.sources, analysis.module.filename
     )
-    return formatted + _INTERFACE.format(encoded)
+    return code + _INTERFACE.format(encoded)
 
 
 def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.Module:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from slopc import ir
-from slopc.passes.variables import assigned_in, introduced_by, mentioned_in
+from slopc.passes.variables import assigned_by, introduced_by, mentioned_in
 
 
 def box_changed_captures(root: ir.Function) -> ir.Function:
@@ -33,10 +33,7 @@ def _is_changed_and_captured(var: ir.Var, body: ir.Block) -> bool:
         return False
     if any(isinstance(node, ir.Def) and node.var is var for node in nodes):
         return False
-    updated = (node.target for node in nodes if isinstance(node, ir.Update))
-    return var in assigned_in(body) or any(
-        isinstance(target, ir.Name) and target.var is var for target in updated
-    )
+    return any(var in assigned_by(node) for node in nodes)
 
 
 def _boxed(var: ir.Var, body: ir.Block) -> ir.Stmt:
