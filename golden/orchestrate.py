@@ -14,7 +14,7 @@ def is_stale(pull: Any) -> bool:
 
 
 async def main(rt: Run, input: Any) -> None:
-    stale: list[Any] = slop.sorted(
+    stale = slop.sorted(
         [
             item
             for item in rt.bounded(await rt.services.forge.pull_requests(state="open"))
@@ -42,7 +42,7 @@ PLAN = Plan(
 program = Program[Any](main, PLAN, contract=1)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptlGFv2jAQhv/KyV+WSh4lToIJ0rYfsX0rqHKJ20RNE2Y766a2/33v2QlDXeFkwZPz3XuvDS/ivuutF7sbMbpja31wJtiV78eTOEjRd0N8eLOWpRSEl7NhcgOdpr6/2Yuu6e1tY/74vTjQV8pLMkNDwxiWhMaZ+4CHKIYauRTX1/SjtXTnzNFS05neHsOOTt3J0jhY8tb96o72k0cjP/XBUzeEEVXH0Fon6X6cHB1N33sygQyF7smuUnEthQ+oR1+Q5R7siiXcOvtzwlQ+w7Ngd7QX48kOe3GVNtU81Sv50QXbZK9G0t0r3b2f7DOZd2jenq/T/mAebZavZ7pNEM4G67LO30Zdy5YiGTk+D9adtU4YPJs9M1NoR3fRZLb+2Jqw8nZosjDu0n5kt3C8t8iWFOxveImCTyZke/E9dH1Pz6N77IYHuEsvb9/2Qi5HE7oQ910tbarUxj51IRum5sE2H3RZkpUUaBRr4YgoOf/chZZOxuF8bJ+VV/QiDrhF/mSGeIswe8kGaC3XspIVSuFbnjMrt2AFxyWNmWiWq5nWMbdgukEkWhXn3KJGzFSfaakRTDdpI19FvJngiVQln6T6h1TBrJLFonJBOf8QZrbFQSuFK1TNRMXaWNX6kmEb1q2+ZEUV2YabVohEy/x/mvNHrIr7LE6wmJwladZYlIhEYSDWKgeNOhKFP5xbcq5GMNWsXssNYpGlo/yZsdN1ohjyA1pWkW5AFUptmbIlRQ5LNDuVrxPDBX4P6zhVzXJ0NIj1QzyMxoqiqK8QiRaJYgQ+Tq0TRQJTdUkVC1BswHaeqojisZY1T8xOMC0lmyYr/gvgYz+8/QWeiFJq"
+_SOURCE_MAP = "eNptlO1u2jAUhm/lyH+WSh4lTkII0raL2P4VVLnEbaK6CbOddVPbe9977IShrnBkwZPz+R7Di7jvrfFidyNGd+yMD04Hs/J2PImDFLYf4sObtSylILycCZMb6DRZe7MXfWvNbav/+L040FfKS9JDS8MYFofW6fuAh0iGHLkU19f0ozN05/TRUNtra45hR6f+ZGgcDHnjfvVH88mjkJ9s8NQPYUTWMXTGSbofJ0dHba0nHUhT6J/MKiWvpfAB+egLvNyDWXELt878nDCVz/AsmB3txXgyw15cpaCGp3olP7pg2uxVS7p7pbv3k30m/Q7N4fk6xQf9aLJ8PdNtglA2GJf1/jb2tYQUScjxeTDu3OuEwbNZMz2FbnQXRWbpj50OK2+GNgvjLsXDu4Pi1sBbUjC/oSUSPumQ7cX30FtLz6N77IcHqEsvb9/2Qi6rCX2IcVdLmSqVMU99yIapfTDtB1UWZyUFCsVcWBEl5Z/70NFJO+zH2Ky8ohdxwC3yJz3EW4TZSxagruVaVrJCKnzLc2blFqxgu6TRE8VyNdMm+hZMN7BEq+LsWzSwmdZnWtYwppsUyFcRbyZ4IlXJm1T/ECqCVbJYulxQzj+EmW2xaKVwhaqZqJgbp1pfMoTh3NaXrKgi23DRCpZomf9Pc/6IU3GdRQlVRITpuMeihCUKAXFWOWjsI1How74l+9YwpjV3X8sNbGmrju3PjJVuEsWQH9CyinQDqpBqy5QlKXJIUrNS+ToxXOD3sIlTNdxOHQXi/tE8hMaJpMivYIkWiWIEXmddJwoHpuqSKm5AsQDbeaoiNo+zbHhiVoJpKVk0WfFfAK/98PYXluBSZg=="
 
 if __name__ == "__main__":
     program.cli()

@@ -37,7 +37,9 @@ def test_each_call_starts_the_count_again(run, monkeypatch):
     assert run(SLOW.format(100) + "    llm.call('still here')\n") == 0
 
 
-@pytest.mark.parametrize("body", ["xs += [1]", "if xs: xs += [1]", "n = n * 2"])
+@pytest.mark.parametrize(
+    "body", ["xs += [1]", "if xs: xs += [1]", "n = n * 2", "sleep(0)"]
+)
 def test_the_error_points_into_the_loop(run, capsys, body):
     assert run(f"xs = [0]\nn = 1\nwhile true {{ {body} }}\n") == 1
     assert "slow.slop:3:" in capsys.readouterr().err

@@ -42,29 +42,32 @@ EXPRESSIONS = {
         $ints[0] ; $ints[-1] ; $ints[INT] ; RECORD.id ; $counts[STR] ; $counts.get(STR, 0) ;
         $counts.k ; REPLY.n ; (INT if BOOL else INT) ; (INT or INT) ; FUNCTION(INT) ; api.number(INT) ;
         reduce(INTS, 0, (acc, n) -> acc + n) ; max(INTS) ; first(INTS) ; $ints.pop() ; STR.find(STR) ;
-        (INTS | find_index(n -> n > INT)) ; sum(ROWS, r -> r.id) ; round(FLOAT) ; down(INT % 4)""",
+        (INTS | find_index(n -> n > INT)) ; sum(ROWS, r -> r.id) ; round(FLOAT) ; down(INT % 4) ;
+        floor(FLOAT) ; count(STR, STR) ; (last(INTS) + INT)""",
     "float": """
         0.5 ; -2.0 ; $float ; (FLOAT + INT) ; (INT * FLOAT) ; (FLOAT / 2) ; (FLOAT % 2) ; avg(INTS) ;
-        (INT / FLOAT) ; abs(FLOAT)""",
+        (INT / FLOAT) ; abs(FLOAT) ; sqrt(INT) ; round(FLOAT, 1)""",
     "str": r"""
         "k" ; "" ; "q\"\n" ; $str ; $str ; "<{$int}{$str}>" ; "{$ints} {$float} {$bool}" ;
         "{$record.name}{$counts}" ; (STR + STR) ; (STR + ANY) ; str(ANY) ; STR.upper() ; strip(STR) ;
         join(STRS, "-") ; format("{}:{}", ANY, ANY) ; RECORD.name ; REPLY.side ; $str[0] ; STR[1:] ;
-        (STR * 2) ; (REPLY.note or "-") ; type(ANY) ; (STR if BOOL else STR) ; first(STRS)""",
+        (STR * 2) ; (REPLY.note or "-") ; type(ANY) ; (STR if BOOL else STR) ; first(STRS) ;
+        slice(STR, INT) ; STR.replace("k", "qq") ; reverse(STR) ; capitalize(STR)""",
     "bool": """
         true ; false ; $bool ; (INT < INT) ; (INT <= INT < INT) ; (INT == INT) ; (ANY == ANY) ;
         (ANY != ANY) ; (STR == STR) ; (STR < STR) ; (INT % 2 == 0) ; (FLOAT > INT) ; (INT in INTS) ;
         (ANY in INTS) ; (STR in STR) ; (ANY in COUNTS) ; (STR not in STRS) ; (not ANY) ; RECORD.open ;
         (BOOL and BOOL) ; (BOOL or BOOL) ; (ANY == none) ; (ANY == true) ; is_none(ANY) ;
         any(INTS, n -> n > INT) ; all(ROWS, r -> r.open) ; has_key(COUNTS, STR) ; (REPLY.side == "l") ;
-        STR.startswith(STR) ; (INT in {1, 2})""",
+        STR.startswith(STR) ; (INT in {1, 2}) ; contains(INTS, $int) ; contains(STR, "k") ; isdigit(STR)""",
     "ints": """
         $ints ; $ints ; [INT, INT] ; [] ; range(INT % 5) ; range(INT % 5, -2, -1) ; (INTS + [INT]) ;
         (INTS + INTS) ; INTS[1:] ; sorted(INTS) ; values(COUNTS) ; (INTS | map(FUNCTION)) ;
         (INTS | filter(n -> n > INT) | map(n -> n * 2)) ; (INTS | map(a -> a + INT)) ;
         (ROWS | filter(r -> r.open) | map(q -> q.id)) ; [INT + n for n in INTS if BOOL] ;
         [i * n for i, n in INTS] ; take(INTS, 2) ; unique(INTS) ; sorted(INTS, n -> -INT) ;
-        [sorted(INTS, m -> api.number(m + n))[0] for n in INTS] ; (STRS | map(len)) ; copy(INTS)""",
+        [sorted(INTS, m -> api.number(m + n))[0] for n in INTS] ; (STRS | map(len)) ; copy(INTS) ;
+        slice(INTS, INT, INT) ; concat(INTS, INTS) ; flat_map(INTS, n -> [n, INT]) ; flatten(chunk(INTS, 2))""",
     "strs": """
         $strs ; [STR, STR] ; STR.split(" ") ; keys(COUNTS) ; REPLY.tags ; (INTS | map(str)) ;
         (STRS | reject(s -> s == STR))""",

@@ -14,7 +14,7 @@ from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS
 from tests.compiler.test_same_results import Host, interpreted
 from tests.support import build
 
-CATEGORIES = ("Core", "Lists", "Maps", "Sets", "Pipelines", "Math", "Types")
+CATEGORIES = ("Core", "Lists", "Maps", "Sets", "Pipelines", "Math", "Types", "Strings")
 ROWS = {
     name: row
     for name, row in (BUILTINS | METHOD_ROWS).items()
@@ -31,6 +31,7 @@ members = {1, 2}
 """
 FIRST = "xs xs m rows grid s members [xs] [m] {k:xs} 1".split()
 OTHERS = FIRST + '0 1 -1 true "a" 0.5 none [-5] {a:-3} rows[0] grid[0]'.split()
+TEXTS = ["s", '"a"', '"a b"']
 CALLBACKS = """
     x->x x->true x->[x] x->-1 x->0.5 x->xs x->m (p,q)->p (p,q)->q first append
     (p,q)->p.append(-7) x->x.append(true) x->x.pop("a")""".split()
@@ -43,6 +44,7 @@ PROBES = """
 
 
 def program(name, chance):
+    """None if the call that it chose fails."""
     row = ROWS[name]
     others = CALLBACKS + OTHERS[:8] if row.calls_back else OTHERS
     count = min(
@@ -50,10 +52,14 @@ def program(name, chance):
         len(inspect.signature(row.function).parameters) - (name not in ("min", "max")),
     )
     first = chance.choice(FIRST)
+    if row.category == "Strings" and chance.random() < 0.7:
+        first, others = chance.choice(TEXTS), [*TEXTS, "1", "xs"]
     rest = [chance.choice(others) for _ in range(chance.randint(0, max(count, 0)))]
     call = f"{name}({', '.join([first, *rest])})"
     if name in METHOD_ROWS and chance.random() < 0.7:
         call = f"({first}).{name}({', '.join(rest)})"
+    if not interpreted(f"{OPENING}{call}\nemit(1)", Host())[0]:
+        return None
     attempts = [chance.choice(CHANGES), *(f"emit({probe})" for probe in PROBES)]
     guarded = "".join(
         f"try:\n  {line}\ncatch e:\n  emit(e.line)\n" for line in attempts
@@ -65,9 +71,8 @@ def program(name, chance):
 def test_compiled_code_agrees_with_a_plain_interpreter(name):
     chance, compared = random.Random(name), 0
     for _ in range(300 * TRIES):
-        source = program(name, chance)
-        expected = interpreted(source, Host())
-        if expected[0]:
+        if source := program(name, chance):
+            expected = interpreted(source, Host())
             assert Host().observe(build(source).run) == expected, source
             compared += 1
             if compared == TRIES:

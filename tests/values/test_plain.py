@@ -58,7 +58,7 @@ def test_host_values_become_plain():
 
 
 @pytest.mark.parametrize(
-    "value", [object(), [b"x"], {"f": len}, Row, {(1, 2)}], ids=repr
+    "value", [object(), [b"x"], {"f": len}, Row, {(1, 2)}], ids=range(5)
 )
 def test_other_host_values_are_refused(value):
     with pytest.raises(ScriptError):

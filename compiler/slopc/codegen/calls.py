@@ -123,6 +123,13 @@ class Calls(Strings):
         match spelling.form:
             case "function":
                 return self.python(spelling.name, value, *others)
+            case "math":
+                return build.call(self.imports.of("math", spelling.name), [value])
+            case "slice":
+                start, *stop = (build.operand(end, syntax.OR) for end in others)
+                return build.subscript(
+                    value, cst.Slice(start, stop[0] if stop else None)
+                )
             case "entry":
                 return build.subscript(value, others[0])
             case "prefix":

@@ -259,10 +259,18 @@ class Declarations:
             return None if twin else annotations.of_hint(result_hint(row.function))
         if spelling.form == "text":
             return "str"
-        if (
-            spelling.name in ("len", "bool", "int", "float", "any", "all")
-            or spelling.form == "is_none"
-        ):
+        if spelling.name in (
+            "len",
+            "bool",
+            "int",
+            "float",
+            "any",
+            "all",
+        ) or spelling.form in ("is_none", "contains"):
+            return self._of(self._facts.type_of(node))
+        if spelling.form in ("slice", "prefix"):
+            return self.inferred(node.args[0])
+        if spelling.form == "math" and self.inferred(node.args[0]) in _SCALARS:
             return self._of(self._facts.type_of(node))
         if spelling.form == "method" and self.inferred(node.args[0]) in ("str", ANY):
             own = self._of(self._facts.type_of(node))

@@ -1,5 +1,6 @@
 """Prints an expression of any kind."""
 
+from collections.abc import Callable
 from typing import Any
 
 import libcst as cst
@@ -12,39 +13,6 @@ from slopc.codegen.syntax import Expression
 from slopc.passes.inference import types as t
 from slopc.passes.inference.builtin_rules import constant_key
 
-_PRINTERS = {
-    ir.Const: "constant",
-    ir.Name: "name",
-    ir.BuiltinRef: "builtin_value",
-    ir.HostName: "host_name",
-    ir.Template: "concatenation",
-    ir.ListLiteral: "list_literal",
-    ir.SetLiteral: "set_literal",
-    ir.MapLiteral: "map_literal",
-    ir.SchemaRef: "schema",
-    ir.Unary: "unary",
-    ir.Binary: "binary",
-    ir.Compare: "compare",
-    ir.Logical: "logical",
-    ir.Truthy: "truthy",
-    ir.Conditional: "conditional",
-    ir.Field: "lookup",
-    ir.Index: "lookup",
-    ir.Slice: "slice",
-    ir.Comprehension: "comprehension",
-    ir.Function: "function_value",
-    ir.Call: "call",
-    ir.MethodCall: "method_call",
-    ir.BuiltinCall: "builtin_call",
-    ir.ServiceCall: "service_call",
-    ir.Pause: "pause",
-    ir.RuntimeCall: "runtime_call",
-    ir.RuntimeAttribute: "runtime_attribute",
-    ir.RuntimeValue: "runtime_value",
-    ir.RunRef: "run",
-    ir.IsUnset: "is_unset",
-    ir.Steps: "steps",
-}
 _NEVER_FAIL = (
     ir.Const,
     ir.Name,
@@ -57,8 +25,7 @@ _NEVER_FAIL = (
 
 class Expressions(Calls, Iteration):
     def expression(self, node: ir.Expr) -> Expression:
-        printer: Any = getattr(self, _PRINTERS[type(node)])
-        code: Expression = printer(node)
+        code = _PRINTERS[type(node)](self, node)
         return code if isinstance(node, _NEVER_FAIL) else self.build.at(node.span, code)
 
     def constant(self, node: ir.Const) -> Expression:
@@ -133,3 +100,38 @@ class Expressions(Calls, Iteration):
         assert loop is not None
         bound = cst.ListComp(self.expression(node.result), loop)
         return self.build.subscript(bound, syntax.constant(0))
+
+
+_PRINTERS: dict[type, Callable[[Expressions, Any], Expression]] = {
+    ir.Const: Expressions.constant,
+    ir.Name: Expressions.name,
+    ir.BuiltinRef: Expressions.builtin_value,
+    ir.HostName: Expressions.host_name,
+    ir.Template: Expressions.concatenation,
+    ir.ListLiteral: Expressions.list_literal,
+    ir.SetLiteral: Expressions.set_literal,
+    ir.MapLiteral: Expressions.map_literal,
+    ir.SchemaRef: Expressions.schema,
+    ir.Unary: Expressions.unary,
+    ir.Binary: Expressions.binary,
+    ir.Compare: Expressions.compare,
+    ir.Logical: Expressions.logical,
+    ir.Truthy: Expressions.truthy,
+    ir.Conditional: Expressions.conditional,
+    ir.Field: Expressions.lookup,
+    ir.Index: Expressions.lookup,
+    ir.Slice: Expressions.slice,
+    ir.Comprehension: Expressions.comprehension,
+    ir.Function: lambda self, node: self.function_value(node),
+    ir.Call: Expressions.call,
+    ir.MethodCall: Expressions.method_call,
+    ir.BuiltinCall: Expressions.builtin_call,
+    ir.ServiceCall: Expressions.service_call,
+    ir.Pause: Expressions.pause,
+    ir.RuntimeCall: Expressions.runtime_call,
+    ir.RuntimeAttribute: Expressions.runtime_attribute,
+    ir.RuntimeValue: Expressions.runtime_value,
+    ir.RunRef: Expressions.run,
+    ir.IsUnset: Expressions.is_unset,
+    ir.Steps: Expressions.steps,
+}

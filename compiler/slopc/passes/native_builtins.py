@@ -8,22 +8,24 @@ from slopc.passes.inference.builtin_rules import constant_key, replacement_growt
 from slopc.passes.natives import Natives
 from slopc.passes.purity import row_of
 
+Form = Literal[
+    "function",  # name(a, b)
+    "math",  # math's name(a)
+    "method",  # a.name(b)
+    "statement",  # a.name(b), which gives nothing, so its result must not be used
+    "keyed",  # name(a, key=b)
+    "entry",  # a[b]
+    "slice",  # a[b:c]
+    "prefix",  # a[:b]
+    "contains",  # b in a
+    "view",  # list(a.name())
+    "is_none",  # a is None
+    "text",  # the printed form of a
+]
+
 
 class Spelling(NamedTuple):
-    """A `statement` is a method that gives nothing, so its result must not be used."""
-
-    form: Literal[
-        "function",
-        "method",
-        "statement",
-        "keyed",
-        "entry",
-        "prefix",
-        "contains",
-        "view",
-        "is_none",
-        "text",
-    ]
+    form: Form
     name: str = ""
 
 
@@ -33,26 +35,30 @@ _SIZED = t.STR | t.LIST | t.MAP | t.SET
 _BY_KINDS: dict[str, list[tuple[tuple[int, ...], Spelling]]] = {}
 
 
-def _allow(names: str, form: str, *signatures: tuple[int, ...]) -> None:
+def _allow(
+    names: str, form: Form, *signatures: tuple[int, ...], as_name: str = ""
+) -> None:
     for name in names.split():
-        spelling = Spelling(form, name)  # type: ignore[arg-type]
+        spelling = Spelling(form, as_name or name)
         _BY_KINDS.setdefault(name, []).extend((kinds, spelling) for kinds in signatures)
 
 
 _allow("len", "function", (_SIZED,))
-_allow("abs", "function", (t.NUMBER,))
+_allow("abs int float", "function", (t.NUMBER,))
 _allow("min max", "function", (t.NUMBER, t.NUMBER), (t.INT, t.INT, t.INT))
-_allow("int float", "function", (t.NUMBER,))
 _allow("bool", "function", (_ANYTHING,))
-_allow("upper lower split", "method", (t.STR,))
+_allow("sqrt floor ceil exp sin cos", "math", (t.NUMBER,))
+_allow("upper lower capitalize split isalpha isalnum isspace", "method", (t.STR,))
+_allow("isdigit", "method", (t.STR,), as_name="isdecimal")
+_allow("split_words", "method", (t.STR,), as_name="split")
 _allow("strip lstrip rstrip", "method", (t.STR,), (t.STR, t.STR))
-_allow("startswith endswith find", "method", (t.STR, t.STR))
+_allow("startswith endswith find count", "method", (t.STR, t.STR))
 _allow("pop", "method", (t.LIST,))
 _allow("append", "statement", (t.LIST, _ANYTHING))
-_allow("add", "statement", (t.SET, t.STR))
-_allow("contains", "contains", (t.STR, t.STR))
-_allow("has_key", "contains", (t.MAP, _ANYTHING))
-_allow("keys values", "view", (t.MAP,))
+_allow("add", "statement", (t.SET, t.SCALAR))
+_allow("slice", "slice", (t.STR, t.INT), (t.STR, t.INT, t.INT))
+_allow("slice", "slice", (t.LIST, t.INT), (t.LIST, t.INT, t.INT))
+_allow("str", "text", (_ANYTHING,))
 
 
 def spelling_of(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
@@ -64,52 +70,76 @@ def spelling_of(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
             kind == _ANYTHING or natives.holds(arg, kind)
             for arg, kind in zip(args, kinds)
         ):
-            if spelling.form == "contains" and not isinstance(
-                args[1], (ir.Const, ir.Name)
-            ):
-                return None  # `in` evaluates its operands the other way round.
-            if spelling.form == "view" and any(
-                c.open for c in facts.type_of(args[0]).cells
-            ):
-                return None
             return spelling
-    first = args[0]
-    match name, len(args):
-        case "str", 1:
-            return Spelling("text")
-        case "is_none", 1 if isinstance(first, (ir.Name, ir.Field, ir.Index)):
-            return Spelling("is_none")
-        case "split", 2 if natives.holds(first, t.STR) and constant_key(args[1]):
+    if natives.holds(args[0], t.STR):
+        return _on_text(call, natives)
+    if natives.holds(args[0], t.MAP):
+        return _on_map(call, natives)
+    if facts.type_of(args[0]).only(t.LIST):
+        return _on_list(call, natives)
+    if name == "is_none" and isinstance(args[-1], (ir.Name, ir.Field, ir.Index)):
+        return Spelling("is_none") if len(args) == 1 else None
+    return None
+
+
+def _on_text(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
+    match call.name, call.args:
+        case "split", [_, separator] if constant_key(separator):
             return Spelling("method", "split")
-        case "get", 2 | 3 if access := natives.entry(first, constant_key(args[1])):
+        case "replace", _ if _grows_little(call, natives):
+            return Spelling("method", "replace")
+        case "contains", _:
+            return _membership(call, natives)
+    return None
+
+
+def _on_map(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
+    mapping = call.args[0]
+    match call.name, call.args[1:]:
+        case "keys" | "values", []:
+            declared = any(cell.open for cell in natives.type_of(mapping).cells)
+            return None if declared else Spelling("view", call.name)
+        case "get", [key, *default] if len(default) <= 1:
+            access = natives.entry(mapping, constant_key(key))
             if access == "get":
                 return Spelling("method", "get")
-            if all(isinstance(default, ir.Const) for default in args[2:]):
+            if access and all(isinstance(unused, ir.Const) for unused in default):
                 return Spelling("entry")
-        case "sum", 1 if natives.holds(first, t.LIST) and facts.elements(first).only(
-            t.INT
-        ):
-            return Spelling("function", "sum")
-        case "sorted" | "min" | "max", 1 if natives.holds(first, t.LIST):
-            return (
-                Spelling("function", name)
-                if _is_ordered(facts.elements(first))
-                else None
-            )
-        case "sorted" | "min" | "max", 2 if facts.type_of(first).only(t.LIST):
-            return Spelling("keyed", name) if _is_sort_key(args[1], natives) else None
-        case "take", 2 if natives.holds(first, t.LIST) and natives.holds(
-            args[1], t.INT
-        ):
-            return Spelling("prefix") if facts.type_of(args[1]).low >= 0 else None
-        case "replace", 3 if natives.holds(first, t.STR) and _grows_little(
-            call, natives
-        ):
-            return Spelling("method", "replace")
-        case "any" | "all", 1 if (
-            isinstance(first, ir.Comprehension) and first.kind == "list"
-        ):
+        case "has_key" | "contains", _:
+            return _membership(call, natives)
+    return None
+
+
+def _on_list(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
+    name, items = row_of(call).name, call.args[0]
+    elements = natives.facts.elements(items) if natives.holds(items, t.LIST) else t.ANY
+    match name, call.args[1:]:
+        case "sum", [] if elements.only(t.INT):
             return Spelling("function", name)
+        case "sorted" | "min" | "max", [] if _is_ordered(elements):
+            return Spelling("function", name)
+        case "sorted" | "min" | "max", [key] if _is_sort_key(key, natives):
+            return Spelling("keyed", name)
+        case "any" | "all", [] if isinstance(items, ir.Comprehension):
+            return Spelling("function", name)
+        case "take", [count] if natives.holds(items, t.LIST):
+            wanted = natives.type_of(count)
+            return (
+                Spelling("prefix") if wanted.only(t.INT) and wanted.low >= 0 else None
+            )
+        case "contains", _:
+            return _membership(call, natives)
+    return None
+
+
+def _membership(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
+    """`in` evaluates its operands the other way round, so the order must not matter."""
+    match call.args:
+        case [container, item] if natives.finds(item, container):
+            steady = isinstance(item, ir.Const) or not natives.can_fail(container)
+            return (
+                Spelling("contains") if steady and not natives.can_fail(item) else None
+            )
     return None
 
 

@@ -102,6 +102,9 @@ class Natives:
                 or (later and not is_plain(later))
             ):
                 return None
+        elif isinstance(node, ir.BuiltinCall):
+            if node.name not in ("first", "last", "nth"):
+                return None
         elif not isinstance(node, (ir.Name, ir.Call)):
             return None
         return value.without_none()

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from slop_runtime.context import ACTIVE_RUN
 from slop_runtime.errors import LimitExceeded
+from slop_runtime.run import Run
 
 BUSY_SECONDS = 8
 TICK_SECONDS = 0.25
@@ -18,23 +19,30 @@ TICK_SECONDS = 0.25
 
 class _Watch:
     def __init__(self) -> None:
+        self._run: Run | None = None
         self._calls = 0
         self._busy = 0.0
 
     def tick(self, *_: object) -> None:
-        run = ACTIVE_RUN.get(None)
-        if run is None:  # The time went to a service or a backend, not to the program.
+        active = ACTIVE_RUN.get(None)
+        run = self._run = active or self._run
+        if run is None or (active is None and _is_waiting_for_host(run)):
             return
         calls = run.result.usage.llm_calls + run.result.usage.service_calls
         self._busy = self._busy + TICK_SECONDS if calls == self._calls else 0
         self._calls = calls
-        if self._busy >= BUSY_SECONDS:
+        if self._busy >= BUSY_SECONDS and active is not None:
             raise LimitExceeded(
                 f"the program computed for {BUSY_SECONDS} seconds without calling a model"
                 " or a service, and may never end; to allow that, set a limit of your own"
                 " with --max-seconds or --max-iterations",
                 limit="seconds",
             )
+
+
+def _is_waiting_for_host(run: Run) -> bool:
+    requests = (branch.request for branch in run.scheduler.waiting.values())
+    return any(request and request.kind != "sleep" for request in requests)
 
 
 @contextmanager

@@ -148,6 +148,11 @@ def _whole_number(use: Use) -> Type | None:
     return t.integer(growth=max(growth, t.PARSED_GROWTH))
 
 
+@_rule("round")
+def _rounded(use: Use) -> Type:
+    return _whole_number(use) or numbers_in(t.ANY)
+
+
 @_rule("abs")
 def _absolute(use: Use) -> Type:
     number = numbers_in(use.args[0])
@@ -187,9 +192,34 @@ def _part(use: Use) -> Type | None:
     source = use.args[0]
     if use.node.name in ("take", "drop") and source.only(t.INT):
         source = use.rest
+    if source.only(t.STR) and use.node.name in ("slice", "reverse"):
+        return source._replace(words=None)
     if not source.only(t.LIST):
         return None
     return use.list_of(use.store.elements(source))
+
+
+@_rule("concat interleave")
+def _joined(use: Use) -> Type:
+    return use.list_of(t.join(use.items, use.store.elements(use.rest)))
+
+
+@_rule("flatten flat_map")
+def _flattened(use: Use) -> Type | None:
+    if use.node.name == "flatten" and use.rest.kinds:
+        return None
+    outer = use.call_back(use.items) if use.node.name == "flat_map" else use.items
+    kept = t.NOTHING if outer.only(t.LIST) else outer
+    return use.list_of(t.join(kept, use.store.elements(outer)))
+
+
+@_rule("chunk window partition")
+def _in_groups(use: Use) -> Type | None:
+    if not use.args[0].only(t.LIST):
+        return None
+    if use.node.name == "partition":
+        use.call_back(use.items)
+    return use.list_of(use.list_of(use.items, "group"))
 
 
 @_rule("map")
@@ -215,7 +245,10 @@ def _question(use: Use) -> Type:
 
 @_rule("first last nth find")
 def _one_item(use: Use) -> Type | None:
-    if not use.args[0].only(t.LIST):
+    if use.args[0].may(t.STR) and use.node.name == "find":
+        in_text = t.join(use.args[0], use.rest).only(t.STR)
+        return t.integer(-1, 1 << 62) if in_text else None
+    if not use.args[0].only(t.LIST | t.STR):
         return None
     if row_of(use.node).calls_back:
         use.call_back(use.items)

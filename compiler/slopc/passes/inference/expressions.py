@@ -1,6 +1,7 @@
 """The type of each expression, given what the slots hold so far."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from slopc import ir
 from slopc.passes.inference import builtin_rules
@@ -34,14 +35,9 @@ class Expressions:
         self._sites: dict[ir.Expr, Hashable] = {}
         """The rows of a long literal table share their cells."""
         self._feed_bits: dict[ir.Expr, int] = {}
-        self._rules = {
-            kind: rule
-            for kind in ir.Expr.__subclasses__()
-            if (rule := getattr(self, f"_{kind.__name__}", None))
-        }
 
     def evaluate(self, node: ir.Expr) -> Type:
-        value: Type = self._rules[type(node)](node)
+        value = _RULES[type(node)](self, node)
         self.types[node] = value
         if (
             value.growth
@@ -77,44 +73,42 @@ class Expressions:
         for var, value in zip(loop.targets, columns):
             self.assign(var, value)
 
-    def _Const(self, node: ir.Const) -> Type:
+    def _const(self, node: ir.Const) -> Type:
         return t.of_constant(node.value)
 
-    def _Name(self, node: ir.Name) -> Type:
+    def _name(self, node: ir.Name) -> Type:
         value = self.store.read(self.store.variable(node.var))
         return t.join(value, t.ANY) if node.maybe_unset else value
 
-    def _BuiltinRef(self, node: ir.BuiltinRef) -> Type:
+    def _builtin_ref(self, node: ir.BuiltinRef) -> Type:
         return self.store.callee(node.name).type
 
-    def _Function(self, node: ir.Function) -> Type:
+    def _function(self, node: ir.Function) -> Type:
         return self.store.callee(node).type
 
-    def _HostName(self, node: ir.HostName) -> Type:
+    def _host_name(self, node: ir.HostName) -> Type:
         return _FROM_HOST
 
-    def _SchemaRef(self, node: ir.Expr) -> Type:
+    def _opaque(self, node: ir.Expr) -> Type:
         return t.ANY
 
-    _RunRef = _SchemaRef
-
-    def _RuntimeValue(self, node: ir.RuntimeValue) -> Type:
+    def _runtime_value(self, node: ir.RuntimeValue) -> Type:
         return t.NOTHING if node.name.name == "UNSET" else t.ANY
 
-    def _IsUnset(self, node: ir.IsUnset) -> Type:
+    def _is_unset(self, node: ir.IsUnset) -> Type:
         return t.BOOL_TYPE
 
-    def _Pause(self, node: ir.Pause) -> Type:
+    def _pause(self, node: ir.Pause) -> Type:
         if node.reason is not None:
             self.store.print(self.evaluate(node.reason))
         return t.ANY
 
-    def _Steps(self, node: ir.Steps) -> Type:
+    def _steps(self, node: ir.Steps) -> Type:
         for var, step in node.steps:
             self.assign(var, self.evaluate(step))
         return self.evaluate(node.result)
 
-    def _Template(self, node: ir.Template) -> Type:
+    def _template(self, node: ir.Template) -> Type:
         return self._concatenation(node, self._all(node.parts))
 
     def _concatenation(self, node: ir.Expr, parts: list[Type]) -> Type:
@@ -136,16 +130,16 @@ class Expressions:
             self.doubling.add(node)
         return t.STR_TYPE._replace(feeds=feeds | own)
 
-    def _ListLiteral(self, node: ir.ListLiteral) -> Type:
+    def _list_literal(self, node: ir.ListLiteral) -> Type:
         site = self._sites.get(node, node)
         if site is not node or len(node.items) > LONG_TABLE:
             self._sites.update(dict.fromkeys(node.items, (site, "row")))
         return self.store.container(site, "list", t.join_all(self._all(node.items)))
 
-    def _SetLiteral(self, node: ir.SetLiteral) -> Type:
+    def _set_literal(self, node: ir.SetLiteral) -> Type:
         return self.store.container(node, "set", t.join_all(self._all(node.items)))
 
-    def _MapLiteral(self, node: ir.MapLiteral) -> Type:
+    def _map_literal(self, node: ir.MapLiteral) -> Type:
         store = self.store
         keys = frozenset(
             k for key, _ in node.entries if (k := constant_key(key)) is not None
@@ -164,7 +158,7 @@ class Expressions:
             store.write(slot, self.evaluate(value))
         return cell.type
 
-    def _Comprehension(self, node: ir.Comprehension) -> Type:
+    def _comprehension(self, node: ir.Comprehension) -> Type:
         for clause in node.clauses:
             self.bind_targets(clause)
             self._all(clause.conditions)
@@ -175,13 +169,13 @@ class Expressions:
             return t.BOOL_TYPE
         return self.store.container(node, node.kind, element)
 
-    def _Unary(self, node: ir.Unary) -> Type:
+    def _unary(self, node: ir.Unary) -> Type:
         operand = self.evaluate(node.operand)
         if node.operator == "not":
             return t.BOOL_TYPE
         return negated(operand) if node.operator == "-" else numbers_in(operand)
 
-    def _Binary(self, node: ir.Binary) -> Type:
+    def _binary(self, node: ir.Binary) -> Type:
         store, operator = self.store, node.operator
         left, right = self.evaluate(node.left), self.evaluate(node.right)
         result = arithmetic(operator, left, right)
@@ -216,7 +210,7 @@ class Expressions:
                 return self._calls_self(node.right) and self._calls_self(node.left)
         return False
 
-    def _Compare(self, node: ir.Compare) -> Type:
+    def _compare(self, node: ir.Compare) -> Type:
         left = self.evaluate(node.first)
         for operator, operand in node.links:
             if operator.endswith("in"):
@@ -224,21 +218,21 @@ class Expressions:
             left = self.evaluate(operand)
         return t.BOOL_TYPE
 
-    def _Logical(self, node: ir.Logical) -> Type:
+    def _logical(self, node: ir.Logical) -> Type:
         *earlier, last = self._all(node.operands)
         if node.operator == "or":
             earlier = [operand.without_none() for operand in earlier]
         return t.join_all([*earlier, last])
 
-    def _Truthy(self, node: ir.Truthy) -> Type:
+    def _truthy(self, node: ir.Truthy) -> Type:
         self.evaluate(node.value)
         return t.BOOL_TYPE
 
-    def _Conditional(self, node: ir.Conditional) -> Type:
+    def _conditional(self, node: ir.Conditional) -> Type:
         self.evaluate(node.test)
         return t.join(self.evaluate(node.then), self.evaluate(node.otherwise))
 
-    def _Field(self, node: ir.Field) -> Type:
+    def _field(self, node: ir.Field) -> Type:
         base = self.evaluate(node.base)
         found = self._entry(base, node.name)
         if base.kinds & ~(t.MAP | t.NONE) or (node.optional and base.kinds & t.NONE):
@@ -251,7 +245,7 @@ class Expressions:
             found = t.join(found, Type(t.HOST_FUNCTION))
         return found if self.store.has_key(base, key) else t.join(found, t.NONE_TYPE)
 
-    def _Index(self, node: ir.Index) -> Type:
+    def _index(self, node: ir.Index) -> Type:
         base = self.evaluate(node.base)
         self.store.print(self.evaluate(node.index))
         found = self._entry(base, constant_key(node.index))
@@ -259,7 +253,7 @@ class Expressions:
         found = t.join(found, self.store.elements(base._replace(cells=others)))
         return t.join(found, t.NONE_TYPE) if node.optional else found
 
-    def _Slice(self, node: ir.Slice) -> Type:
+    def _slice(self, node: ir.Slice) -> Type:
         base = self.evaluate(node.base)
         self._all(tuple(end for end in (node.start, node.stop, node.step) if end))
         found = t.NOTHING
@@ -269,16 +263,16 @@ class Expressions:
             found = t.join(found, t.STR_TYPE._replace(feeds=self.store.print(base)))
         return found
 
-    def _Call(self, node: ir.Call) -> Type:
+    def _call(self, node: ir.Call) -> Type:
         callee, args = self.evaluate(node.callee), self._all(node.args)
         return self.calls.call(node, callee, args, self._named(node.kwargs))
 
-    def _MethodCall(self, node: ir.MethodCall) -> Type:
+    def _method_call(self, node: ir.MethodCall) -> Type:
         receiver, args = self.evaluate(node.receiver), self._all(node.args)
         named = self._named(node.kwargs)
         return self.calls.stored_method(node, receiver, node.name, args, named)
 
-    def _BuiltinCall(self, node: ir.BuiltinCall) -> Type:
+    def _builtin_call(self, node: ir.BuiltinCall) -> Type:
         args, named = self._all(node.args), self._named(node.kwargs)
         use = builtin_rules.Use(node, args, dict(named), self.store, self.calls)
         result = builtin_rules.result_of(use)
@@ -292,11 +286,11 @@ class Expressions:
             result = t.join(result, stored)
         return result
 
-    def _ServiceCall(self, node: ir.ServiceCall) -> Type:
+    def _service_call(self, node: ir.ServiceCall) -> Type:
         values = self._all(node.args) + [value for _, value in self._named(node.kwargs)]
         return self.calls.service(node, values)
 
-    def _RuntimeCall(self, node: ir.RuntimeCall) -> Type:
+    def _runtime_call(self, node: ir.RuntimeCall) -> Type:
         if isinstance(node.callee, ir.RuntimeAttribute):
             self.evaluate(node.callee)
         for value in self._all(node.args) + [v for _, v in self._named(node.kwargs)]:
@@ -305,6 +299,41 @@ class Expressions:
                 self.calls.give_to_runtime(node, callee)
         return _RUNTIME_RESULTS.get(node.returns, t.ANY)
 
-    def _RuntimeAttribute(self, node: ir.RuntimeAttribute) -> Type:
+    def _runtime_attribute(self, node: ir.RuntimeAttribute) -> Type:
         self.evaluate(node.base)
         return _RUNTIME_RESULTS.get(node.returns, t.ANY)
+
+
+_RULES: dict[type, Callable[[Expressions, Any], Type]] = {
+    ir.Const: Expressions._const,
+    ir.Name: Expressions._name,
+    ir.BuiltinRef: Expressions._builtin_ref,
+    ir.Function: Expressions._function,
+    ir.HostName: Expressions._host_name,
+    ir.SchemaRef: Expressions._opaque,
+    ir.RuntimeValue: Expressions._runtime_value,
+    ir.IsUnset: Expressions._is_unset,
+    ir.Pause: Expressions._pause,
+    ir.Steps: Expressions._steps,
+    ir.Template: Expressions._template,
+    ir.ListLiteral: Expressions._list_literal,
+    ir.SetLiteral: Expressions._set_literal,
+    ir.MapLiteral: Expressions._map_literal,
+    ir.Comprehension: Expressions._comprehension,
+    ir.Unary: Expressions._unary,
+    ir.Binary: Expressions._binary,
+    ir.Compare: Expressions._compare,
+    ir.Logical: Expressions._logical,
+    ir.Truthy: Expressions._truthy,
+    ir.Conditional: Expressions._conditional,
+    ir.Field: Expressions._field,
+    ir.Index: Expressions._index,
+    ir.Slice: Expressions._slice,
+    ir.Call: Expressions._call,
+    ir.MethodCall: Expressions._method_call,
+    ir.BuiltinCall: Expressions._builtin_call,
+    ir.ServiceCall: Expressions._service_call,
+    ir.RuntimeCall: Expressions._runtime_call,
+    ir.RuntimeAttribute: Expressions._runtime_attribute,
+    ir.RunRef: Expressions._opaque,
+}
