@@ -1,6 +1,8 @@
 """The examples in golden/. `slopc golden -o golden` refreshes their modules."""
 
 import importlib
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -180,3 +182,27 @@ def test_modules():
 def test_flows_converge_on_echo(name, calls):
     result = golden(name).run(llm="echo")
     assert (result.status, result.usage.llm_calls) == ("converged", calls)
+
+
+def test_a_caller_sees_the_types_of_input_and_outputs(tmp_path):
+    caller = tmp_path / "caller.py"
+    caller.write_text(
+        "from extract_and_classify import run\n"
+        'run({"email": "hi"}).outputs[0]["queue"].upper()\n'
+        'run({"email": 1})\n'
+        'run({"email": "hi"}).outputs[0]["quue"]\n'
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--cache-dir",
+        "cache",
+        "caller.py",
+    ]
+    env = os.environ | {"MYPYPATH": str(GOLDEN)}
+    said = subprocess.run(
+        command, cwd=tmp_path, env=env, capture_output=True, text=True
+    ).stdout
+    assert re.findall(r"caller.py:(\d+): error", said) == ["3", "4"]

@@ -11,7 +11,7 @@ from slop_runtime.errors import InputError, LimitExceeded, RunError, ScriptError
 from slop_runtime.layers import install_layers
 from slop_runtime.limits import Plan
 from slop_runtime.options import FilePath, RunOptions, check_options
-from slop_runtime.result import Event, Result
+from slop_runtime.result import Event, Output, Result
 from slop_runtime.run import Run, Stop
 from slop_runtime.scheduler import Scheduler
 from slop_runtime.source_map import SourceMap
@@ -31,8 +31,13 @@ STREAMED_OUTPUT_ROOM = 1 << 17
 """Bytes of outputs that a run keeps, roughly, if it streams them and may never end."""
 
 
-class Program(Generic[Input]):
+class Program(Generic[Input, Output]):
     """`main` is the script, or the flows of a file by name."""
+
+    if not TYPE_CHECKING:
+
+        def __class_getitem__(cls, _: object) -> type:
+            return cls  # `Generic` would insist on both arguments.
 
     def __init__(
         self,
@@ -59,13 +64,15 @@ class Program(Generic[Input]):
         self._output_schema = output
         self._rolls_back = rolls_back
 
-    def run(self, input: Input | None = None, **options: Unpack[RunOptions]) -> Result:
+    def run(
+        self, input: Input | None = None, **options: Unpack[RunOptions]
+    ) -> Result[Output]:
         """Run to the end. This also works inside a running event loop."""
         return blocking.drive(self.open(input, options))
 
     async def arun(
         self, input: Input | None = None, **options: Unpack[RunOptions]
-    ) -> Result:
+    ) -> Result[Output]:
         """Run on the caller's event loop. Cancelling the task stops the run."""
         from slop_runtime.drivers import looped
 
@@ -94,7 +101,7 @@ class Program(Generic[Input]):
         *,
         answer: Any = UNSET,
         **options: Unpack[RunOptions],
-    ) -> Result:
+    ) -> Result[Output]:
         """Finish the run in a journal. `answer` is what its `pause` gives."""
         from slop_runtime.durable.resume import resume
 
@@ -107,7 +114,7 @@ class Program(Generic[Input]):
         *,
         answer: Any = UNSET,
         **options: Unpack[RunOptions],
-    ) -> Result:
+    ) -> Result[Output]:
         from slop_runtime.durable.resume import aresume
 
         return await aresume(self, journal, answer, options)

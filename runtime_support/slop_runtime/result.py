@@ -1,9 +1,16 @@
 """What a run gives back, at its end and along the way."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from slop_runtime.limits import Usage
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Output = typing_extensions.TypeVar("Output", default=Any)
+else:  # Python 3.11 has no defaults for type variables.
+    Output = TypeVar("Output")
 
 Status = Literal[
     "completed",
@@ -38,12 +45,12 @@ class Expectation:
 
 
 @dataclass
-class Result:
+class Result(Generic[Output]):
     """The status is `failed` only on the result that a `RunError` carries."""
 
     status: Status = "completed"
     reason: str | None = None
-    outputs: list[Any] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
     value: Any = None
     usage: Usage = field(default_factory=Usage)
     agents: dict[str, AgentResult] = field(default_factory=dict)

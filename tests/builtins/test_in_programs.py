@@ -60,7 +60,7 @@ RESULTS = {
 FAILURES = {
     'int("1_0")': 'cannot convert "1_0" to an int',
     'float("1e999")': "too large for a float",
-    "sqrt(-1)": "`sqrt` is not defined for -1",
+    "sqrt(-1)": "`sqrt` is not defined for a negative number",
     "sum([1, true])": "`sum` needs numbers, not a bool",
     "max([])": "`max` has no values",
     'sorted([1, "a"])': "cannot order an int and a string",

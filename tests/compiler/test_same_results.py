@@ -59,3 +59,12 @@ def test_inference_on_and_off_agree_with_a_plain_interpreter(seed):
     assert typed.iterations == untyped.iterations
     assert module.PLAN.iterations is None or typed.iterations <= module.PLAN.iterations
     assert seen == interpreted(source, Host())
+
+
+@pytest.mark.parametrize("seed", SEEDS[:30])
+def test_caught_errors_read_the_same_with_inference_on_and_off(seed):
+    source = program(seed).replace("emit(e.line)", "emit(str(e))")
+    on, off = (
+        Host().observe(build(source, infer=infer).run) for infer in (True, False)
+    )
+    assert on == off

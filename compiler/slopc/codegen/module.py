@@ -154,10 +154,8 @@ class _ModulePrinter(Statements):
             for node in nodes
         ):
             settings.append(("rolls_back", syntax.constant(True)))
-        typed = (
-            schema(module.input_shape)
-            if module.input_shape
-            else self.records.annotation(ANY)
-        )
-        program = build.subscript(self.imports.of(RUNTIME, "Program"), typed)
+        given, emitted = module.input_shape, module.output_shape
+        types = [schema(given) if given else self.records.annotation(ANY)]
+        types += [schema(emitted)] if emitted else []
+        program = build.subscript(self.imports.of(RUNTIME, "Program"), *types)
         return build.call(program, [main, cst.Name("PLAN")], settings)

@@ -45,7 +45,7 @@ class Writer:
         self.variables = variables = analysis.variables
         self.facts = analysis.facts
         self.effects = effects = analysis.effects
-        self.natives = natives = Natives(analysis.facts)
+        self.natives = natives = Natives(analysis.facts, variables)
         self.guards = guards = Guards(module, variables, natives, effects)
         self.layout = Layout(module, variables, effects, guards)
         self.names = Names(module, variables, self.layout)

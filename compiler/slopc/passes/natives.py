@@ -1,6 +1,6 @@
 """Where Python's own operation means the same as the program's, given the types.
 
-Python may fail in other words than the helper would, but in exactly the same cases.
+It must fail in the same cases too; the runtime puts its errors in the helper's words.
 """
 
 from typing import Literal
@@ -11,6 +11,7 @@ from slopc.passes.inference import types as t
 from slopc.passes.inference.builtin_rules import SMALL_COUNT, constant_key
 from slopc.passes.inference.types import Type
 from slopc.passes.purity import is_plain
+from slopc.passes.variables import Variables
 
 Access = Literal["subscript", "get"]
 _LOOSE = (
@@ -28,7 +29,8 @@ _ORDERINGS = ("<", "<=", ">", ">=")
 
 
 class Natives:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, variables: Variables) -> None:
+        self._wording_shows = variables.reads_error_text()
         self.facts = facts
         self.type_of = facts.type_of
         self.checked_afterwards: set[ir.Binary] = set()
@@ -94,7 +96,10 @@ class Natives:
         if not value.only(t.NUMBER | t.NONE) or value.only(t.NONE):
             return None
         if isinstance(node, (ir.Field, ir.Index)):
-            # Read by subscript, a missing entry fails before `later` is evaluated.
+            # Read by subscript, a missing entry fails in other words than none would,
+            # and before `later` is evaluated.
+            if self._wording_shows:
+                return None
             declared = any(cell.open for cell in self.type_of(node.base).cells)
             if (
                 self.access(node) != "get"

@@ -103,6 +103,19 @@ class Variables:
         """Whether a read may come before any assignment, and so see the host's value."""
         return any(read.maybe_unset for read in self.reads.get(var, ()))
 
+    def reads_error_text(self) -> bool:
+        """Whether the program looks at more of a caught error than its line."""
+        lines = {
+            node.base
+            for nodes in self.own_nodes.values()
+            for node in nodes
+            if isinstance(node, ir.Field) and node.name == "line"
+        }
+        errors = (
+            v for v, source in self.introduced.items() if isinstance(source, ir.Handler)
+        )
+        return any(not lines.issuperset(self.reads.get(var, ())) for var in errors)
+
     def free(self, function: ir.Function) -> list[ir.Var]:
         """The outer variables that a function, or one nested in it, mentions."""
         if function not in self._free:

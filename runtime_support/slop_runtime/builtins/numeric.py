@@ -9,7 +9,7 @@ from slop_runtime.builtins.table import builtin
 from slop_runtime.context import active_run
 from slop_runtime.errors import ScriptError
 from slop_runtime.values.arithmetic import power
-from slop_runtime.values.faults import float_overflow
+from slop_runtime.values.faults import float_overflow, negative_root, not_finite
 from slop_runtime.values.kinds import NUMBERS
 from slop_runtime.values.printing import shown
 
@@ -40,7 +40,7 @@ def _whole(name: str, function: Callable[[float], int], number: Any) -> int:
     if type(number) is int:
         return number
     if not math.isfinite(need_float(name, number)):
-        raise _undefined(name, number)
+        raise not_finite()
     return function(number)
 
 
@@ -119,6 +119,8 @@ def atan2(y: Any, x: Any) -> float:
 @builtin("Math", "sqrt(16)")
 def sqrt(number: Any) -> float:
     """The square root, always a float."""
+    if type(number) in NUMBERS and number < 0:
+        raise negative_root()
     return _real("sqrt", math.sqrt, number)
 
 

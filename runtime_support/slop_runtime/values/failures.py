@@ -114,12 +114,10 @@ _WORDINGS: dict[str, Callable[..., ScriptError]] = {
     ),
     r"(slice|range)(?: step cannot|\(\) arg 3 must not) be zero": faults.zero_step,
     r"(?:cannot access \w+ variable|name) '(\w+)'": _unassigned,
-    r"cannot convert float (?:NaN|infinity)": lambda: ScriptError(
-        "only a finite number can become an int"
-    ),
-    r"math domain error": lambda: ScriptError("this operation has no real result"),
+    r"cannot convert float (?:NaN|infinity)": faults.not_finite,
+    r"math domain error|expected a nonnegative input": faults.negative_root,
     r"(min|max)\(\) (?:arg is an empty|iterable argument is empty)": lambda name: ScriptError(
-        f"`{name}` needs at least one value, but the list is empty"
+        f"`{name}` has no values to choose from"
     ),
     r"empty separator": lambda: ScriptError("the separator cannot be empty"),
     r"pop from empty list": lambda: ScriptError("cannot pop from an empty list"),

@@ -70,3 +70,11 @@ def function_label(qualified_name: str) -> str:
 def source_name(name: str) -> str:
     """The author's name, without the underscore that a clash in Python added."""
     return name if name.endswith("__") else name.removesuffix("_") or name
+
+
+def negative_root() -> ScriptError:
+    return ScriptError("`sqrt` is not defined for a negative number")
+
+
+def not_finite() -> ScriptError:
+    return ScriptError("only a finite number can become an int")
