@@ -10,8 +10,11 @@ _CHUNK_HEADER = "async def chunk():\n    pass\n"
 
 
 def format_module(code: str, tree: ast.Module) -> str:
-    """`tree` is the parsed `code`, in which no statement spans lines but by its blocks."""
+    """`tree` is the parsed `code`, which ends with the plan and the program."""
     lines = [f"{line}\n" for line in code.split("\n")[:-1]]
+    # The plan is often the only long line, and black reads twice all that it changes.
+    plan_line = tree.body[-2].lineno - 1
+    lines, footer = lines[:plan_line], lines[plan_line:]
     formatted: dict[str, str] = {}
     for function in reversed(tree.body):
         if isinstance(function, (ast.FunctionDef, ast.AsyncFunctionDef)):
@@ -24,7 +27,7 @@ def format_module(code: str, tree: ast.Module) -> str:
     code = black.format_str("".join(lines), mode=_MODE)
     for placeholder, chunks_code in formatted.items():
         code = code.replace(f"\n{placeholder}", f"\n{chunks_code}")
-    return code
+    return f"{code}\n\n{black.format_str(''.join(footer), mode=_MODE)}"
 
 
 def _cuts(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[int]:

@@ -4,7 +4,7 @@ libcst's `PositionProvider` tracks every node and costs more than black does. Th
 the same printer state, which libcst does not export, for the chosen nodes alone.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -61,4 +61,15 @@ def render(
         points.append((line, column))
     # A statement and its expression may share a place; the expression comes later and wins.
     places = {(*points[m.start], *points[m.end]): m.span for m in printer.marks}
-    return opening + "".join(printer.tokens), places
+    return opening + "".join(_double_quoted(printer.tokens)), places
+
+
+def _double_quoted(tokens: list[str]) -> Iterator[str]:
+    """black would do this too, but it formats a second time whatever it had to change."""
+    in_f_string = False
+    for token in tokens:
+        if token in ('f"', '"'):
+            in_f_string = token == 'f"'
+        elif token[:1] == "'" and not (in_f_string or '"' in token or "\\'" in token):
+            token = f'"{token[1:-1]}"'
+        yield token

@@ -77,7 +77,7 @@ def escape(text: str, quote: str) -> str:
 
 
 def string(text: str) -> cst.SimpleString:
-    # Single quotes can stand inside an f-string; elsewhere black changes them.
+    # Single quotes can stand inside an f-string; elsewhere they are changed later.
     return cst.SimpleString(f"'{escape(text, chr(39))}'")
 
 

@@ -45,6 +45,8 @@ class Var:
 
 @node
 class Node:
+    __slots__ = ("__dict__", "known_children")
+
     span: Span
 
 

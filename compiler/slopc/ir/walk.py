@@ -11,9 +11,12 @@ N = TypeVar("N", bound=Node)
 
 
 def children(parent: Node) -> list[Node]:
-    """The nodes directly below `parent`, in the order of its fields."""
-    found: list[Node] = []
-    _collect(tuple(vars(parent).values()), found)
+    """The nodes directly below `parent`, in the order of its fields. Do not change it."""
+    found: list[Node] | None = getattr(parent, "known_children", None)
+    if found is None:
+        found = []
+        _collect(tuple(vars(parent).values()), found)
+        object.__setattr__(parent, "known_children", found)
     return found
 
 
@@ -37,21 +40,23 @@ def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
 
 def map_children(parent: N, change: Callable[[Any], Node]) -> N:
     """`parent` with `change` applied to each child; the same object if none changed."""
-    changed = {
-        name: new
-        for name, old in vars(parent).items()
-        if (new := _map_value(old, change)) is not old
-    }
-    return replace(parent, **changed) if changed else parent
+    old = children(parent)
+    new = [change(child) for child in old]
+    if new == old:
+        return parent
+    fresh = iter(new)
+    changes: Any = {name: _refill(value, fresh) for name, value in vars(parent).items()}
+    return type(parent)(**changes)
 
 
-def _map_value(value: Any, change: Callable[[Any], Node]) -> Any:
+def _refill(value: Any, fresh: Iterator[Node]) -> Any:
     if isinstance(value, Node):
-        return change(value)
-    if type(value) is tuple:
-        items = tuple([_map_value(item, change) for item in value])
-        return value if all(a is b for a, b in zip(items, value)) else items
-    return value
+        return next(fresh)
+    return (
+        tuple([_refill(item, fresh) for item in value])
+        if type(value) is tuple
+        else value
+    )
 
 
 def clone(original: N) -> N:
