@@ -33,8 +33,8 @@ def test_a_limit_of_the_users_own_takes_its_place(run, flag):
 
 
 def test_each_call_starts_the_count_again(run, monkeypatch):
-    monkeypatch.setattr(watchdog, "BUSY_SECONDS", 0.2)
-    assert run(SLOW.format(100) + "    llm.call('still here')\n") == 0
+    monkeypatch.setattr(watchdog, "BUSY_SECONDS", 0.6)
+    assert run(SLOW.format(200) + "    llm.call('still here')\n") == 0
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 from slop_runtime.context import ACTIVE_RUN
 from slop_runtime.errors import LimitExceeded
@@ -23,7 +24,7 @@ class _Watch:
         self._calls = 0
         self._busy = 0.0
 
-    def tick(self, *_: object) -> None:
+    def tick(self, _signal: int, frame: FrameType | None) -> None:
         active = ACTIVE_RUN.get(None)
         run = self._run = active or self._run
         if run is None or (active is None and _is_waiting_for_host(run)):
@@ -31,7 +32,8 @@ class _Watch:
         calls = run.result.usage.llm_calls + run.result.usage.service_calls
         self._busy = self._busy + TICK_SECONDS if calls == self._calls else 0
         self._calls = calls
-        if self._busy >= BUSY_SECONDS and active is not None:
+        # Only the program itself is interrupted, never the runtime between its steps.
+        if self._busy >= BUSY_SECONDS and run.source_map.of_caller(frame):
             raise LimitExceeded(
                 f"the program computed for {BUSY_SECONDS} seconds without calling a model"
                 " or a service, and may never end; to allow that, set a limit of your own"
