@@ -140,7 +140,8 @@ class Host:
 
     async def sleep(self, seconds: float) -> None:
         if self.inline:
-            time.sleep(seconds)
+            if seconds > 0:  # Even a sleep of zero waits for the system's timer.
+                time.sleep(seconds)
         else:
             import asyncio
 
