@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import count
 from pathlib import PurePath
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import slop_runtime.builtins  # noqa: F401  (fills the table of builtins)
 from slopc import ir
@@ -27,6 +27,7 @@ from slopc.passes.variables import Variables
 from slopc.size_limits import MAX_FILE_CHARACTERS
 from slopc.source_files import file_loader
 
+T = TypeVar("T")
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
     separate_rounds,
@@ -69,7 +70,7 @@ def _clean(text: str, filename: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _quoting_sources(work: Callable[[], Any], sources: dict[str, str]) -> Any:
+def _quoting_sources(work: Callable[[], T], sources: dict[str, str]) -> T:
     try:
         return on_deep_stack(work)
     except CompileError as failure:
@@ -110,18 +111,16 @@ def analyse(
             module, context, findings, variables, facts, Effects(variables, facts)
         )
 
-    analysis: Analysis = _quoting_sources(work, context.sources)
-    return analysis
+    return _quoting_sources(work, context.sources)
 
 
 def generate(analysis: Analysis, *, formatted: bool = True) -> str:
     """Code that is only run, and never read, can do without black."""
     from slopc.codegen import write_module
 
-    code: str = _quoting_sources(
+    return _quoting_sources(
         lambda: write_module(analysis, formatted), analysis.context.sources
     )
-    return code
 
 
 def import_code(code: str, name: str) -> ModuleType:

@@ -108,17 +108,13 @@ def _update_entry(node: ir.Update) -> ir.Stmt:
     calm = is_plain(node.value) and is_plain(target)
     base = target.base
     target = replace(
-        target, base=_keep(base, "container", kept, calm or _is_name(base))
+        target, base=_keep(base, "container", kept, calm or isinstance(base, ir.Name))
     )
     if isinstance(target, ir.Index):
         index = target.index
         target = replace(target, index=_keep(index, "key", kept, calm))
     update = _spell_out(node, target, ir.clone(target), node.value)
     return ir.Splice(node.span, (*kept, update))
-
-
-def _is_name(expr: ir.Expr) -> bool:
-    return isinstance(expr, ir.Name)
 
 
 def _keep(value: ir.Expr, name: str, into: list[ir.Stmt], repeatable: bool) -> ir.Expr:
