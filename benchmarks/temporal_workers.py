@@ -61,7 +61,7 @@ def dev_server():
 
 
 def work(folder, address, lost_after):
-    from slop_runtime.durable.temporal.worker import serve
+    from slop_runtime.temporal.worker import serve
 
     sys.path.insert(0, folder)
     ledger = os.open(Path(folder, "ledger"), os.O_WRONLY | os.O_APPEND)
@@ -79,8 +79,8 @@ def work(folder, address, lost_after):
 
 
 async def finish_despite_kill(address, runs, victim, calls_made, task_seconds):
-    from slop_runtime.durable.temporal.client import start
-    from slop_runtime.durable.temporal.protocol import connected
+    from slop_runtime.temporal.client import start
+    from slop_runtime.temporal.protocol import connected
 
     client = await connected(address)
     started = [

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, is_typeddict
 
 from slop_runtime.builtins.reference import describe
-from slop_runtime.builtins.table import BUILTINS, CONSTANTS, METHOD_ROWS, NAMESPACES
-from slop_runtime.verbs.table import VERBS
+from slop_runtime.llm.verbs.table import VERBS
+from slop_runtime.spec.builtins import BUILTINS, CONSTANTS, METHOD_ROWS, NAMESPACES
 
 DOCS = Path(__file__).parent
 VERBS_START, VERBS_END = "<!-- verbs -->", "<!-- /verbs -->"

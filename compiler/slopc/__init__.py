@@ -7,8 +7,8 @@ from os import PathLike, fspath
 from pathlib import PurePath
 from types import ModuleType
 
-from slopc.diagnostics import CompileError, Diagnostic
-from slopc.frontend import Loader
+from slopc.source.context import Loader
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 __all__ = ["CompileError", "Diagnostic", "compile_file", "compile_source", "load"]
 
@@ -45,7 +45,7 @@ def compile_file(
     include_dirs: Iterable[FilePath] = (),
     infer: bool = True,
 ) -> str:
-    from slopc.source_files import read_source
+    from slopc.source.files import read_source
 
     text = read_source(fspath(path))
     return compile_source(

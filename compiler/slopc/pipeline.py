@@ -11,21 +11,21 @@ from typing import Any, TypeVar
 
 import slop_runtime.builtins  # noqa: F401  (fills the table of builtins)
 from slopc import ir
-from slopc.deep_stack import on_deep_stack
-from slopc.diagnostics import CompileError, Diagnostic, error, with_sources
-from slopc.frontend import Context, Loader
+from slopc.facts.effects import Effects
+from slopc.facts.inference import Facts, infer_types
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
-from slopc.passes.effects import Effects
-from slopc.passes.inference import Facts, infer_types
 from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.pipelines import build_comprehensions
 from slopc.passes.resolve import resolve_names
 from slopc.passes.round_captures import box_changed_captures
 from slopc.passes.variables import Variables
-from slopc.size_limits import MAX_FILE_CHARACTERS
-from slopc.source_files import file_loader
+from slopc.source.context import Context, Loader
+from slopc.source.deep_stack import on_deep_stack
+from slopc.source.diagnostics import CompileError, Diagnostic, error, with_sources
+from slopc.source.files import file_loader
+from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
 T = TypeVar("T")
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}

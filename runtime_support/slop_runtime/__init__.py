@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import (
+from slop_runtime.base.errors import (
     InputError,
     Interrupted,
     JournalError,
@@ -18,11 +18,11 @@ from slop_runtime.errors import (
     ServiceError,
     TokenLimitError,
 )
-from slop_runtime.limits import Limits, Plan, Usage
+from slop_runtime.base.limits import Limits, Plan, Usage
+from slop_runtime.base.requests import Request, current_request
+from slop_runtime.base.result import Event, Result
+from slop_runtime.core.run import Run
 from slop_runtime.program import Program
-from slop_runtime.requests import Request, current_request
-from slop_runtime.result import Event, Result
-from slop_runtime.run import Run
 
 if TYPE_CHECKING:
     from slop_runtime.llm.guards import (

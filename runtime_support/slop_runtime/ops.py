@@ -1,7 +1,7 @@
 """The operators and helpers that generated code imports."""
 
-from slop_runtime.loops import Exit
-from slop_runtime.meter import Depth
+from slop_runtime.core.loops import Exit
+from slop_runtime.core.meter import Depth
 from slop_runtime.values.access import (
     field,
     index,

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
+from slop_runtime.base.errors import InputError, LimitExceeded, RunError, ScriptError
+from slop_runtime.base.limits import Plan
+from slop_runtime.base.positions import SourceMap
+from slop_runtime.base.result import Event, Output, Result
+from slop_runtime.core.run import Run, Stop
+from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import locate
-from slop_runtime.errors import InputError, LimitExceeded, RunError, ScriptError
-from slop_runtime.layers import install_layers
-from slop_runtime.limits import Plan
-from slop_runtime.options import FilePath, RunOptions, check_options
-from slop_runtime.result import Event, Output, Result
-from slop_runtime.run import Run, Stop
-from slop_runtime.scheduler import Scheduler
-from slop_runtime.source_map import SourceMap
+from slop_runtime.layers.install import install_layers
+from slop_runtime.spec.options import FilePath, RunOptions, check_options
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export, to_plain
 
@@ -103,7 +103,7 @@ class Program(Generic[Input, Output]):
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
         """Finish the run in a journal. `answer` is what its `pause` gives."""
-        from slop_runtime.durable.resume import resume
+        from slop_runtime.drivers.resume import resume
 
         return resume(self, journal, answer, options)
 
@@ -115,7 +115,7 @@ class Program(Generic[Input, Output]):
         answer: Any = UNSET,
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
-        from slop_runtime.durable.resume import aresume
+        from slop_runtime.drivers.resume import aresume
 
         return await aresume(self, journal, answer, options)
 
@@ -136,7 +136,7 @@ class Program(Generic[Input, Output]):
         run = Run(options, self.source_map)
         try:
             if config := options.get("mcp_config"):
-                from slop_runtime.services.mcp_client import McpServers
+                from slop_runtime.layers.mcp.client import McpServers
 
                 run.host.use_mcp(McpServers(config, run))
             main = self._choose_flow(run)
@@ -145,7 +145,7 @@ class Program(Generic[Input, Output]):
                 _ = run.globals  # A bad global fails before any call is paid for.
             install_layers(run)
             if options.get("journal"):
-                from slop_runtime.durable.recording import start_recording
+                from slop_runtime.layers.journal.recording import start_recording
 
                 start_recording(self, run, given)
         except RunError as error:
@@ -209,7 +209,7 @@ async def _play(main: Main, run: Run, input: Any) -> None:
         value = await main(run, input)
     except Stop as stop:
         if stop.rollback:
-            from slop_runtime.durable.rollback import roll_back
+            from slop_runtime.drivers.rollback import roll_back
 
             await roll_back(run)
     else:

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slop_runtime import RunError
+from slop_runtime.base.durations import parse_duration
 from slop_runtime.builtins import time_add, time_diff, time_format, time_parse
-from slop_runtime.durations import parse_duration
 from tests.support import build, outputs
 
 MOMENT = "2031-03-04T17:05:09.120Z"

@@ -12,7 +12,7 @@ import pytest
 
 from slop_runtime import LimitExceeded, RunError, ScriptError, ops
 from slop_runtime import builtins as slop
-from slop_runtime.builtins.table import BUILTINS, CONSTANTS, METHOD_ROWS
+from slop_runtime.spec.builtins import BUILTINS, CONSTANTS, METHOD_ROWS
 from tests.values.running import PYTHON_WORDS, run_with
 
 ROWS = [*BUILTINS.values(), *METHOD_ROWS.values()]

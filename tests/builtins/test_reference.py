@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS
+from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS
 from tests.support import build, outputs
 
 GENERATOR = Path(__file__).parents[2] / "docs" / "generate.py"

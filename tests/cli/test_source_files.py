@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from slopc.diagnostics import CompileError
-from slopc.size_limits import MAX_FILE_CHARACTERS
-from slopc.source_files import file_loader, read_source
+from slopc.source.diagnostics import CompileError
+from slopc.source.files import file_loader, read_source
+from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
 TEXT = 'name = "Zoë 李 🙂"\nemit(name)\n'
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import islice
 
 from slop_runtime import ScriptError, ops
-from slop_runtime.builtins.table import BUILTINS
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir, slop
-from slopc.frontend import Context
 from slopc.passes.variables import assigned_in
+from slopc.source.context import Context
 
 ARITHMETIC = {
     "+": ops.add,

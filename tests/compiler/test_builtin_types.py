@@ -10,7 +10,7 @@ import random
 
 import pytest
 
-from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS
+from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS
 from tests.compiler.test_same_results import Host, interpreted
 from tests.support import build
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slop_runtime import JournalError, Limits, RunError
-from slop_runtime.durable import commands
-from slop_runtime.durable.encoding import decode, dumps, encode
+from slop_runtime.cli import journals as commands
+from slop_runtime.layers.journal.encoding import decode, dumps, encode
 from slop_runtime.testing.replay import assert_replays
 from tests.support import build
 

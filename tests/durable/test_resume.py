@@ -15,7 +15,7 @@ from slop_runtime import (
     ScriptError,
     ServiceError,
 )
-from slop_runtime.durable import commands
+from slop_runtime.cli import journals as commands
 from slop_runtime.testing import assert_replays
 from slop_runtime.values.kinds import UNSET
 from tests.support import build

@@ -22,8 +22,8 @@ from slop_runtime import (  # noqa: E402
     RunError,
     ServiceError,
 )
-from slop_runtime.durable.temporal import driver, worker  # noqa: E402
-from slop_runtime.durable.temporal.client import RemoteRun, start  # noqa: E402
+from slop_runtime.temporal import driver, worker  # noqa: E402
+from slop_runtime.temporal.client import RemoteRun, start  # noqa: E402
 from tests.support import build  # noqa: E402
 
 pytestmark = pytest.mark.skipif(

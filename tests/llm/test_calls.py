@@ -22,9 +22,9 @@ from slop_runtime import (
     TokenLimitError,
 )
 from slop_runtime.llm.backends import resolve
+from slop_runtime.llm.verbs.table import worst_requests
 from slop_runtime.testing import ScriptedModel
 from slop_runtime.verbs import Guard
-from slop_runtime.verbs.table import worst_requests
 from tests.support import build, outputs
 
 SIDE = 'emit(llm.call(prompt: "Pick", schema: {side: enum(left, right)}))'

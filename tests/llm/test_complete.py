@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from slop_runtime import LLMReply, OutputGuardError, RateLimitError, Verbs
+from slop_runtime.llm.verbs import steering
+from slop_runtime.llm.verbs.table import complete_bounds
 from slop_runtime.testing import ScriptedModel, assert_replays, tool_call
-from slop_runtime.verbs import no_emoji, steering
-from slop_runtime.verbs.table import complete_bounds
+from slop_runtime.verbs import no_emoji
 from tests.support import build
 
 

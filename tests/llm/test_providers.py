@@ -17,8 +17,8 @@ from slop_runtime import (
     RefusalError,
     TokenLimitError,
 )
+from slop_runtime.core.host import Host
 from slop_runtime.llm.backends import resolve
-from slop_runtime.services.host import Host
 from slopc.analysis.plan import plan
 from slopc.pipeline import analyse
 from tests.llm.loopback import DROP, KEY, Answer, completion, failure, message

@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field, field_validator
 
 from slop_runtime import OutputGuardError, SchemaError, ScriptError, Verbs
 from slop_runtime.llm.calls import ModelCalls
+from slop_runtime.llm.verbs import results, shapes
+from slop_runtime.llm.verbs.table import OPTIONS, VERBS
 from slop_runtime.schemas import conform
 from slop_runtime.testing import ScriptedModel, ScriptedServices
-from slop_runtime.verbs import Guard, max_length, no_emoji, results, shapes
-from slop_runtime.verbs.table import OPTIONS, VERBS
+from slop_runtime.verbs import Guard, max_length, no_emoji
 from tests.support import build, outputs
 
 PASSED = {"passed": True, "reason": "fine"}

@@ -8,7 +8,7 @@ import pytest
 
 import slopc
 from slop_runtime import ServiceError
-from slop_runtime.services.mcp_client import describe_servers
+from slop_runtime.layers.mcp.client import describe_servers
 from tests.mcp_protocol.helpers import (
     SERVERS,
     is_running,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from slop_runtime import InputError
-from slop_runtime.services.mcp_config import read_config
+from slop_runtime.layers.mcp.config import read_config
 from tests.support import outputs
 
 SERVERS = {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import slopc
 from slop_runtime import LimitExceeded, Limits, LLMReply, Usage
-from slop_runtime.meter import Meter
+from slop_runtime.core.meter import Meter
 from tests.support import build
 
 RECURSION = "def down(n):\n    return down(n + 1)\ndown(0)"

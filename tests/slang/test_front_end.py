@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import slopc
-from slopc import CompileError, size_limits
+from slopc import CompileError
 from slopc.pipeline import analyse, import_code
 from slopc.slang import outline, parse_tree
+from slopc.source import size_limits
 
 GOLDEN = Path(__file__).parents[2] / "golden"
 TAIL = "converge when: all_committed budget: rounds(3) }"

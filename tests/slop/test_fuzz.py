@@ -6,10 +6,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from slopc import CompileError, compile_source, ir
-from slopc.frontend import Context
 from slopc.ir.printer import print_module
 from slopc.pipeline import import_code
 from slopc.slop import lower, parse_tree
+from slopc.source.context import Context
 
 PROGRAMS = [
     'n = 1\nfor i, x in [1, 2] with limit(n), rate(9/s):\n    n += x\nemit("{n}", a: n)\n',

@@ -6,10 +6,10 @@ from textwrap import dedent
 import pytest
 
 from slopc import ir
-from slopc.frontend import Context
 from slopc.ir.printer import print_module
 from slopc.pipeline import analyse, parse_tree
 from slopc.slop import lower
+from slopc.source.context import Context
 
 
 def lowered(source):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from slopc.diagnostics import CompileError
 from slopc.pipeline import analyse
+from slopc.source.diagnostics import CompileError
 
 # The source, with ‸ where the caret belongs; the code; words of the message or hint.
 MISTAKES = [

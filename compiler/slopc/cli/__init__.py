@@ -9,7 +9,7 @@ from importlib import import_module
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, Parser, UsageError, execute
 from slopc.cli.problems import show_compile_error
-from slopc.diagnostics import CompileError, did_you_mean
+from slopc.source.diagnostics import CompileError, did_you_mean
 
 COMMANDS = {
     "compile": "compile a file or a folder to Python (the default)",

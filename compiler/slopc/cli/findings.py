@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.flags import add_service_flags
-from slop_runtime.options import RunOptions
+from slop_runtime.spec.options import RunOptions
 from slopc.analysis.check import check
 from slopc.cli.problems import errors_in
-from slopc.diagnostics import CompileError, Diagnostic
 from slopc.pipeline import Analysis
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 
 def add_checker_flags(parser: argparse.ArgumentParser) -> None:

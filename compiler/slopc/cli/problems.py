@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from slop_runtime.cli import streams
-from slopc.diagnostics import CompileError, Diagnostic
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 
 def show(diagnostics: Iterable[Diagnostic]) -> None:

@@ -49,7 +49,7 @@ def add_recorded_program(parser: argparse.ArgumentParser, journal_help: str) -> 
 
 def recorded_launch(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that the journal kept. Its `-I` folders join those of `args`."""
-    from slop_runtime.durable.commands import launch_of
+    from slop_runtime.cli.journals import launch_of
 
     launch = launch_of(args.journal)
     args.include = [*args.include, *launch.get("include", ())]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from slop_runtime.cli.command import CommandError, UsageError
 from slopc import pipeline
-from slopc.source_files import read_source
+from slopc.source.files import read_source
 
 SUFFIXES = (".slop", ".slang")
 _NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")

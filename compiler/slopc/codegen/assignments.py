@@ -6,8 +6,8 @@ from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.expressions import Expressions
 from slopc.codegen.syntax import Expression, Statement
-from slopc.passes.inference import types as t
-from slopc.passes.native_builtins import spelling_of
+from slopc.facts.inference import types as t
+from slopc.facts.native_builtins import spelling_of
 from slopc.passes.purity import is_plain
 
 

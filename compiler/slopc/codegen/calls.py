@@ -4,15 +4,15 @@ from types import NoneType
 
 import libcst as cst
 
-from slop_runtime.builtins.table import BUILTINS
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.strings import Strings
 from slopc.codegen.syntax import Expression
+from slopc.facts.inference import types as t
+from slopc.facts.inference.declared import result_hint
+from slopc.facts.native_builtins import Spelling, spelling_of
 from slopc.passes import signatures
-from slopc.passes.inference import types as t
-from slopc.passes.inference.declared import result_hint
-from slopc.passes.native_builtins import Spelling, spelling_of
 from slopc.passes.purity import row_of
 
 Arguments = tuple[list[Expression], list[tuple[str, Expression]]]

@@ -6,13 +6,13 @@ from typing import NoReturn
 from slopc import ir
 from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, Annotation
+from slopc.facts.effects import Effects
+from slopc.facts.guards import Guards
+from slopc.facts.inference import types as t
+from slopc.facts.inference.declared import result_hint
+from slopc.facts.native_builtins import spelling_of
+from slopc.facts.natives import Natives
 from slopc.passes import signatures
-from slopc.passes.effects import Effects
-from slopc.passes.guards import Guards
-from slopc.passes.inference import types as t
-from slopc.passes.inference.declared import result_hint
-from slopc.passes.native_builtins import spelling_of
-from slopc.passes.natives import Natives
 from slopc.passes.purity import row_of
 from slopc.passes.variables import Variables
 

@@ -10,8 +10,8 @@ from slopc.codegen import syntax
 from slopc.codegen.calls import Calls
 from slopc.codegen.iteration import Iteration
 from slopc.codegen.syntax import Expression
-from slopc.passes.inference import types as t
-from slopc.passes.inference.builtin_rules import constant_key
+from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
 
 _NEVER_FAIL = (
     ir.Const,

@@ -8,7 +8,7 @@ from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.operators import Operators
 from slopc.codegen.syntax import Expression
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.variables import mentioned_in
 
 Loop = ir.For | ir.Clause

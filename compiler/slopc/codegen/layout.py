@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from slopc import ir
-from slopc.passes.effects import Effects
-from slopc.passes.guards import Guards
+from slopc.facts.effects import Effects
+from slopc.facts.guards import Guards
 from slopc.passes.variables import Variables, assigned_by, introduced_by, roots
 
 Scope = ir.Function | ir.For

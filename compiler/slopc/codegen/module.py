@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import libcst as cst
 
 from slop_runtime import Plan
+from slop_runtime.base.positions import MAP_NAME
 from slop_runtime.program import CONTRACTS
-from slop_runtime.source_map import MAP_NAME
 from slopc import ir
 from slopc.analysis.plan import plan
 from slopc.codegen import comments, source_map, syntax
@@ -22,7 +22,7 @@ from slopc.codegen.rendering import render
 from slopc.codegen.source_map import Range
 from slopc.codegen.statements import Statements
 from slopc.codegen.syntax import Expression, Statement
-from slopc.diagnostics import CompileError, error
+from slopc.source.diagnostics import CompileError, error
 
 if TYPE_CHECKING:
     from slopc.pipeline import Analysis

@@ -6,7 +6,7 @@ from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.strings import Strings
 from slopc.codegen.syntax import Expression
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 
 _ARITHMETIC = {
     "+": "add",

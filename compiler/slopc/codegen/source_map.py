@@ -1,4 +1,4 @@
-"""Builds the source map that `slop_runtime.source_map` reads.
+"""Builds the source map that `slop_runtime.base.positions` reads.
 
 black moves code but keeps its tree, so walking both trees in step pairs the places.
 """
@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from slop_runtime.excerpts import clip, source_lines
+from slop_runtime.base.excerpts import clip, source_lines
 from slopc import ir
 
 Range = tuple[int, int, int, int]

@@ -10,9 +10,9 @@ from slopc.codegen import syntax
 from slopc.codegen.comments import BlockBuilder, prepend
 from slopc.codegen.loops import Loops
 from slopc.codegen.syntax import Expression, Statement
+from slopc.facts.inference import types as t
+from slopc.facts.inference.types import Type
 from slopc.passes.assignment import matches_everything
-from slopc.passes.inference import types as t
-from slopc.passes.inference.types import Type
 
 _NOTES = (ir.Comment, ir.Blank)
 _GUARD_SPACES: dict[str, Any] = dict.fromkeys(

@@ -8,7 +8,7 @@ from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 
 LONG_TEXT = 60
 """Text longer than this is printed one line of it to a line."""

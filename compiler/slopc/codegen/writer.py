@@ -16,8 +16,8 @@ from slopc.codegen.layout import Layout, Scope
 from slopc.codegen.names import Names
 from slopc.codegen.records import Records
 from slopc.codegen.syntax import Expression, Statement, Syntax
-from slopc.passes.guards import Guards
-from slopc.passes.natives import Natives
+from slopc.facts.guards import Guards
+from slopc.facts.natives import Natives
 
 if TYPE_CHECKING:
     from slopc.pipeline import Analysis

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from slopc.mcp_server.settings import Caps, ModelChoice, Settings
 
 if TYPE_CHECKING:
-    from slop_runtime.services.mcp_config import Config
+    from slop_runtime.layers.mcp.config import Config
 
 __all__ = ["Caps", "ModelChoice", "serve"]
 
@@ -21,8 +21,8 @@ def serve(
     caps: Caps | None = None,
 ) -> None:
     """Serve on standard input and output until the client hangs up."""
-    from slop_runtime.errors import InputError
-    from slop_runtime.services.mcp_client import McpServers
+    from slop_runtime.base.errors import InputError
+    from slop_runtime.layers.mcp.client import McpServers
 
     if import_dir is not None and not os.path.isdir(import_dir):
         raise InputError(f"{import_dir} is not a folder, so nothing can be imported")

@@ -3,10 +3,10 @@
 import argparse
 import os
 
+from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import SUCCESS, CommandError, UsageError
 from slop_runtime.cli.flags import BACKENDS, add_limit_flags, limits_given, whole_number
 from slop_runtime.cli.model_choice import load_env_file
-from slop_runtime.limits import Limits
 from slopc.mcp_server import Caps, ModelChoice, serve
 from slopc.mcp_server.settings import FLOW_SECONDS, SAMPLING, SCRIPT_SECONDS
 

@@ -14,7 +14,7 @@ from mcp import types
 from mcp.server.mcpserver import Context
 from mcp.shared.exceptions import MCPError
 
-from slop_runtime.errors import ModelError
+from slop_runtime.base.errors import ModelError
 from slopc.mcp_server.wire import Message
 
 ANSWERS_BY_CALLING_AGAIN = "2026-07-28"

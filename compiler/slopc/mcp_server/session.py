@@ -9,8 +9,8 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
-from slop_runtime.errors import LimitExceeded
-from slop_runtime.services.mcp_client import McpServers
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.layers.mcp.client import McpServers
 from slopc.mcp_server.sampling import Sampler
 from slopc.mcp_server.settings import FLOW_SECONDS, SCRIPT_SECONDS, Settings
 from slopc.mcp_server.wire import Message

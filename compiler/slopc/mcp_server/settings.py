@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from slop_runtime.limits import Limits
+from slop_runtime.base.limits import Limits
 
 SCRIPT_SECONDS = 60
 FLOW_SECONDS = 300

@@ -7,8 +7,8 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, InputRequiredResult, TextContent
 from pydantic import BeforeValidator
 
-from slop_runtime.errors import InputError, RunError
-from slop_runtime.services.mcp_client import McpServers
+from slop_runtime.base.errors import InputError, RunError
+from slop_runtime.layers.mcp.client import McpServers
 from slop_runtime.values import json_text
 from slopc.mcp_server import recipes, wire
 from slopc.mcp_server.sampling import SampledRuns

@@ -6,7 +6,7 @@ messages, and of `ask`s that the server answers by `id`. Its last message is `en
 
 from typing import Any
 
-from slop_runtime.errors import LimitExceeded, RunError, error_names
+from slop_runtime.base.errors import LimitExceeded, RunError, error_names
 from slop_runtime.values import json_text
 
 Message = dict[str, Any]
@@ -49,7 +49,7 @@ def pack_error(error: RunError) -> Message:
 
 
 def unpack_error(packed: Message) -> RunError:
-    from slop_runtime import errors
+    from slop_runtime.base import errors
 
     error: RunError = getattr(errors, packed["kind"])(packed["message"])
     error.data, error.aliases = packed["data"], tuple(packed["names"])

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from slop_runtime.errors import RunError, ServiceError
+from slop_runtime.base.errors import RunError, ServiceError
 from slopc.mcp_server import wire
 from slopc.mcp_server.wire import Message
 

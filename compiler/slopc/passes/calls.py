@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from slop_runtime.builtins.table import method_row
+from slop_runtime.spec.builtins import method_row
 from slopc import ir
 from slopc.passes.purity import is_plain
 

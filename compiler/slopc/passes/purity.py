@@ -1,6 +1,6 @@
 """What can be said of an expression by looking at it."""
 
-from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS, Builtin
+from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS, Builtin
 from slopc import ir
 
 _ACTIVE = (

@@ -4,14 +4,14 @@ from importlib.resources import files
 from typing import Any
 
 from slopc import ir
-from slopc.diagnostics import CompileError, error
-from slopc.frontend import Context
 from slopc.slang import checks, tree
 from slopc.slang.findings import findings_in
 from slopc.slang.imports import Linked, Linker, imported_by
 from slopc.slang.lower_flows import lower_file
 from slopc.slang.parser import parse
 from slopc.slang.wiring import AgentOutline, FlowOutline, outline_of
+from slopc.source.context import Context
+from slopc.source.diagnostics import CompileError, error
 
 __all__ = [
     "AgentOutline",

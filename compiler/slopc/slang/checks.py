@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from slopc.diagnostics import Diagnostic, did_you_mean, error
 from slopc.slang import tree
+from slopc.source.diagnostics import Diagnostic, did_you_mean, error
 
 MOST_HINTS = 20
 """Each costs a search of all the names."""

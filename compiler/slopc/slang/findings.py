@@ -4,10 +4,10 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from slopc.diagnostics import Diagnostic, did_you_mean, error, warning
 from slopc.slang import tree
 from slopc.slang.checks import MOST_HINTS
 from slopc.slang.wiring import AgentOutline, outline_of
+from slopc.source.diagnostics import Diagnostic, did_you_mean, error, warning
 
 _AGENT_FIELDS = ("output", "committed", "status")
 _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from slopc.diagnostics import CompileError, Diagnostic, error
-from slopc.frontend import Context
 from slopc.ir import Span
-from slopc.size_limits import MAX_IMPORT_DEPTH
 from slopc.slang import tree
 from slopc.slang.parser import parse
+from slopc.source.context import Context
+from slopc.source.diagnostics import CompileError, Diagnostic, error
+from slopc.source.size_limits import MAX_IMPORT_DEPTH
 
 MAX_IMPORTS_RUN = 10_000
 """Files that each import the next one twice would otherwise run for ever."""

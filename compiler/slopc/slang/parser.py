@@ -9,11 +9,11 @@ from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import PatternStr
 
 from slop_runtime.flow.payloads import number
-from slopc.diagnostics import CompileError, error
 from slopc.ir import Span
 from slopc.parsing import load_parser
 from slopc.slang import syntax_errors, tree
 from slopc.slang.tokens import TOO_LARGE, span_of, tokenize
+from slopc.source.diagnostics import CompileError, error
 
 _SOFT_KEYWORDS = {
     "role": "ROLE",

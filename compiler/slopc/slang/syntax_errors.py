@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Collection, Mapping
 
-from slopc.diagnostics import Diagnostic, did_you_mean, error
 from slopc.ir import Span
+from slopc.source.diagnostics import Diagnostic, did_you_mean, error
 
 _OPERATIONS = ("stake", "await", "commit", "escalate", "when", "repeat", "let", "set")
 _SETTINGS = ("role", "model", "tools", "retry")

@@ -2,11 +2,11 @@
 
 from lark import Lark, Token, UnexpectedCharacters
 
-from slopc import size_limits
-from slopc.diagnostics import CompileError, error
 from slopc.ir import Span
 from slopc.slang import syntax_errors
 from slopc.slang.tree import Remark
+from slopc.source import size_limits
+from slopc.source.diagnostics import CompileError, error
 
 TOO_LARGE = "L103"
 _CHAINING = frozenset({".", "&&", "||"})

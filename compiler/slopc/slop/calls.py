@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from slop_runtime.builtins.table import BUILTINS, NAMESPACES
+from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
 from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.slop import expressions, schemas

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Literal, cast
 
 from slopc import ir
-from slopc.diagnostics import warning
-from slopc.size_limits import MAX_BLOCK_DEPTH
 from slopc.slop import calls, schemas
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Syntax, Token, fail
+from slopc.source.diagnostics import warning
+from slopc.source.size_limits import MAX_BLOCK_DEPTH
 
 _PAIR_MAKERS = ("enumerate", "zip", "items")
 

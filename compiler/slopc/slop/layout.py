@@ -7,10 +7,10 @@ indented, in braces, or on the line of its header.
 from collections.abc import Callable
 from typing import Literal, NamedTuple, NoReturn
 
-from slopc.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 from slopc.slop.roles import LINE_JOINERS, Roles
 from slopc.slop.scanner import CLOSERS, OPENERS, TAB_WIDTH
 from slopc.slop.syntax import Remark, Token, fail
+from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 _HEADERS = frozenset("IF ELIF ELSE FOR WHILE DEF TRY CATCH MATCH".split())
 

@@ -3,13 +3,13 @@
 import os.path
 import re
 
-from slopc.diagnostics import did_you_mean
-from slopc.frontend import Context
 from slopc.ir import Span
-from slopc.size_limits import MAX_FILE_CHARACTERS, MAX_IMPORT_DEPTH
 from slopc.slop.parser import parse_file
 from slopc.slop.sections import File, Library, Reference, Use, read_sections
 from slopc.slop.syntax import Source, fail, quoted
+from slopc.source.context import Context
+from slopc.source.diagnostics import did_you_mean
+from slopc.source.size_limits import MAX_FILE_CHARACTERS, MAX_IMPORT_DEPTH
 
 
 class Modules:

@@ -2,15 +2,15 @@
 
 from lark import Lark, UnexpectedToken
 
-from slopc.diagnostics import CompileError
 from slopc.parsing import load_parser
-from slopc.size_limits import MAX_BRACKET_DEPTH, MAX_CHAIN_LENGTH
 from slopc.slop.layout import Layout
 from slopc.slop.remarks import place_remarks
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
 from slopc.slop.syntax import Source, Syntax, Token, fail
 from slopc.slop.syntax_errors import refuse_token
+from slopc.source.diagnostics import CompileError
+from slopc.source.size_limits import MAX_BRACKET_DEPTH, MAX_CHAIN_LENGTH
 
 _MAX_OPEN_RULES = 5_000
 """More than the stated limits allow."""

@@ -1,12 +1,12 @@
 """Lowers the patterns of `match` arms."""
 
-from slop_runtime.builtins.table import method_row
+from slop_runtime.spec.builtins import method_row
 from slop_runtime.values.printing import text
 from slopc import ir
-from slopc.diagnostics import warning
 from slopc.slop.scopes import Scope, assigns
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, fail
+from slopc.source.diagnostics import warning
 
 
 def lower_arm_pattern(

@@ -3,7 +3,6 @@
 import re
 
 from slopc import ir
-from slopc.frontend import Context
 from slopc.slop import schemas
 from slopc.slop.modules import Modules
 from slopc.slop.scopes import Namespace, Notes, Scope
@@ -11,6 +10,7 @@ from slopc.slop.sections import Library
 from slopc.slop.shapes import NotFixed, ShapeReader, fix_schemas
 from slopc.slop.statements import Place, Result, lower_block, lower_remark, tidy
 from slopc.slop.syntax import Source, Syntax, fail
+from slopc.source.context import Context
 
 
 def lower(text: str, filename: str, context: Context) -> ir.Module:

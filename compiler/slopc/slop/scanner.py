@@ -5,9 +5,9 @@ import re
 import unicodedata
 from typing import NoReturn
 
-from slopc.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 from slopc.slop.hyphens import hyphenated_word
 from slopc.slop.syntax import Remark, Source, Token, fail, quoted
+from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 TAB_WIDTH = 4
 MAX_DIGITS = 1_000

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from slopc.diagnostics import did_you_mean
 from slopc.ir import Span
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Remark, Syntax, Token, fail, quoted
+from slopc.source.diagnostics import did_you_mean
 
 _SECTIONS = ("SOURCE", "USE", "MAIN", "INPUT", "OUTPUT")
 _REFERENCE = r"[\w./@+-]+"

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slopc import ir
-from slopc.diagnostics import CompileError
-from slopc.size_limits import MAX_BRACKET_DEPTH
 from slopc.slop import schemas
 from slopc.slop.parser import parse_type
 from slopc.slop.scopes import Notes, Scope
 from slopc.slop.syntax import Source, fail
+from slopc.source.diagnostics import CompileError
+from slopc.source.size_limits import MAX_BRACKET_DEPTH
 
 _MAX_PARTS = 5_000
 """Variables let a short schema unfold to any size. A larger one stays plain data."""

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from slopc import ir
-from slopc.diagnostics import did_you_mean
 from slopc.slop import calls, expressions
 from slopc.slop.patterns import lower_arm_pattern
 from slopc.slop.roles import RATE_UNITS
 from slopc.slop.scopes import Namespace, Scope, assigned_targets, caught_names
 from slopc.slop.syntax import Remark, Syntax, fail
+from slopc.source.diagnostics import did_you_mean
 
 _MODIFIERS = ("limit", "rate", "timeout", "parallel")
 _JUMPS = ("return", "stop", "break", "continue")

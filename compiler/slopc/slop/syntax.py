@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple, NoReturn
 
-from slopc.diagnostics import CompileError, error
 from slopc.ir import Scalar, Span
+from slopc.source.diagnostics import CompileError, error
 
 HOLDS_STATEMENTS = frozenset(
     "body block if branch otherwise for while def try handler match arm "

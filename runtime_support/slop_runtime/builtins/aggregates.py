@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.callbacks import answers, charged, keys_of
 from slop_runtime.builtins.checks import (
     elements,
@@ -12,8 +13,7 @@ from slop_runtime.builtins.checks import (
     own_elements,
     refuse,
 )
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.comparison import compares_natively, positions
 from slop_runtime.values.faults import float_overflow
 from slop_runtime.values.kinds import NUMBERS, UNSET

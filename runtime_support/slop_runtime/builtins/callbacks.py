@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any
 
 from slop_runtime.builtins.checks import need_function, own_elements
-from slop_runtime.context import active_run
+from slop_runtime.core.context import active_run
 from slop_runtime.values.calls import await_call
 
 

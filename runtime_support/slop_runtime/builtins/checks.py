@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.faults import float_overflow
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import NUMBERS, described

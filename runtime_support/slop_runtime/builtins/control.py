@@ -2,10 +2,10 @@
 
 from typing import Any, NoReturn
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.formatting import joined
-from slop_runtime.builtins.table import builtin
-from slop_runtime.context import active_run
-from slop_runtime.errors import ScriptError
+from slop_runtime.core.context import active_run
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.comparison import equal
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue
 from slop_runtime.values.plain import export

@@ -4,9 +4,9 @@ import re
 from math import isfinite, isinf
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import elements, need_float, own_elements, refuse
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.digits import parse_int
 from slop_runtime.values.faults import float_overflow
 from slop_runtime.values.kinds import NUMBERS, UNSET, type_name

@@ -3,7 +3,7 @@
 from typing import Any
 
 from slop_runtime.builtins.checks import elements, need_int, refuse
-from slop_runtime.builtins.table import builtin
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.iteration import lazy_range
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import (

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_int
-from slop_runtime.errors import ScriptError
 from slop_runtime.values.printing import shown
 
 

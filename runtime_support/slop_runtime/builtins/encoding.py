@@ -4,10 +4,10 @@ import re
 from math import isinf
 from typing import Any, NoReturn
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_string
 from slop_runtime.builtins.counts import need_count
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values import json_text
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import MAX_NESTING, check_size, size_limit, sized

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from typing import Any
 
 from slop_runtime.builtins.checks import elements, need_int, need_string
-from slop_runtime.builtins.table import builtin
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values import printing
 from slop_runtime.values.printing import texts
 from slop_runtime.values.sizes import (

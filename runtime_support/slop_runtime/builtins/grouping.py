@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.callbacks import answers
 from slop_runtime.builtins.checks import own_elements
 from slop_runtime.builtins.pipelines import list_and_count
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown, text
 from slop_runtime.values.sizes import check_pieces, check_size
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from slop_runtime.builtins.checks import need_map, need_string
-from slop_runtime.builtins.table import builtin
-from slop_runtime.context import active_run
+from slop_runtime.core.context import active_run
+from slop_runtime.spec.builtins import builtin
 
 __all__ = ["mcp_call"]
 
@@ -16,7 +16,7 @@ _NAME = "__mcp_call__"
 )
 async def mcp_call(server: Any, tool: Any, arguments: Any = None) -> Any:
     """Call `server.tool` with the entries of a map as its named arguments."""
-    from slop_runtime.services.proxies import make_request  # It imports this package.
+    from slop_runtime.core.proxies import make_request  # It imports this package.
 
     name = f"{need_string(_NAME, server)}.{need_string(_NAME, tool)}"
     named = {} if arguments is None else dict(need_map(_NAME, arguments))

@@ -3,6 +3,7 @@
 from itertools import chain
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import (
     elements,
     need_int,
@@ -11,8 +12,7 @@ from slop_runtime.builtins.checks import (
     need_string,
     refuse,
 )
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.comparison import positions
 from slop_runtime.values.faults import out_of_range
 from slop_runtime.values.kinds import UNSET

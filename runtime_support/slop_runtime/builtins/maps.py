@@ -3,7 +3,7 @@
 from typing import Any
 
 from slop_runtime.builtins.checks import need_map, refuse
-from slop_runtime.builtins.table import builtin
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values import printing
 from slop_runtime.values.sizes import check_size, sized
 

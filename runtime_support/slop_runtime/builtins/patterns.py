@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_string
 from slop_runtime.builtins.encoding import json_parse, utf8
 from slop_runtime.builtins.regexes import compiled, decoded, matches, replacer
-from slop_runtime.builtins.table import builtin
 from slop_runtime.builtins.templates import UUID, fields_in
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.sizes import size_limit, sized, too_large
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any, overload
 from slop_runtime.builtins.callbacks import answers, charged, keys_of
 from slop_runtime.builtins.checks import elements, need_function, need_int, own_elements
 from slop_runtime.builtins.conversions import map_of_pairs
-from slop_runtime.builtins.table import builtin
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import check_size, size_limit, too_large

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.builtins.checks import need_string
 from slop_runtime.builtins.counts import need_count
-from slop_runtime.builtins.table import BUILTINS, Builtin, builtin
+from slop_runtime.spec.builtins import BUILTINS, Builtin, builtin
 from slop_runtime.values.faults import source_name
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.printing import text

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import elements, refuse
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.kinds import SCALARS
 
 __all__ = ["enum", "optional", "constrained"]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from slop_runtime.builtins.checks import need_set
-from slop_runtime.builtins.table import builtin
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.kinds import SCALARS
 from slop_runtime.values.sets import has_member, not_a_member, set_of
 from slop_runtime.values.sizes import NO_RUN, run_or, sized, too_large

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_int, need_position, need_string, refuse
-from slop_runtime.builtins.table import builtin
-from slop_runtime.errors import ScriptError
+from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.arithmetic import multiply
 from slop_runtime.values.comparison import is_in
 from slop_runtime.values.printing import shown

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.encoding import json_parse
 from slop_runtime.builtins.regexes import compiled, decoded
-from slop_runtime.errors import ScriptError
 from slop_runtime.values.digits import parse_int
 from slop_runtime.values.printing import shown
 

@@ -5,8 +5,8 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from slop_runtime.durations import SECOND
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.durations import SECOND
+from slop_runtime.base.errors import ScriptError
 
 _MONTHS = (
     "January February March April May June"

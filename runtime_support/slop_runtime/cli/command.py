@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from slop_runtime.base.errors import RunError
+from slop_runtime.base.excerpts import render_problem
+from slop_runtime.base.text_files import reason_of
 from slop_runtime.cli import streams
-from slop_runtime.errors import RunError
-from slop_runtime.excerpts import render_problem
-from slop_runtime.text_files import reason_of
 
 SUCCESS = 0
 FAILURE = 1

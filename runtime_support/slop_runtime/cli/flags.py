@@ -5,8 +5,8 @@ import math
 from dataclasses import fields
 from typing import Any
 
+from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import add_report_flags
-from slop_runtime.limits import Limits
 
 BACKENDS = ("anthropic", "openai", "openrouter", "echo")
 _LIMIT_HELP = {

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
+from slop_runtime.base.text_files import reason_of
 from slop_runtime.cli.command import CommandError
-from slop_runtime.services.lookup import public_methods
-from slop_runtime.text_files import reason_of
+from slop_runtime.core.lookup import public_methods
 
 _numbers = itertools.count(1)
 _loaded: dict[str, ModuleType] = {}

@@ -9,7 +9,7 @@ from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.host_files import functions_in, mapping_in, services_in
 from slop_runtime.cli.inputs import named_values
 from slop_runtime.cli.model_choice import choose_model, load_env_file
-from slop_runtime.options import RunOptions, check_options
+from slop_runtime.spec.options import RunOptions, check_options
 
 _FILE_FLAGS = ("services", "tools", "deliverers", "mcp_config")
 _MODEL_FLAGS = ("llm", "model", "base_url")

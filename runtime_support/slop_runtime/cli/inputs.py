@@ -7,12 +7,12 @@ import os
 import sys
 from typing import Any
 
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.base.excerpts import clip, source_lines
+from slop_runtime.base.limits import Limits
+from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
 from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.flags import limits_given
-from slop_runtime.errors import LimitExceeded
-from slop_runtime.excerpts import clip, source_lines
-from slop_runtime.limits import Limits
-from slop_runtime.text_files import WrongEncoding, decode_text, reason_of
 from slop_runtime.values.json_text import loads
 
 _BYTES_PER_CHARACTER = 4

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from slop_runtime.base.errors import Exited, Interrupted, RunError
+from slop_runtime.base.result import Event, Result
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import (
     FAILURE,
@@ -19,10 +21,8 @@ from slop_runtime.cli.command import (
 )
 from slop_runtime.cli.progress import Progress, one_line, open_progress
 from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
-from slop_runtime.errors import Exited, Interrupted, RunError
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Event, Result
-from slop_runtime.run import log_line
+from slop_runtime.core.run import log_line
+from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.json_text import dumps
 
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+from slop_runtime.base.errors import RunError
+from slop_runtime.base.limits import Limits
+from slop_runtime.base.result import Result
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.flags import limits_given
 from slop_runtime.cli.host_options import HOST_FLAGS, host_options, launch_record
 from slop_runtime.cli.inputs import read_input
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.watchdog import watchdog
-from slop_runtime.errors import RunError
-from slop_runtime.limits import Limits
-from slop_runtime.options import RunOptions
 from slop_runtime.program import Program
-from slop_runtime.result import Result
+from slop_runtime.spec.options import RunOptions
 
 
 def program_name(path: str) -> str:
@@ -61,7 +61,7 @@ def run_program(
             return program.run(given, **options)
 
     def on_temporal(reporting: RunOptions) -> Result:
-        from slop_runtime.durable.temporal.commands import run_remote
+        from slop_runtime.temporal.commands import run_remote
 
         refuse_host_flags(args, "dry", "journal")
         options = run_options(args) | reporting

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TextIO
 
-from slop_runtime.errors import ScriptError
-from slop_runtime.text_files import reason_of
+from slop_runtime.base.errors import ScriptError
+from slop_runtime.base.text_files import reason_of
 from slop_runtime.values.json_text import dumps
 
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from slop_runtime.base.result import AgentResult, Result
 from slop_runtime.cli.progress import one_line
-from slop_runtime.result import AgentResult, Result
 from slop_runtime.values.json_text import dumps
 
 

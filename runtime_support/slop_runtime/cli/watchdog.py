@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from slop_runtime.context import ACTIVE_RUN
-from slop_runtime.errors import LimitExceeded
-from slop_runtime.run import Run
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.core.context import ACTIVE_RUN
+from slop_runtime.core.run import Run
 
 BUSY_SECONDS = 8
 TICK_SECONDS = 0.25

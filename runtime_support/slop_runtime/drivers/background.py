@@ -7,10 +7,10 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.drivers.flight import Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, launch_thread, start_elsewhere
-from slop_runtime.requests import Request
-from slop_runtime.run import Run
 
 LINGER_SECONDS = 0.2
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from slop_runtime.base.requests import Request, Unanswered
+from slop_runtime.base.result import Result
+from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude
-from slop_runtime.requests import Request, Unanswered
-from slop_runtime.result import Result
-from slop_runtime.run import Run
 
 if TYPE_CHECKING:
     from slop_runtime.drivers.background import Background

@@ -1,10 +1,10 @@
 """Turns the end of a program into a `Result` or a located `RunError`."""
 
-from slop_runtime.errors import Exited, Interrupted, JournalError, RunError
-from slop_runtime.meter import Cancelled
-from slop_runtime.result import Result
-from slop_runtime.run import Run
-from slop_runtime.source_map import Position
+from slop_runtime.base.errors import Exited, Interrupted, JournalError, RunError
+from slop_runtime.base.positions import Position
+from slop_runtime.base.result import Result
+from slop_runtime.core.meter import Cancelled
+from slop_runtime.core.run import Run
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.printing import text
 

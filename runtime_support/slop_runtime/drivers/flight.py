@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from slop_runtime.requests import Request, Unanswered
-from slop_runtime.run import Run
+from slop_runtime.base.requests import Request, Unanswered
+from slop_runtime.core.run import Run
 
 DEFAULT_CONCURRENCY = 100
 POLL_SECONDS = 0.02

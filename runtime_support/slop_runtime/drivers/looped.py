@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from slop_runtime.base.result import Result
+from slop_runtime.core.meter import Cancelled
+from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude
 from slop_runtime.drivers.flight import Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, in_thread, outlast_cancel
-from slop_runtime.meter import Cancelled
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Result
-from slop_runtime.run import Run
+from slop_runtime.spec.options import RunOptions
 
 if TYPE_CHECKING:
     from slop_runtime.program import Program

@@ -8,10 +8,10 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base.result import Event
 from slop_runtime.drivers import looped
 from slop_runtime.drivers.tasks import outlast_cancel
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Event
+from slop_runtime.spec.options import RunOptions
 
 if TYPE_CHECKING:
     from slop_runtime.program import Program

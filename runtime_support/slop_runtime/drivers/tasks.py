@@ -8,10 +8,10 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
+from slop_runtime.base.errors import ServiceError
+from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.drivers.flight import Completion
-from slop_runtime.errors import ServiceError
-from slop_runtime.requests import Request
-from slop_runtime.run import Run
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""Runs that outlive their process: journals, replay, rollback and Temporal."""
+"""Released import paths. The code is in `slop_runtime.temporal`."""

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
+from slop_runtime.base.result import AgentResult, Event
 from slop_runtime.flow import prompts
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import dot, is_number, text_of
@@ -14,7 +15,6 @@ from slop_runtime.flow.mailbox import Mailbox, Message
 from slop_runtime.flow.names import ANY, HUMAN, Scope, read_scope
 from slop_runtime.flow.stakes import Stake
 from slop_runtime.llm.messages import LLMRequest
-from slop_runtime.result import AgentResult, Event
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export
 

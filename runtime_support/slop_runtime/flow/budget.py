@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from slop_runtime.flow.expressions import is_number, text_of
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 DEFAULT_ROUNDS = 10
 

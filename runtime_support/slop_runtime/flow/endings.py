@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from slop_runtime.result import Status
+from slop_runtime.base.result import Status
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent

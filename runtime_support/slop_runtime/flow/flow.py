@@ -6,19 +6,19 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import InputError, ServiceError
+from slop_runtime.base.errors import InputError, ServiceError
+from slop_runtime.base.requests import Request
+from slop_runtime.base.result import Expectation
 from slop_runtime.flow.agent import Agent, Part
 from slop_runtime.flow.budget import Budget
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.expressions import truthy
 from slop_runtime.flow.names import ALL
 from slop_runtime.flow.rounds import Rounds
-from slop_runtime.requests import Request
-from slop_runtime.result import Expectation
 from slop_runtime.values.plain import export
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 
 class Flow:

@@ -12,13 +12,13 @@ from heapq import heappop, heappush
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import ModelError, ServiceError
+from slop_runtime.base.errors import ModelError, ServiceError
+from slop_runtime.base.requests import Request
+from slop_runtime.core.scheduler import Branch, park
 from slop_runtime.flow import endings
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.mailbox import Message
 from slop_runtime.flow.names import ALL, OUT
-from slop_runtime.requests import Request
-from slop_runtime.scheduler import Branch, park
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent, Part

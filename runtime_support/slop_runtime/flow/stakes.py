@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import ModelError, RunError, SchemaError, ServiceError
+from slop_runtime.base.errors import ModelError, RunError, SchemaError, ServiceError
+from slop_runtime.base.requests import Request
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
 from slop_runtime.llm.messages import LLMRequest
-from slop_runtime.requests import Request
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent

@@ -4,20 +4,20 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from slop_runtime.errors import ModelError, ScriptError, ServiceError
+from slop_runtime.base.errors import ModelError, ScriptError, ServiceError
+from slop_runtime.core.lookup import public_methods, unknown
+from slop_runtime.core.proxies import make_request
 from slop_runtime.llm import arguments
 from slop_runtime.llm.conversation import Conversations
 from slop_runtime.llm.messages import LLMRequest
 from slop_runtime.llm.turns import chat_answer, take_turn
+from slop_runtime.llm.verbs.shapes import Chat, ModelHandle
 from slop_runtime.schemas import conform
-from slop_runtime.services.lookup import public_methods, unknown
-from slop_runtime.services.proxies import make_request
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
-from slop_runtime.verbs.shapes import Chat, ModelHandle
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
 _SAMPLING = ("temperature", "max_tokens")

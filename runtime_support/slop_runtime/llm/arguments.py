@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict, TypeVar
 
-from slop_runtime.context import active_run
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
+from slop_runtime.core.context import active_run
+from slop_runtime.llm.verbs.table import OPTIONS
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.kinds import described
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import shown, text
-from slop_runtime.verbs.table import OPTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

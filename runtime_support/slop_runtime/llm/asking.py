@@ -7,18 +7,18 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import SchemaError, ScriptError
+from slop_runtime.base.errors import SchemaError, ScriptError
+from slop_runtime.base.requests import Request
 from slop_runtime.llm import arguments, guards
 from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.llm.messages import as_text, assistant, user
-from slop_runtime.requests import Request
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 _IGNORED = ("stop", "cache", "timeout")
 """Upstream programs pass these, and its interpreter does nothing with them either."""

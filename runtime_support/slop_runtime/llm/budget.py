@@ -12,17 +12,17 @@ from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from slop_runtime.errors import LimitExceeded
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.base.requests import Request
 from slop_runtime.llm import prices
 from slop_runtime.llm.defaults import MAX_TOKENS
 from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text, text_of
 from slop_runtime.llm.routing import Route
-from slop_runtime.requests import Request
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 BYTES_PER_TOKEN = 2
 """Half of what prose has, so that the guess at a prompt's tokens errs on the high side."""

@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm.agent_loop import Models, Tools
 from slop_runtime.llm.arguments import Options, as_list, data, spells_out_options, wrong
 from slop_runtime.llm.asking import Asker
 from slop_runtime.llm.messages import LLMReply, LLMRequest
 from slop_runtime.llm.turns import take_turn
+from slop_runtime.llm.verbs import shapes
+from slop_runtime.llm.verbs.table import DEFAULT_ITERATIONS, MAX_FIND_ITEMS, VERBS
 from slop_runtime.schemas.checker import checker_for, json_checker
 from slop_runtime.values.printing import text as printed
-from slop_runtime.verbs import shapes
-from slop_runtime.verbs.table import DEFAULT_ITERATIONS, MAX_FIND_ITEMS, VERBS
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 __all__ = ["ModelCalls", "Models", "Tools"]
 
@@ -272,7 +272,7 @@ class ModelCalls:
         finish: Any = None,
         **options: Unpack[Options],
     ) -> shapes.Completion:
-        from slop_runtime.verbs.complete import TaskLoop
+        from slop_runtime.llm.verbs.complete import TaskLoop
 
         loop = TaskLoop(
             self.asker, task, tools, bool(confirm), bool(classifier), finish, options

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm import arguments
 from slop_runtime.llm.messages import Message, as_text
 from slop_runtime.values.printing import shown

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from slop_runtime.errors import (
+from slop_runtime.base.errors import (
     InputError,
     ModelError,
     OutputGuardError,

@@ -8,13 +8,14 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.errors import (
+from slop_runtime.base.errors import (
     InputError,
     RefusalError,
     SchemaError,
     ScriptError,
     TokenLimitError,
 )
+from slop_runtime.base.requests import Request
 from slop_runtime.llm import defaults, guards, text_tools, turns
 from slop_runtime.llm.backends.base import Transient
 from slop_runtime.llm.budget import Budget
@@ -29,11 +30,10 @@ from slop_runtime.llm.messages import (
 from slop_runtime.llm.questions import Question, question_for
 from slop_runtime.llm.reading import fits_for_sure, read_value
 from slop_runtime.llm.routing import Route, Router
-from slop_runtime.requests import Request
 from slop_runtime.schemas.reasons import show
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 TURNS = ("llm.stake", "llm.complete", "models.chat")
 """Requests that carry a whole conversation. Any other carries one question."""

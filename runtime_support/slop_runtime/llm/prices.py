@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from slop_runtime.errors import InputError
+from slop_runtime.base.errors import InputError
 from slop_runtime.llm.defaults import ALIASES
 from slop_runtime.llm.messages import LLMReply
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from slop_runtime.errors import ModelError
+from slop_runtime.base.errors import ModelError
+from slop_runtime.base.requests import Request
 from slop_runtime.llm.messages import as_text
-from slop_runtime.requests import Request
 
 
 class Question(NamedTuple):
@@ -21,7 +21,7 @@ def question_for(request: Request) -> Question:
     if request.name in ("llm.call", "models.infer"):
         prompt = request.args[0] if request.args else request.kwargs["prompt"]
         return Question(as_text(prompt), request.kwargs.get("schema"))
-    from slop_runtime.verbs.prompts import QUESTIONS
+    from slop_runtime.llm.verbs.prompts import QUESTIONS
 
     build = QUESTIONS.get(request.name.removeprefix("llm."))
     if build is None:

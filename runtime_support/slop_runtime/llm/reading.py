@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas.checker import json_checker
 
 MAX_STARTS = 50

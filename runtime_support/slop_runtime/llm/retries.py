@@ -11,7 +11,7 @@ from slop_runtime.llm.backends.base import Transient
 from slop_runtime.llm.messages import LLMReply
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 LONGEST_WAIT = 120
 """Seconds. A provider that asks for more gets no retry, and the program hears at once."""

@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from slop_runtime.errors import InputError, ModelError
+from slop_runtime.base.errors import InputError, ModelError
 from slop_runtime.llm.backends import NAMES, Backend, resolve
 from slop_runtime.llm.defaults import ALIASES
-from slop_runtime.options import RunOptions
+from slop_runtime.llm.verbs.shapes import ModelHandle
 from slop_runtime.schemas import conform
-from slop_runtime.verbs.shapes import ModelHandle
+from slop_runtime.spec.options import RunOptions
 
 _ENTRY_TYPES: dict[str, type | tuple[type, ...]] = {
     "llm": object,

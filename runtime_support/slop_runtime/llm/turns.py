@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from slop_runtime.errors import ModelError, ScriptError
+from slop_runtime.base.errors import ModelError, ScriptError
+from slop_runtime.base.requests import Request
 from slop_runtime.llm import text_tools
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-from slop_runtime.requests import Request
+from slop_runtime.llm.verbs.shapes import Chat
 from slop_runtime.schemas import conform
 from slop_runtime.values.plain import export
-from slop_runtime.verbs.shapes import Chat
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 
 class _Call(TypedDict):

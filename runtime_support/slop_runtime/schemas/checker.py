@@ -4,7 +4,7 @@ import json
 from functools import cached_property, lru_cache
 from typing import Any
 
-from slop_runtime.errors import LimitExceeded, ScriptError
+from slop_runtime.base.errors import LimitExceeded, ScriptError
 from slop_runtime.schemas.translate import FLOAT_MARK, Node, map_nodes, translate
 from slop_runtime.values.sets import in_order
 from slop_runtime.values.sizes import measure

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 
 _NUMBER = {"min": "minimum", "max": "maximum"}
 _KEYWORDS = {

@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 from uuid import UUID
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas import conform
 from slop_runtime.schemas.translate import field_types
 

@@ -17,7 +17,7 @@ from typing import (
     get_type_hints,
 )
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas.constraint import Constraint, constrain
 from slop_runtime.schemas.words import read_type
 

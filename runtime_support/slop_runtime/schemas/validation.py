@@ -14,7 +14,7 @@ from jsonschema.exceptions import SchemaError as BadJsonSchema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas.reasons import explain
 
 MAX_REASONS = 5

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 
 _TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|[(){}\[\],:?]|[^(){}\[\],:?]+)""")
 _NUMERAL = re.compile(r"-?\d{1,100}(\.\d+)?")

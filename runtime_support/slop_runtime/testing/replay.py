@@ -5,10 +5,10 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
-from slop_runtime.errors import JournalError, RunError
-from slop_runtime.options import FilePath
+from slop_runtime.base.errors import JournalError, RunError
+from slop_runtime.base.result import Result
 from slop_runtime.program import Program
-from slop_runtime.result import Result
+from slop_runtime.spec.options import FilePath
 
 
 def assert_replays(agent: ModuleType | Program[Any], journal: FilePath) -> Result:
@@ -16,8 +16,8 @@ def assert_replays(agent: ModuleType | Program[Any], journal: FilePath) -> Resul
 
     Nothing is called. If the recorded run failed, the replay must fail in the same way.
     """
-    from slop_runtime.durable.commands import read_history
-    from slop_runtime.durable.replay import Replay
+    from slop_runtime.cli.journals import read_history
+    from slop_runtime.drivers.replay import Replay
 
     __tracebackhide__ = True
     program = agent if isinstance(agent, Program) else agent.program

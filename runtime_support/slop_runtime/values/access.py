@@ -3,7 +3,7 @@
 from math import isfinite
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values import faults
 from slop_runtime.values.kinds import ErrorValue, Service, described, type_name
 from slop_runtime.values.printing import key

@@ -4,7 +4,7 @@ from math import fmod, isinf, log2, nan
 from math import pow as float_power
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.faults import bad_operands, division_by_zero, float_overflow
 from slop_runtime.values.kinds import NUMBERS, described
 from slop_runtime.values.printing import text

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from types import CoroutineType, FunctionType
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.faults import function_label, not_callable, unknown_argument
 from slop_runtime.values.functions import TAKES_ANY_NAME, unwrapped
@@ -69,7 +69,7 @@ def _holds_method(receiver: dict[str, Any], name: str) -> bool:
 def _builtin_method(name: str) -> tuple[Any, bool]:
     """The builtin behind a method name, and whether it is one of a map's own methods."""
     # The builtins import this module.
-    from slop_runtime.builtins.table import MAP_METHODS, method_row
+    from slop_runtime.spec.builtins import MAP_METHODS, method_row
 
     row = method_row(name)
     return row and row.function, name in MAP_METHODS

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from slop_runtime.context import active_run
-from slop_runtime.errors import (
+from slop_runtime.base.errors import (
     InputError,
     LimitExceeded,
     ModelError,
@@ -15,6 +14,7 @@ from slop_runtime.errors import (
     ServiceError,
     error_names,
 )
+from slop_runtime.core.context import active_run
 from slop_runtime.values import faults
 from slop_runtime.values.kinds import TYPE_NAMES, ErrorValue, with_article
 from slop_runtime.values.printing import shown

@@ -1,6 +1,6 @@
 """The words for failures that a helper and a native Python operation can both meet."""
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 
 
 def _also_named(message: str, *aliases: str) -> ScriptError:

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.kinds import SCALARS
 from slop_runtime.values.printing import key
 from slop_runtime.values.sets import set_of

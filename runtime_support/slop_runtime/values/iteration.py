@@ -4,7 +4,7 @@ from collections.abc import Iterator, MappingView
 from itertools import islice
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.faults import not_iterable, zero_step
 from slop_runtime.values.kinds import described
 from slop_runtime.values.sets import in_order

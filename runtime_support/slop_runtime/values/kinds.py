@@ -3,7 +3,7 @@
 from types import NoneType
 from typing import Any
 
-from slop_runtime.errors import RunError
+from slop_runtime.base.errors import RunError
 
 
 class _Unset:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.host_types import HostConverter
 from slop_runtime.values.kinds import CONTAINERS, SCALARS, ErrorValue, described
 from slop_runtime.values.printing import text

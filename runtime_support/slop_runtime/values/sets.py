@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from slop_runtime.errors import ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.kinds import SCALARS, described
 
 

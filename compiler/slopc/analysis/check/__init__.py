@@ -16,9 +16,9 @@ from slopc.analysis.check import (
 )
 from slopc.analysis.check.host import Describe, Host
 from slopc.analysis.check.program import Program
-from slopc.deep_stack import on_deep_stack
-from slopc.diagnostics import Diagnostic, with_sources
 from slopc.pipeline import Analysis
+from slopc.source.deep_stack import on_deep_stack
+from slopc.source.diagnostics import Diagnostic, with_sources
 
 __all__ = ["check"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from slop_runtime.builtins.table import BUILTINS, METHOD_ROWS
+from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS
 from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.binding import misfits
@@ -12,9 +12,9 @@ from slopc.analysis.check.operations import kinds_of, must_fail
 from slopc.analysis.check.probes import refusal, rejection
 from slopc.analysis.check.program import Program
 from slopc.analysis.plan.lengths import all_arguments
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.purity import row_of
+from slopc.source.diagnostics import Diagnostic, warning
 
 _VALUES_TO_CALLBACK = {
     "reduce": (2,),

@@ -6,8 +6,8 @@ from slopc import ir
 from slopc.analysis.check.known_types import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.program import Program, listing
 from slopc.analysis.check.signatures import Signature
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
+from slopc.source.diagnostics import Diagnostic, warning
 
 _KINDS = {
     "string": t.STR,

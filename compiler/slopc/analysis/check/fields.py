@@ -7,9 +7,9 @@ from slopc import ir
 from slopc.analysis.check.binding import of_wrong_shape
 from slopc.analysis.check.known_types import in_words, key_of
 from slopc.analysis.check.program import Program, listing
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
-from slopc.passes.inference.builtin_rules import constant_key
+from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
+from slopc.source.diagnostics import Diagnostic, warning
 
 _SIZE_WORDS = ("length", "len", "size", "count")
 

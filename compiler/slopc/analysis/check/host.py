@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from slop_runtime.builtins.table import BUILTINS, NAMESPACES
-from slop_runtime.services.lookup import public_methods
-from slop_runtime.services.mcp_tools import spelled_as
+from slop_runtime.core.lookup import public_methods
+from slop_runtime.layers.mcp.tools import spelled_as
+from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
 from slop_runtime.values.faults import source_name
 from slopc import ir
 from slopc.analysis.check import signatures
@@ -88,8 +88,8 @@ class Host:
         called = {use.service for use in map(use_at, nodes) if use}
         wanted = sorted(called - self.service_names)
         if config is not None:
-            from slop_runtime.services.mcp_client import describe_servers
-            from slop_runtime.services.mcp_config import read_config
+            from slop_runtime.layers.mcp.client import describe_servers
+            from slop_runtime.layers.mcp.config import read_config
 
             self.service_names.update(read_config(config))
             if describe is None and self.service_names.intersection(wanted):

@@ -10,11 +10,11 @@ from slopc.analysis.check import host_shapes
 from slopc.analysis.check.host import Host, use_at
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan.requests import own_arguments
-from slopc.passes.inference import declared
-from slopc.passes.inference import types as t
-from slopc.passes.inference.builtin_rules import constant_key
-from slopc.passes.inference.store import Store
-from slopc.passes.inference.types import Type
+from slopc.facts.inference import declared
+from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
+from slopc.facts.inference.store import Store
+from slopc.facts.inference.types import Type
 
 MAX_STEPS_BACK = 500
 SAME_ELEMENTS = frozenset(

@@ -9,10 +9,10 @@ from slopc.analysis.check.program import Program, listing
 from slopc.analysis.plan import amounts, causes
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.parallel_rounds import is_parallel
 from slopc.passes.variables import assigned_by
+from slopc.source.diagnostics import Diagnostic, warning
 
 _INDEX_NAME = re.compile(
     r"[ijn_]\d*|(.*_)?(i|ix|idx|index|pos|position|num|number|no|rank|step|row|line)"

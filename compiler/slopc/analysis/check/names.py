@@ -4,14 +4,14 @@ import builtins
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from slop_runtime import errors
-from slop_runtime.builtins.table import BUILTINS, CONSTANTS, NAMESPACES, method_row
+from slop_runtime.base import errors
+from slop_runtime.spec.builtins import BUILTINS, CONSTANTS, NAMESPACES, method_row
 from slopc import ir
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
-from slopc.diagnostics import Diagnostic, warning
 from slopc.passes.signatures import OWN_SERVICES
 from slopc.passes.variables import assigned_by
+from slopc.source.diagnostics import Diagnostic, warning
 
 _FROM_OTHER_LANGUAGES = {
     "True": "true",

@@ -10,8 +10,8 @@ from slopc.analysis.check.binding import of_wrong_kind
 from slopc.analysis.check.known_types import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.probes import refusal
 from slopc.analysis.check.program import Program
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
+from slopc.source.diagnostics import Diagnostic, warning
 
 MAX_READS_EXAMINED = 50
 _BINARY: dict[str, Callable[..., Any]] = {

@@ -10,8 +10,8 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from slop_runtime.errors import ScriptError
-from slopc.passes.inference import types as t
+from slop_runtime.base.errors import ScriptError
+from slopc.facts.inference import types as t
 
 MAX_COMBINATIONS = 100
 _SAMPLES: dict[int, Callable[[], Any]] = {

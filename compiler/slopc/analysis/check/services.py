@@ -7,8 +7,8 @@ from slopc.analysis.check.binding import misfits, of_wrong_kind
 from slopc.analysis.check.host import Use, use_at
 from slopc.analysis.check.program import Program
 from slopc.analysis.plan.requests import own_arguments
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
+from slopc.source.diagnostics import Diagnostic, warning
 
 _SEVERAL = t.LIST | t.SET
 _KINDS_FOR_THE_MODEL = {

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from slopc import ir
 from slopc.analysis.check import enums
 from slopc.analysis.check.program import Program
-from slopc.diagnostics import Diagnostic, warning
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.variables import assigned_by, mentioned_in
+from slopc.source.diagnostics import Diagnostic, warning
 
 MAX_READS_EXAMINED = 20
 _NEXT = frozenset(["next"])

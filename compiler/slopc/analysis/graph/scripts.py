@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from slop_runtime.excerpts import source_lines
+from slop_runtime.base.excerpts import source_lines
 from slopc import ir
 from slopc.analysis.graph.chart import Chart, Shape
 from slopc.analysis.plan.requests import is_dotted_builtin

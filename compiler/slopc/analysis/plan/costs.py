@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import inf
 
-from slop_runtime.builtins.table import BUILTINS, method_row
+from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts, causes, exits, lengths
@@ -20,8 +20,8 @@ from slopc.analysis.plan.amounts import (
 from slopc.analysis.plan.exits import Exits
 from slopc.analysis.plan.requests import Requests, own_arguments
 from slopc.analysis.plan.sizes import Argument, Sizes
+from slopc.facts.inference import types as t
 from slopc.passes.assignment import is_endless, matches_everything
-from slopc.passes.inference import types as t
 from slopc.passes.purity import row_of
 
 MAX_VARIANTS = 8

@@ -5,11 +5,11 @@ from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
 
-from slop_runtime.builtins.table import BUILTINS
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.analysis.plan import lengths
 from slopc.analysis.plan.lengths import multiplied
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.purity import row_of
 
 if TYPE_CHECKING:

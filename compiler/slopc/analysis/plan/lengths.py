@@ -4,7 +4,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from slopc import ir
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.purity import row_of
 
 if TYPE_CHECKING:

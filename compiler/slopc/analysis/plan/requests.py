@@ -3,15 +3,15 @@
 from functools import cached_property
 from math import inf
 
-from slop_runtime.builtins.table import BUILTINS, NAMESPACES
 from slop_runtime.llm.defaults import GUARD_RETRIES
-from slop_runtime.verbs import table as verbs
+from slop_runtime.llm.verbs import table as verbs
+from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
 from slopc import ir
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
 from slopc.analysis.plan.sizes import Sizes
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 from slopc.passes.signatures import OWN_SERVICES
 
 _PARAMETERS = {

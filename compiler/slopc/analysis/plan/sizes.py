@@ -9,7 +9,7 @@ from slopc.analysis.origins import Origins
 from slopc.analysis.plan import lengths
 from slopc.analysis.plan.amounts import LARGEST
 from slopc.analysis.plan.growth import Growth
-from slopc.passes.inference import types as t
+from slopc.facts.inference import types as t
 
 MAX_STEPS_BACK = 4_000
 _CAPS_ON_LENGTH = ("max", "max_length", "max_items")

@@ -7,7 +7,7 @@ from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
 from slop_runtime.cli.summary import counted
 from slopc.cli import problems, sources
 from slopc.cli.findings import Checker, add_checker_flags
-from slopc.diagnostics import CompileError, Diagnostic
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

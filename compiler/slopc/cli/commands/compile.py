@@ -10,7 +10,7 @@ from slopc import pipeline
 from slopc.cli import generated_files, problems, sources
 from slopc.cli.findings import Checker, add_checker_flags
 from slopc.cli.targets import Target, find_orphans, find_targets
-from slopc.diagnostics import CompileError, Diagnostic
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 
 class _Outcome(NamedTuple):

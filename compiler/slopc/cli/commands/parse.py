@@ -7,7 +7,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, add_report_flags
 from slopc import pipeline
 from slopc.cli import sources
-from slopc.deep_stack import on_deep_stack
+from slopc.source.deep_stack import on_deep_stack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS
 from slop_runtime.cli.flags import whole_number
 from slopc.cli.views import add_view_arguments, viewed
-from slopc.diagnostics import did_you_mean
+from slopc.source.diagnostics import did_you_mean
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 import argparse
 from functools import partial
 
+from slop_runtime.base.result import Result
 from slop_runtime.cli.flags import add_progress_flags
 from slop_runtime.cli.reporting import Reporter
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Result
+from slop_runtime.spec.options import RunOptions
 from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
 
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from slop_runtime.durable.commands import replay
+    from slop_runtime.cli.journals import replay
 
     def start(reporting: RunOptions) -> Result:
         recorded_launch(args)

@@ -4,14 +4,14 @@ import argparse
 from contextlib import chdir
 from functools import partial
 
+from slop_runtime.base.result import Result
 from slop_runtime.cli import flags
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.host_options import host_options, recorded_folder, restore_flags
 from slop_runtime.cli.inputs import json_or_text
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import refuse_host_flags
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Result
+from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.kinds import UNSET
 from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
 
@@ -32,7 +32,7 @@ def main(args: argparse.Namespace) -> int:
     limit_changes = flags.limits_given(args)
 
     def here(reporting: RunOptions) -> Result:
-        from slop_runtime.durable.commands import resume
+        from slop_runtime.cli.journals import resume
 
         launch = recorded_launch(args)
         restore_flags(args, launch)
@@ -44,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
             )
 
     def on_temporal(reporting: RunOptions) -> Result:
-        from slop_runtime.durable.temporal.commands import answer_remote
+        from slop_runtime.temporal.commands import answer_remote
 
         refuse_host_flags(args, "source", "concurrency")
         if limit_changes:

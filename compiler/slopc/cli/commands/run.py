@@ -5,10 +5,10 @@ import os
 from dataclasses import replace
 from functools import partial
 
+from slop_runtime.base.errors import RunError, ScriptError
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.flags import add_run_flags
 from slop_runtime.cli.running import run_program
-from slop_runtime.errors import RunError, ScriptError
 from slopc.analysis.check import check
 from slopc.cli import sources
 from slopc.cli.findings import Checker, add_strict_flag

@@ -3,6 +3,8 @@
 import argparse
 import re
 
+from slop_runtime.base.errors import RunError
+from slop_runtime.base.result import Expectation, Result
 from slop_runtime.cli import flags, streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError
 from slop_runtime.cli.host_options import host_options
@@ -10,15 +12,13 @@ from slop_runtime.cli.inputs import read_input
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import run_options
 from slop_runtime.cli.summary import result_json
-from slop_runtime.errors import RunError
 from slop_runtime.llm.backends import Mock
-from slop_runtime.options import RunOptions
-from slop_runtime.result import Expectation, Result
+from slop_runtime.spec.options import RunOptions
 from slopc.cli import sources
 from slopc.cli.programs import compiled
-from slopc.diagnostics import Diagnostic, did_you_mean, error, with_sources
 from slopc.ir.spans import Span
 from slopc.pipeline import Analysis
+from slopc.source.diagnostics import Diagnostic, did_you_mean, error, with_sources
 
 _AGENT = re.compile(r"\bagent\s+(\w+)\s*(?:--.*\s*)*\{")
 

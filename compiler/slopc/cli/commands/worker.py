@@ -3,11 +3,11 @@
 import argparse
 from contextlib import suppress
 
+from slop_runtime.base.limits import Limits
 from slop_runtime.cli import flags
 from slop_runtime.cli.command import SUCCESS, UsageError, add_report_flags
 from slop_runtime.cli.host_options import host_options
 from slop_runtime.cli.running import program_name
-from slop_runtime.limits import Limits
 from slopc.cli.programs import load_program
 from slopc.cli.sources import add_include_flag
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from slop_runtime.durable.temporal.commands import serve
+    from slop_runtime.temporal.commands import serve
 
     paths: dict[str, str] = {}
     for path in args.files:

@@ -5,7 +5,7 @@ from importlib.resources import files
 from itertools import takewhile
 from textwrap import indent
 
-from slop_runtime.errors import InputError
+from slop_runtime.base.errors import InputError
 
 
 def _sources() -> dict[str, str]:

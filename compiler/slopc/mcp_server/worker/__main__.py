@@ -6,14 +6,14 @@ import signal
 import traceback
 from importlib import import_module
 
-from slop_runtime.errors import RunError
-from slopc.deep_stack import on_deep_stack
-from slopc.diagnostics import CompileError
+from slop_runtime.base.errors import RunError
 from slopc.mcp_server import wire
 from slopc.mcp_server.wire import Message
 from slopc.mcp_server.worker import confinement
 from slopc.mcp_server.worker.channel import Channel
 from slopc.mcp_server.worker.tasks import Job
+from slopc.source.deep_stack import on_deep_stack
+from slopc.source.diagnostics import CompileError
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from itertools import count
 from typing import Any
 
-from slop_runtime.errors import LimitExceeded
+from slop_runtime.base.errors import LimitExceeded
 from slopc.mcp_server import wire
 from slopc.mcp_server.wire import Message
 

@@ -5,8 +5,8 @@ import sys
 from contextlib import suppress
 
 from slop_runtime.builtins import memory_file
-from slopc.deep_stack import STACK_BYTES
-from slopc.source_files import file_loader
+from slopc.source.deep_stack import STACK_BYTES
+from slopc.source.files import file_loader
 
 SPARE_PROCESSOR_SECONDS = 30
 DISK_BYTES = 64 << 20

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from slop_runtime.base.errors import InputError
 from slop_runtime.cli.model_choice import choose_model
-from slop_runtime.errors import InputError
 from slop_runtime.llm.backends import resolve
 from slopc.mcp_server.settings import PROVIDERS, SAMPLING, ModelChoice
 from slopc.mcp_server.worker.channel import Channel

@@ -4,15 +4,14 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.base.excerpts import source_lines
+from slop_runtime.base.limits import Limits
+from slop_runtime.base.result import Event, Result
 from slop_runtime.cli.progress import one_line, round_of
-from slop_runtime.errors import LimitExceeded
-from slop_runtime.excerpts import source_lines
-from slop_runtime.limits import Limits
-from slop_runtime.result import Event, Result
-from slop_runtime.run import log_line
+from slop_runtime.core.run import log_line
 from slop_runtime.values import json_text
 from slopc import pipeline, slang
-from slopc.diagnostics import CompileError, Diagnostic
 from slopc.mcp_server import wire
 from slopc.mcp_server.settings import ModelChoice
 from slopc.mcp_server.wire import Message
@@ -20,6 +19,7 @@ from slopc.mcp_server.worker import confinement
 from slopc.mcp_server.worker.channel import Channel
 from slopc.mcp_server.worker.models import backend_for
 from slopc.mcp_server.worker.remotes import RemoteServer, RemoteStore
+from slopc.source.diagnostics import CompileError, Diagnostic
 
 SCRIPT = "script.slop"
 FLOW = "flow.slang"

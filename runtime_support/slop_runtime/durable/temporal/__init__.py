@@ -1,1 +1,1 @@
-"""Runs as Temporal workflows. `worker.serve` serves programs, and `client` starts them."""
+"""Released import paths. The code is in `slop_runtime.temporal`."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from slop_runtime.errors import InputError
+from slop_runtime.base.errors import InputError
 from slop_runtime.llm.backends.anthropic import Anthropic
 from slop_runtime.llm.backends.base import Backend, FunctionBackend
 from slop_runtime.llm.backends.offline import Echo, Mock

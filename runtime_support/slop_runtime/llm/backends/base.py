@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime import errors
-from slop_runtime.errors import LimitExceeded, ModelError, RateLimitError
+from slop_runtime.base import errors
+from slop_runtime.base.errors import LimitExceeded, ModelError, RateLimitError
+from slop_runtime.base.requests import Request, Unanswered
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-from slop_runtime.requests import Request, Unanswered
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 
 class Transient(Exception):

@@ -6,13 +6,13 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from slop_runtime.base.requests import Request
 from slop_runtime.llm.backends.base import Backend
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-from slop_runtime.requests import Request
 from slop_runtime.schemas.placeholders import placeholder
 
 if TYPE_CHECKING:
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 ECHOED_CHARACTERS = 200
 MOCK_REPLY = "[MOCK] Default test response\nCONFIDENCE: 0.9"

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from slop_runtime.errors import ModelError
+from slop_runtime.base.errors import ModelError
 from slop_runtime.llm.backends import native_schema
 from slop_runtime.llm.backends.sdk import NO_KEY, SdkBackend
 from slop_runtime.llm.defaults import ALIASES, DEFAULT_ALIAS, MAX_TOKENS

@@ -12,21 +12,21 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from slop_runtime.errors import (
+from slop_runtime.base.errors import (
     ModelError,
     RateLimitError,
     RefusalError,
     RunError,
     TokenLimitError,
 )
+from slop_runtime.base.requests import Request
 from slop_runtime.llm.backends.base import Backend, Transient
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-from slop_runtime.requests import Request
 
 if TYPE_CHECKING:
     from asyncio import Future
 
-    from slop_runtime.run import Run
+    from slop_runtime.core.run import Run
 
 NO_KEY = "none"
 """The SDKs insist on a key, and local servers take any."""

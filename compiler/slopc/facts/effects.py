@@ -1,0 +1,154 @@
+"""Which functions await, recurse or charge iterations, from the whole call graph."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from slop_runtime.spec.builtins import BUILTINS
+from slopc import ir
+from slopc.facts.inference import Facts
+from slopc.passes import signatures
+from slopc.passes.purity import row_of
+from slopc.passes.variables import Variables
+
+
+class Effects:
+    def __init__(self, variables: Variables, facts: Facts) -> None:
+        self._variables = variables
+        self._facts = facts
+        self.direct: dict[ir.Call, ir.Function] = {}
+        """Calls by name of one known function, with arguments that fit."""
+        self.callbacks: set[ir.Function] = set()
+        """Lambdas written as the argument of the builtin that calls them."""
+        self._calls: dict[ir.Function, dict[ir.Function, None]] = {}
+        self._callers: defaultdict[ir.Function, list[ir.Function]] = defaultdict(list)
+        for function, nodes in variables.own_nodes.items():
+            self._calls[function] = {}
+            for node in nodes:
+                self._note_calls(function, node)
+        self._direct_callees = {call.callee for call in self.direct}
+        self.cycle_of = _cycles(self._calls)
+        """For each recursive function, those that it is recursive with."""
+        self.asynchronous: set[ir.Function] = set()
+        self.asynchronous = self._spread(self.awaits) | self._awaited_by_runtime()
+        self._charging: set[ir.Function] = set()
+        self._charging = self._spread(self.charges)
+
+    def _note_calls(self, caller: ir.Function, node: ir.Node) -> None:
+        if isinstance(node, ir.Call) and isinstance(node.callee, ir.Name):
+            if function := self._variables.definition(node.callee.var):
+                named = [name for name, _ in node.kwargs]
+                if signatures.bind(function, len(node.args), named) is not None:
+                    self.direct[node] = function
+        if isinstance(node, ir.BuiltinCall) and row_of(node).calls_back:
+            if node not in self._facts.dynamic_methods:
+                given = ir.children(node)
+                self.callbacks.update(f for f in given if isinstance(f, ir.Function))
+        for callee in self._called_at(node):
+            self._calls[caller][callee] = None
+            self._callers[callee].append(caller)
+
+    def _called_at(self, node: ir.Node) -> list[ir.Function]:
+        if isinstance(node, ir.RuntimeCall):
+            return []
+        if isinstance(node, ir.Call) and node in self.direct:
+            return [self.direct[node]]
+        return [f for f in self._facts.targets(node) if isinstance(f, ir.Function)]
+
+    def _awaited_by_runtime(self) -> set[ir.Function]:
+        return {
+            function
+            for nodes in self._variables.own_nodes.values()
+            for node in nodes
+            if isinstance(node, ir.RuntimeCall) and node.awaited
+            for function in self._facts.targets(node)
+            if isinstance(function, ir.Function) and function.name is not None
+        }
+
+    def _spread(self, applies: Callable[[ir.Node], bool]) -> set[ir.Function]:
+        """The functions with such a node in them, and all that can call those."""
+        own_nodes = self._variables.own_nodes
+        pending = [f for f, nodes in own_nodes.items() if any(map(applies, nodes))]
+        found = set(pending)
+        while pending:
+            for caller in self._callers[pending.pop()]:
+                if caller not in found:
+                    found.add(caller)
+                    pending.append(caller)
+        return found
+
+    def awaits(self, node: ir.Node) -> bool:
+        """Whether this node itself may make a request."""
+        match node:
+            case ir.ServiceCall() | ir.Pause():
+                return True
+            case ir.RuntimeCall():
+                return node.awaited
+            case ir.Modifiers():
+                return node.rate is not None
+            case ir.BuiltinCall() if row_of(node).awaited:
+                return True
+            case ir.Call() | ir.MethodCall() | ir.BuiltinCall():
+                builtins = (f for f in self._facts.targets(node) if isinstance(f, str))
+                return (
+                    node in self._facts.reach_host
+                    or any(BUILTINS[name].awaited for name in builtins)
+                    or not self.asynchronous.isdisjoint(self._called_at(node))
+                )
+        return False
+
+    def any_awaits(self, nodes: Iterable[ir.Node]) -> bool:
+        return any(map(self.awaits, ir.walk(*nodes, into_functions=False)))
+
+    def charges(self, node: ir.Node) -> bool:
+        """Whether this node itself may charge iterations, or let another branch do so."""
+        if isinstance(node, (ir.For, ir.While, ir.Comprehension, ir.RuntimeCall)):
+            return True
+        if isinstance(node, ir.Call) and node in self.direct:
+            callee = self.direct[node]
+            return callee in self._charging or callee in self.cycle_of
+        return self.awaits(node) or bool(self._facts.targets(node))
+
+    def only_called(self, var: ir.Var) -> bool:
+        """Whether a function's name is used for direct calls and nothing else."""
+        reads = self._variables.reads.get(var, ())
+        defined = self._variables.definition(var) is not None
+        return defined and self._direct_callees.issuperset(reads)
+
+
+def _cycles(
+    calls: dict[ir.Function, dict[ir.Function, None]],
+) -> dict[ir.Function, list[ir.Function]]:
+    """Tarjan's strongly connected components, for those functions that are in a cycle."""
+    order: dict[ir.Function, int] = {}
+    lowest: dict[ir.Function, int] = {}
+    stack: list[ir.Function] = []
+    cycles: dict[ir.Function, list[ir.Function]] = {}
+    path: list[tuple[ir.Function, Iterator[ir.Function], int]] = []
+
+    def enter(function: ir.Function) -> None:
+        order[function] = lowest[function] = len(order)
+        path.append((function, iter(calls[function]), len(stack)))
+        stack.append(function)
+
+    for start in calls:
+        if start not in order:
+            enter(start)
+        while path:
+            function, callees, height = path[-1]
+            callee = next(callees, None)
+            if callee is not None:
+                if callee not in order:
+                    enter(callee)
+                elif callee in lowest:
+                    lowest[function] = min(lowest[function], order[callee])
+                continue
+            path.pop()
+            if lowest[function] < order[function]:
+                lowest[path[-1][0]] = min(lowest[path[-1][0]], lowest[function])
+                continue
+            group, stack[height:] = stack[height:], []
+            for member in group:
+                del lowest[member]
+                if len(group) > 1 or function in calls[function]:
+                    cycles[member] = group
+    return cycles

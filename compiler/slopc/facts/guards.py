@@ -1,0 +1,128 @@
+"""Decides which guards a program needs, and leaves out those that are proved needless.
+
+Every loop is charged, every recursive function checks its depth, and text that can feed
+its own growth checks its size. So does an integer that can.
+"""
+
+from slopc import ir
+from slopc.facts.effects import Effects
+from slopc.facts.inference import types as t
+from slopc.facts.native_builtins import spelling_of
+from slopc.facts.natives import Natives
+from slopc.passes.parallel_rounds import is_parallel
+from slopc.passes.variables import Variables, roots
+
+LONG_LOOP = 1000
+
+
+class Guards:
+    def __init__(
+        self,
+        module: ir.Module,
+        variables: Variables,
+        natives: Natives,
+        effects: Effects,
+    ) -> None:
+        self._natives = natives
+        self._effects = effects
+        self.prepaid: set[ir.For | ir.Comprehension] = set()
+        """Loops charged in one go, since nothing inside them is charged or slow."""
+        self.concurrent: set[ir.For] = set()
+        """Parallel loops that have something to overlap."""
+        self.sized: set[ir.Expr] = set(natives.facts.doubling)
+        self.passes_depth: set[ir.Function] = set()
+        """Recursive functions that are only called by name; the depth is an argument."""
+        self.enters_recursion: set[ir.Call] = set()
+        """Their calls from outside, which start at the top level."""
+        self.checked_integers: set[ir.Assign] = set()
+        """Assignments of an integer that grows slowly enough to be checked afterwards."""
+        self.keyed: set[ir.BuiltinCall] = set()
+        """Calls of Python's own `sorted`, `min` or `max` with a key, charged by element."""
+        self.tracks_depth: set[ir.Function] = set()
+        """The other recursive functions; a decorator keeps their depth on the run."""
+        for root in roots(module):
+            for statement in root.body:
+                self._visit(statement, repeated=False)
+        self._guard_recursion(variables)
+
+    def _visit(self, node: ir.Node, repeated: bool) -> bool:
+        """Guard the node, and say whether it is quick and free of charges."""
+        if repeated and node in self._natives.facts.self_feeding:
+            assert isinstance(node, ir.Expr)
+            self.sized.add(node)
+        if isinstance(node, (ir.For, ir.Comprehension)):
+            self._guard_loop(node, repeated)
+            return False
+        repeated = repeated or isinstance(node, (ir.While, ir.Function))
+        quiet = all([self._visit(child, repeated) for child in ir.children(node)])
+        if isinstance(node, ir.Assign):
+            self._guard_integer(node)
+        if isinstance(node, ir.BuiltinCall):
+            spelling = spelling_of(node, self._natives)
+            if spelling is None:
+                return False
+            if spelling.form == "keyed":
+                self.keyed.add(node)
+        return quiet and not self._effects.charges(node)
+
+    def _guard_integer(self, node: ir.Assign) -> None:
+        natives, pending = self._natives, [node.value]
+        while (
+            pending and len(node.targets) == 1 and isinstance(node.targets[0], ir.Name)
+        ):
+            step = pending.pop()
+            if isinstance(step, ir.Binary) and step.operator in ("+", "-", "*"):
+                operands = [step.left, step.right]
+                if all(natives.holds(operand, t.INT) for operand in operands):
+                    pending += operands
+                    squares = step.operator == "*" and all(
+                        natives.type_of(operand).growth for operand in operands
+                    )
+                    if not squares and natives.operator(step) is None:
+                        natives.checked_afterwards.add(step)
+                        self.checked_integers.add(node)
+
+    def _guard_loop(self, loop: ir.For | ir.Comprehension, repeated: bool) -> None:
+        inside: list[ir.Node]
+        if isinstance(loop, ir.For):
+            source, modifiers, inside = loop.source, loop.modifiers, list(loop.body)
+            simple = loop.modifiers is None
+            if is_parallel(loop) and self._effects.any_awaits(loop.body):
+                self.concurrent.add(loop)
+        else:
+            first, *others = loop.clauses
+            source, modifiers = first.source, None
+            inside = [
+                *first.conditions,
+                *others,
+                *filter(None, [loop.key, loop.element]),
+            ]
+            simple = not others
+        for part in filter(None, [source, modifiers]):
+            self._visit(part, repeated)
+        counts = self._natives.facts.elements(source)
+        may_be_hot = repeated or (counts.only(t.INT) and counts.high >= LONG_LOOP)
+        if all([self._visit(part, True) for part in inside]) and simple and may_be_hot:
+            self.prepaid.add(loop)
+
+    def _guard_recursion(self, variables: Variables) -> None:
+        effects = self._effects
+        by_name = {
+            variables.definition(var)
+            for var in variables.assignments
+            if effects.only_called(var)
+        }
+        for function, cycle in effects.cycle_of.items():
+            if by_name.issuperset(cycle):
+                self.passes_depth.add(function)
+            elif function not in effects.callbacks:
+                self.tracks_depth.add(function)
+        for caller, nodes in variables.own_nodes.items():
+            for node in nodes:
+                callee = effects.direct.get(node) if isinstance(node, ir.Call) else None
+                if (
+                    callee in self.passes_depth
+                    and caller not in effects.cycle_of[callee]
+                ):
+                    assert isinstance(node, ir.Call)
+                    self.enters_recursion.add(node)

@@ -1,0 +1,143 @@
+"""Follows calls: arguments flow into parameters, and results flow back."""
+
+from collections.abc import Sequence
+
+from slop_runtime.spec.builtins import BUILTINS, MAP_METHODS, method_row
+from slopc import ir
+from slopc.facts.inference import declared
+from slopc.facts.inference import types as t
+from slopc.facts.inference.store import Store
+from slopc.facts.inference.types import Type
+from slopc.passes import signatures
+
+Named = Sequence[tuple[str, Type]]
+TEXT_METHODS = frozenset(
+    "lower upper strip lstrip rstrip startswith endswith split contains".split()
+)
+"""On a value from the host these are the builtins, so that text needs no `await`."""
+
+
+class Calls:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.targets: dict[ir.Expr, dict[ir.Function | str, None]] = {}
+        self.reach_host: set[ir.Expr] = set()
+        self.dynamic_methods: set[ir.Expr] = set()
+
+    def call(
+        self, site: ir.Expr, callee: Type, args: Sequence[Type], named: Named = ()
+    ) -> Type:
+        store = self._store
+        callee = store.with_escaped(callee)
+        targets = self.targets.setdefault(site, {})
+        result = t.NOTHING
+        values = [*args, *(value for _, value in named)]
+        if callee.kinds & t.HOST_FUNCTION:
+            self.reach_host.add(site)
+            result = self._outside(site, values)
+        for each in callee.functions:
+            function = each.function
+
+            targets[function] = None
+            if isinstance(function, str):
+                result = t.join(result, self._builtin_value(site, function, values))
+            elif (
+                bound := signatures.bind(function, len(args), [n for n, _ in named])
+            ) is not None:
+                each.called = True
+                for parameter, value in zip(bound, values):
+                    store.write(store.variable(parameter.var), value)
+                result = t.join(result, store.read(each.result))
+        return result
+
+    def _builtin_value(self, site: ir.Expr, name: str, values: list[Type]) -> Type:
+        store, row = self._store, BUILTINS[name]
+        everything = t.join_all(values)
+        feeds = store.print(everything)
+        hint = declared.result_hint(row.function)
+        if row.mutates or row.calls_back or not declared.is_concrete(hint):
+            store.escape(everything)
+        if row.mutates:
+            store.put(t.ANY, t.NOTHING)
+        if row.calls_back:
+            self.may_call_any(site, t.ANY)
+        if row.mutates or not declared.is_concrete(hint):
+            return t.ANY
+        return declared.of_hint(store, (site, name), hint, feeds)
+
+    def may_call_any(self, site: ir.Expr, among: Type) -> None:
+        """Note that the site may call these functions, which have escaped."""
+        among = self._store.with_escaped(among)
+        targets = self.targets.setdefault(site, {})
+        targets.update(dict.fromkeys(each.function for each in among.functions))
+        if among.kinds & t.HOST_FUNCTION:
+            self.reach_host.add(site)
+
+    def give_to_runtime(self, site: ir.RuntimeCall, callee: t.Callee) -> None:
+        function = callee.function
+        self.targets.setdefault(site, {})[function] = None
+        callee.called = True
+        self._store.escape(self._store.read(callee.result))
+        for parameter in (
+            function.parameters if isinstance(function, ir.Function) else ()
+        ):
+            self._store.write(self._store.variable(parameter.var), t.ANY)
+
+    def _outside(
+        self, site: ir.Expr, values: Sequence[Type], shares: bool = False
+    ) -> Type:
+        """A call that leaves the program. It gets copies of data, unless it `shares`."""
+        store, given = self._store, t.join_all(values)
+        inside = store.contents(given)
+        if shares or inside.functions:
+            store.escape(given)
+            self.may_call_any(site, t.Type(t.FUNCTION, functions=inside.functions))
+        return t.ANY
+
+    def stored_method(
+        self,
+        site: ir.Expr,
+        receiver: Type,
+        name: str,
+        args: Sequence[Type],
+        named: Named,
+    ) -> Type:
+        """`receiver.name(...)` where that is a function in a map, or a service's method."""
+        store, result = self._store, t.NOTHING
+        if name not in MAP_METHODS:
+            stored = store.with_escaped(store.values(receiver, name))
+            if stored.kinds & (t.FUNCTION | t.HOST_FUNCTION):
+                self.dynamic_methods.add(site)
+                result = self.call(site, stored, args, named)
+        if store.with_escaped(receiver).kinds & t.SERVICE and name not in TEXT_METHODS:
+            self.dynamic_methods.add(site)
+            self.reach_host.add(site)
+            result = t.join(
+                result, self._outside(site, [*args, *(v for _, v in named)])
+            )
+        return result
+
+    def service(self, node: ir.ServiceCall, values: Sequence[Type]) -> Type:
+        store = self._store
+        method = signatures.own_method(node)
+        if method is None:
+            # The name may be a global of the host's, whose builtin methods do not copy.
+            row = method_row(node.method) or BUILTINS.get(
+                f"{node.service}_{node.method}"
+            )
+            if row and row.mutates:
+                store.put(t.ANY, t.NOTHING)
+            shares = row is not None and (
+                row.mutates
+                or not declared.is_concrete(declared.result_hint(row.function))
+            )
+            return self._outside(node, values, shares)
+        self._outside(node, values)
+        schema = signatures.schema_of(node)
+        if isinstance(schema, ir.SchemaRef):
+            return declared.of_shape(store, node, schema.shape)
+        if schema is None and (node.service, node.method) == ("llm", "call"):
+            return t.STR_TYPE
+        if node.service != "llm":  # The host may put a service of its own in its place.
+            return t.ANY
+        return declared.of_hint(store, node, declared.result_hint(method))

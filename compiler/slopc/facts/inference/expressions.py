@@ -1,0 +1,339 @@
+"""The type of each expression, given what the slots hold so far."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from slopc import ir
+from slopc.facts.inference import builtin_rules
+from slopc.facts.inference import types as t
+from slopc.facts.inference.arithmetic import arithmetic, negated, numbers_in
+from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of, constant_key
+from slopc.facts.inference.calls import Calls
+from slopc.facts.inference.store import Store
+from slopc.facts.inference.types import Type
+from slopc.passes.variables import Variables
+
+LONG_TABLE = 16
+_FROM_HOST = Type(t.UNKNOWN | t.HOST_FUNCTION | t.SERVICE)
+_RUNTIME_RESULTS: dict[object, Type] = {
+    "none": t.NONE_TYPE,
+    "bool": t.BOOL_TYPE,
+    "int": t.integer(),
+    "str": t.STR_TYPE,
+}
+
+
+class Expressions:
+    def __init__(self, variables: Variables) -> None:
+        self.store = Store()
+        self.calls = Calls(self.store)
+        self.types: dict[ir.Expr, Type] = {}
+        self.self_feeding: set[ir.Expr] = set()
+        self.doubling: set[ir.Expr] = set()
+        self.function: ir.Function
+        self._variables = variables
+        self._sites: dict[ir.Expr, Hashable] = {}
+        """The rows of a long literal table share their cells."""
+        self._feed_bits: dict[ir.Expr, int] = {}
+
+    def evaluate(self, node: ir.Expr) -> Type:
+        value = _RULES[type(node)](self, node)
+        self.types[node] = value
+        if (
+            value.growth
+            and not isinstance(node, ir.Binary)
+            and not self._calls_self(node)
+        ):
+            own = self.store.callee(self.function).own_growth
+            self.store.write(own, t.integer(growth=value.growth))
+        return value
+
+    def _all(self, nodes: tuple[ir.Expr, ...]) -> list[Type]:
+        return [self.evaluate(node) for node in nodes]
+
+    def _named(self, kwargs: ir.Keywords) -> list[tuple[str, Type]]:
+        return [(name, self.evaluate(value)) for name, value in kwargs]
+
+    def assign(self, var: ir.Var, value: Type) -> None:
+        self.store.write(self.store.variable(var), value)
+
+    def bind_targets(self, loop: ir.For | ir.Clause) -> None:
+        source = loop.source
+        items = self.store.elements(self.evaluate(source))
+        columns = [items]
+        if loop.indexed:
+            columns = [t.SIZE, items]
+        elif len(loop.targets) > 1:
+            plain = isinstance(source, ir.BuiltinCall)
+            plain = plain and source not in self.calls.dynamic_methods
+            args = [self.types[arg] for arg in getattr(source, "args", ())]
+            columns = columns_of(source, args, self.store) if plain else []
+            if len(columns) != len(loop.targets):
+                columns = [self.store.elements(items)] * len(loop.targets)
+        for var, value in zip(loop.targets, columns):
+            self.assign(var, value)
+
+    def _const(self, node: ir.Const) -> Type:
+        return t.of_constant(node.value)
+
+    def _name(self, node: ir.Name) -> Type:
+        value = self.store.read(self.store.variable(node.var))
+        return t.join(value, t.ANY) if node.maybe_unset else value
+
+    def _builtin_ref(self, node: ir.BuiltinRef) -> Type:
+        return self.store.callee(node.name).type
+
+    def _function(self, node: ir.Function) -> Type:
+        return self.store.callee(node).type
+
+    def _host_name(self, node: ir.HostName) -> Type:
+        return _FROM_HOST
+
+    def _opaque(self, node: ir.Expr) -> Type:
+        return t.ANY
+
+    def _runtime_value(self, node: ir.RuntimeValue) -> Type:
+        return t.NOTHING if node.name.name == "UNSET" else t.ANY
+
+    def _is_unset(self, node: ir.IsUnset) -> Type:
+        return t.BOOL_TYPE
+
+    def _pause(self, node: ir.Pause) -> Type:
+        if node.reason is not None:
+            self.store.print(self.evaluate(node.reason))
+        return t.ANY
+
+    def _steps(self, node: ir.Steps) -> Type:
+        for var, step in node.steps:
+            self.assign(var, self.evaluate(step))
+        return self.evaluate(node.result)
+
+    def _template(self, node: ir.Template) -> Type:
+        return self._concatenation(node, self._all(node.parts))
+
+    def _concatenation(self, node: ir.Expr, parts: list[Type]) -> Type:
+        """Text made of parts. It needs a size guard if it can come back as a part."""
+        own = self._feed_bits.setdefault(node, 2 << len(self._feed_bits))
+        inputs = [self.store.print(part) for part in parts]
+        feeds = 0
+        for each in inputs:
+            feeds |= each
+        large = [
+            each
+            for each in inputs
+            if each & t.BULK or each.bit_count() >= t.MAX_UNGUARDED_FEEDS
+        ]
+        if feeds & own:
+            self.self_feeding.add(node)
+            feeds |= t.BULK
+        if len(large) > 1:
+            self.doubling.add(node)
+        return t.STR_TYPE._replace(feeds=feeds | own)
+
+    def _list_literal(self, node: ir.ListLiteral) -> Type:
+        site = self._sites.get(node, node)
+        if site is not node or len(node.items) > LONG_TABLE:
+            self._sites.update(dict.fromkeys(node.items, (site, "row")))
+        return self.store.container(site, "list", t.join_all(self._all(node.items)))
+
+    def _set_literal(self, node: ir.SetLiteral) -> Type:
+        return self.store.container(node, "set", t.join_all(self._all(node.items)))
+
+    def _map_literal(self, node: ir.MapLiteral) -> Type:
+        store = self.store
+        keys = frozenset(
+            k for key, _ in node.entries if (k := constant_key(key)) is not None
+        )
+        shared = node in self._sites
+        cell = store.cell((self._sites[node], keys) if shared else node, "map")
+        if not cell.fields and not cell.mutated:
+            cell.required = keys
+        for key, value in node.entries:
+            key_type, name = self.evaluate(key), constant_key(key)
+            if name is None:
+                store.add_key(cell, key_type)
+            if shared:
+                self._sites[value] = (cell, name)
+            slot = cell.items if name is None else store.field(cell, name)
+            store.write(slot, self.evaluate(value))
+        return cell.type
+
+    def _comprehension(self, node: ir.Comprehension) -> Type:
+        for clause in node.clauses:
+            self.bind_targets(clause)
+            self._all(clause.conditions)
+        if node.key is not None:
+            self.store.add_key(self.store.cell(node, "map"), self.evaluate(node.key))
+        element = self.evaluate(node.element)
+        if node.kind == "any" or node.kind == "all":
+            return t.BOOL_TYPE
+        return self.store.container(node, node.kind, element)
+
+    def _unary(self, node: ir.Unary) -> Type:
+        operand = self.evaluate(node.operand)
+        if node.operator == "not":
+            return t.BOOL_TYPE
+        return negated(operand) if node.operator == "-" else numbers_in(operand)
+
+    def _binary(self, node: ir.Binary) -> Type:
+        store, operator = self.store, node.operator
+        left, right = self.evaluate(node.left), self.evaluate(node.right)
+        result = arithmetic(operator, left, right)
+        if operator in "+-" and result.growth:
+            if self._calls_self(node.left) and self._calls_self(node.right):
+                # Each term was paid for in calls, so the sum cannot keep doubling.
+                own = store.read(store.callee(self.function).own_growth).growth
+                growth = max(left.growth, right.growth, own + 1)
+                result = result._replace(growth=min(growth, t.RUNAWAY_GROWTH))
+        if operator == "+" and left.may(t.STR):
+            result = t.join(result, self._concatenation(node, [left, right]))
+        if operator == "*" and left.may(t.STR) and right.may(t.INT):
+            small = isinstance(node.left, ir.Const) and right.only(t.INT)
+            feeds = 0 if small and right.high <= SMALL_COUNT else t.BULK
+            result = t.join(
+                result, t.STR_TYPE._replace(feeds=feeds | store.print(left))
+            )
+        if operator in ("+", "*") and left.may(t.LIST):
+            if right.may(t.LIST if operator == "+" else t.INT):
+                lists = t.join(left, right) if operator == "+" else left
+                lists = lists._replace(kinds=lists.kinds & ~t.STR)
+                result = t.join(
+                    result, store.container(node, "list", store.elements(lists))
+                )
+        return result
+
+    def _calls_self(self, node: ir.Expr) -> bool:
+        match node:
+            case ir.Call(callee=ir.Name(var=var)):
+                return self._variables.definition(var) is self.function
+            case ir.Binary(operator="+" | "-"):
+                return self._calls_self(node.right) and self._calls_self(node.left)
+        return False
+
+    def _compare(self, node: ir.Compare) -> Type:
+        left = self.evaluate(node.first)
+        for operator, operand in node.links:
+            if operator.endswith("in"):
+                self.store.print(left)
+            left = self.evaluate(operand)
+        return t.BOOL_TYPE
+
+    def _logical(self, node: ir.Logical) -> Type:
+        *earlier, last = self._all(node.operands)
+        if node.operator == "or":
+            earlier = [operand.without_none() for operand in earlier]
+        return t.join_all([*earlier, last])
+
+    def _truthy(self, node: ir.Truthy) -> Type:
+        self.evaluate(node.value)
+        return t.BOOL_TYPE
+
+    def _conditional(self, node: ir.Conditional) -> Type:
+        self.evaluate(node.test)
+        return t.join(self.evaluate(node.then), self.evaluate(node.otherwise))
+
+    def _field(self, node: ir.Field) -> Type:
+        base = self.evaluate(node.base)
+        found = self._entry(base, node.name)
+        if base.kinds & ~(t.MAP | t.NONE) or (node.optional and base.kinds & t.NONE):
+            found = t.join(found, t.NONE_TYPE)
+        return found
+
+    def _entry(self, base: Type, key: str | None) -> Type:
+        found = self.store.values(base, key)
+        if self.store.with_escaped(base).kinds & t.SERVICE:
+            found = t.join(found, Type(t.HOST_FUNCTION))
+        return found if self.store.has_key(base, key) else t.join(found, t.NONE_TYPE)
+
+    def _index(self, node: ir.Index) -> Type:
+        base = self.evaluate(node.base)
+        self.store.print(self.evaluate(node.index))
+        found = self._entry(base, constant_key(node.index))
+        others = frozenset(cell for cell in base.cells if cell.kind != "map")
+        found = t.join(found, self.store.elements(base._replace(cells=others)))
+        return t.join(found, t.NONE_TYPE) if node.optional else found
+
+    def _slice(self, node: ir.Slice) -> Type:
+        base = self.evaluate(node.base)
+        self._all(tuple(end for end in (node.start, node.stop, node.step) if end))
+        found = t.NOTHING
+        if base.may(t.LIST | t.SET | t.MAP):
+            found = self.store.container(node, "list", self.store.elements(base))
+        if base.may(t.STR):
+            found = t.join(found, t.STR_TYPE._replace(feeds=self.store.print(base)))
+        return found
+
+    def _call(self, node: ir.Call) -> Type:
+        callee, args = self.evaluate(node.callee), self._all(node.args)
+        return self.calls.call(node, callee, args, self._named(node.kwargs))
+
+    def _method_call(self, node: ir.MethodCall) -> Type:
+        receiver, args = self.evaluate(node.receiver), self._all(node.args)
+        named = self._named(node.kwargs)
+        return self.calls.stored_method(node, receiver, node.name, args, named)
+
+    def _builtin_call(self, node: ir.BuiltinCall) -> Type:
+        args, named = self._all(node.args), self._named(node.kwargs)
+        use = builtin_rules.Use(node, args, dict(named), self.store, self.calls)
+        result = builtin_rules.result_of(use)
+        if (growth := builtin_rules.replacement_growth(node)) is not None:
+            same_size = t.STR_TYPE._replace(feeds=self.store.print(args[0]))
+            result = self._concatenation(node, args[:1]) if growth > 1 else same_size
+        if node.method is not None:
+            stored = self.calls.stored_method(
+                node, args[0], node.method, args[1:], named
+            )
+            result = t.join(result, stored)
+        return result
+
+    def _service_call(self, node: ir.ServiceCall) -> Type:
+        values = self._all(node.args) + [value for _, value in self._named(node.kwargs)]
+        return self.calls.service(node, values)
+
+    def _runtime_call(self, node: ir.RuntimeCall) -> Type:
+        if isinstance(node.callee, ir.RuntimeAttribute):
+            self.evaluate(node.callee)
+        for value in self._all(node.args) + [v for _, v in self._named(node.kwargs)]:
+            self.store.escape(value._replace(functions=frozenset()))
+            for callee in value.functions:
+                self.calls.give_to_runtime(node, callee)
+        return _RUNTIME_RESULTS.get(node.returns, t.ANY)
+
+    def _runtime_attribute(self, node: ir.RuntimeAttribute) -> Type:
+        self.evaluate(node.base)
+        return _RUNTIME_RESULTS.get(node.returns, t.ANY)
+
+
+_RULES: dict[type, Callable[[Expressions, Any], Type]] = {
+    ir.Const: Expressions._const,
+    ir.Name: Expressions._name,
+    ir.BuiltinRef: Expressions._builtin_ref,
+    ir.Function: Expressions._function,
+    ir.HostName: Expressions._host_name,
+    ir.SchemaRef: Expressions._opaque,
+    ir.RuntimeValue: Expressions._runtime_value,
+    ir.IsUnset: Expressions._is_unset,
+    ir.Pause: Expressions._pause,
+    ir.Steps: Expressions._steps,
+    ir.Template: Expressions._template,
+    ir.ListLiteral: Expressions._list_literal,
+    ir.SetLiteral: Expressions._set_literal,
+    ir.MapLiteral: Expressions._map_literal,
+    ir.Comprehension: Expressions._comprehension,
+    ir.Unary: Expressions._unary,
+    ir.Binary: Expressions._binary,
+    ir.Compare: Expressions._compare,
+    ir.Logical: Expressions._logical,
+    ir.Truthy: Expressions._truthy,
+    ir.Conditional: Expressions._conditional,
+    ir.Field: Expressions._field,
+    ir.Index: Expressions._index,
+    ir.Slice: Expressions._slice,
+    ir.Call: Expressions._call,
+    ir.MethodCall: Expressions._method_call,
+    ir.BuiltinCall: Expressions._builtin_call,
+    ir.ServiceCall: Expressions._service_call,
+    ir.RuntimeCall: Expressions._runtime_call,
+    ir.RuntimeAttribute: Expressions._runtime_attribute,
+    ir.RunRef: Expressions._opaque,
+}

@@ -1,0 +1,29 @@
+"""What a front end is given, and what it collects on the side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from slopc.source.diagnostics import Diagnostic
+
+Loader = Callable[[str], str | None]
+"""Gives the text of the file at a path, or None if there is no such file."""
+
+
+@dataclass
+class Context:
+    """One compilation. A front end is `lower(text, filename, context) -> ir.Module`.
+
+    It raises `CompileError` for errors and appends everything else to `findings`.
+    """
+
+    loader: Loader
+    include_dirs: tuple[str, ...] = ()
+    sources: dict[str, str] = field(default_factory=dict)
+    findings: list[Diagnostic] = field(default_factory=list)
+
+    def load(self, path: str) -> str | None:
+        """Read an imported file, and remember its text for error messages."""
+        text = self.loader(path)
+        if text is not None:
+            self.sources[path] = text
+        return text

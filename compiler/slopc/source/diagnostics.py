@@ -1,0 +1,95 @@
+"""What the compiler has to say about a program, and where."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from slop_runtime.base.excerpts import clip, render_problem, source_lines
+from slopc.ir.spans import Span
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: Severity
+    code: str
+    message: str
+    span: Span
+    hint: str | None = None
+    source: str = ""
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "severity": self.severity,
+            "code": self.code,
+            "message": f"{self.message} ({self.hint})" if self.hint else self.message,
+            "file": self.span.file,
+            "line": self.line,
+            "column": self.column,
+            "source": clip(self.source, self.column)[0],
+        }
+
+    def __str__(self) -> str:
+        return render_problem(
+            f"{self.severity}[{self.code}]: {self.message}",
+            self.span.file,
+            self.line,
+            self.column,
+            self.source,
+            self.hint,
+        )
+
+
+class CompileError(Exception):
+    """The program cannot be compiled. The attributes describe the first error."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(self.diagnostics)
+        first = self.diagnostics[0]
+        self.code = first.code
+        self.message = first.message
+        self.line = first.line
+        self.column = first.column
+        self.source = clip(first.source, first.column)[0]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def error(code: str, message: str, span: Span, hint: str | None = None) -> Diagnostic:
+    return Diagnostic("error", code, message, span, hint)
+
+
+def warning(code: str, message: str, span: Span, hint: str | None = None) -> Diagnostic:
+    return Diagnostic("warning", code, message, span, hint)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
+    close = difflib.get_close_matches(word, sorted(choices), n=1)
+    return f"did you mean `{close[0]}`?" if close else None
+
+
+def with_sources(
+    diagnostics: Iterable[Diagnostic], sources: Mapping[str, str]
+) -> list[Diagnostic]:
+    """The diagnostics, each with the text of its line. `sources` is by file name."""
+    lines = {file: source_lines(text) for file, text in sources.items()}
+
+    def quote(diagnostic: Diagnostic) -> Diagnostic:
+        known = lines.get(diagnostic.span.file, [])
+        if diagnostic.source or not 0 < diagnostic.line <= len(known):
+            return diagnostic
+        return replace(diagnostic, source=known[diagnostic.line - 1])
+
+    return [quote(diagnostic) for diagnostic in diagnostics]

@@ -1,0 +1,154 @@
+"""The ways in which a run fails."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.base.excerpts import render_problem
+
+if TYPE_CHECKING:
+    from slop_runtime.base.result import Result
+
+
+class RunError(Exception):
+    """Every failure of a run. `result` holds the outputs and usage so far."""
+
+    code = "E500"
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    source: str | None = None
+    caret: int | None = None
+    result: Result
+    aliases: tuple[str, ...] = ()
+    """More names that a `catch` may use: those of a cause that was only recorded."""
+    request_ids: tuple[str, ...] = ()
+    """The failed requests behind this error, which a resume tries again."""
+
+    def __init__(
+        self, message: str = "", *, code: str | None = None, data: Any = None
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.data = data
+        if code is not None:
+            self.code = code
+
+    def as_json(self) -> dict[str, Any]:
+        names = ("code", "message", "file", "line", "column", "source")
+        return {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        if self.file is None:
+            return self.message
+        words = f"error[{self.code}]: {self.message}"
+        return render_problem(
+            words, self.file, self.line, self.column, self.source, caret=self.caret
+        )
+
+
+class ScriptError(RunError):
+    """The program did something that its language does not allow, or called `error`."""
+
+    code = "E501"
+
+
+class InputError(RunError):
+    """The input, or something else that the host supplied, cannot be used."""
+
+    code = "E510"
+
+
+class ModelError(RunError):
+    code = "E520"
+
+
+class TokenLimitError(ModelError):
+    """The reply was cut off, or the prompt does not fit the model's context."""
+
+    code = "E521"
+
+
+class RateLimitError(ModelError):
+    code = "E522"
+
+
+class RefusalError(ModelError):
+    code = "E523"
+
+
+class SchemaError(ModelError):
+    """The reply still did not fit its schema after the last repair."""
+
+    code = "E524"
+
+
+class OutputGuardError(ModelError):
+    """The reply still broke a guard after the last retry."""
+
+    code = "E525"
+
+
+class ServiceError(RunError):
+    code = "E530"
+
+
+class LimitExceeded(RunError):
+    """A limit of the host's was reached. No `catch` takes this."""
+
+    code = "E540"
+
+    def __init__(self, message: str = "", *, limit: str = "") -> None:
+        super().__init__(message)
+        self.limit = limit
+
+
+class JournalError(RunError):
+    """A journal cannot be used, or the program no longer matches it."""
+
+    code = "E550"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C ended a run. `result` holds what it had done by then."""
+
+    result: Result
+
+
+class Exited(SystemExit):
+    """The host's code called `sys.exit`. `error` says where, and holds the result so far."""
+
+    def __init__(self, code: Any = None) -> None:
+        super().__init__(code)
+        self.error = ServiceError(
+            f"the host's code called sys.exit({code!r}) during the run"
+        )
+
+
+def _with_causes(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error is not None and not any(error is earlier for earlier in chain):
+        chain.append(error)
+        error = error.__cause__
+    return chain
+
+
+def error_names(error: BaseException) -> set[str]:
+    """The names that `catch Name` matches: each class of the error and of its causes."""
+    names: set[str] = set()
+    for link in _with_causes(error):
+        names.update(kind.__name__ for kind in type(link).__mro__)
+        if isinstance(link, RunError):
+            names.update(link.aliases)
+    return names - {"object"}
+
+
+def is_spent_budget(error: BaseException | None) -> bool:
+    """Whether this is a limit that refuses further calls, and need not cut off others."""
+    budgets = ("llm_calls", "service_calls", "tokens", "cost")
+    return isinstance(error, LimitExceeded) and error.limit in budgets
+
+
+def requests_behind(error: BaseException | None) -> list[str]:
+    links = (link for link in _with_causes(error) if isinstance(link, RunError))
+    return [request_id for link in links for request_id in link.request_ids]

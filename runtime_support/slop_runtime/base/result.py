@@ -1,0 +1,72 @@
+"""What a run gives back, at its end and along the way."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from slop_runtime.base.limits import Usage
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Output = typing_extensions.TypeVar("Output", default=Any)
+else:  # Python 3.11 has no defaults for type variables.
+    Output = TypeVar("Output")
+
+Status = Literal[
+    "completed",
+    "paused",
+    "cancelled",
+    "failed",
+    "converged",
+    "budget_exceeded",
+    "escalated",
+    "deadlock",
+]
+
+
+@dataclass
+class AgentResult:
+    status: Literal["idle", "running", "committed", "escalated"] = "idle"
+    output: Any = None
+    escalated_to: str | None = None
+    reason: str | None = None
+
+    @property
+    def committed(self) -> bool:
+        return self.status == "committed"
+
+
+@dataclass
+class Expectation:
+    text: str
+    passed: bool
+    line: int | None = None
+    column: int | None = None
+
+
+@dataclass
+class Result(Generic[Output]):
+    """The status is `failed` only on the result that a `RunError` carries."""
+
+    status: Status = "completed"
+    reason: str | None = None
+    outputs: list[Output] = field(default_factory=list)
+    value: Any = None
+    usage: Usage = field(default_factory=Usage)
+    agents: dict[str, AgentResult] = field(default_factory=dict)
+    expectations: list[Expectation] = field(default_factory=list)
+    rounds: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that just happened in a run.
+
+    `value` is the output of an `emit`, the trace record of a `request`, `{level, message}`
+    for a `log`, and `{agent, state, detail, round}` for an `agent` of a flow.
+    """
+
+    kind: Literal["emit", "request", "log", "agent", "result"]
+    value: Any = None
+    result: Result | None = None

@@ -1,0 +1,208 @@
+"""Counts what a run spends, and stops it at its limits."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator, Sized
+from functools import partial
+from itertools import chain, compress, repeat
+from operator import length_hint
+from typing import Any, NoReturn, Protocol
+
+from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.base.limits import Limits, Usage
+from slop_runtime.base.requests import SERVICE_KINDS, Request
+
+CHUNK = 4096
+"""Iterations between two looks at the clock and the cancel flag."""
+MAX_PREPAID = 1 << 16
+WATCHFUL_CHUNK = 128
+"""Stands for both of those in a run that something else may need to stop."""
+FRAMES_PER_LEVEL = 6
+SHALLOW_LEVELS = 50
+"""Recursion this shallow fits in Python's usual limit, which is then left alone."""
+MAX_FRAMES = 20_000
+"""More would risk the C stack, which nested coroutines use."""
+
+_UNITS = {
+    "iterations": "{:,} iterations",
+    "llm_calls": "{:,} model calls",
+    "service_calls": "{:,} service calls",
+    "tokens": "{:,} tokens",
+    "cost": "${:g} of model cost",
+    "seconds": "{:g} seconds",
+    "depth": "{:,} nested calls (recursion depth)",
+    "value_size": "{:,} characters or elements in one value",
+}
+_NOTHING: Iterator[Any] = iter(())
+
+Depth = Iterator[Any]
+"""`next(depth)` charges a recursive call, and gives the level below or fails at the limit."""
+
+
+class CancelFlag(Protocol):
+    """What the run needs of a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+class Cancelled(BaseException):
+    """Unwinds the program of a cancelled run, through every `catch`."""
+
+
+def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
+    flag, amount = name.replace("_", "-"), _UNITS[name].format(ceiling)
+    if ceiling == 1:
+        amount = f"{amount} ".replace("s ", " ").rstrip()
+    return LimitExceeded(
+        f"the run reached its limit of {amount};"
+        f" raise it with --max-{flag} or Limits({name}=...)",
+        limit=name,
+    )
+
+
+def _raise(halt: BaseException) -> bool:
+    raise halt.with_traceback(None)
+
+
+class Meter:
+    """`fuel` yields one True for each iteration, at the speed of C."""
+
+    def __init__(self, limits: Limits, usage: Usage, cancel: CancelFlag | None) -> None:
+        self.limits = limits
+        self.usage = usage
+        self.cancel_flag = cancel
+        self.cancelled = False
+        self._started = time.monotonic()
+        seconds = limits.seconds
+        self.deadline = None if seconds is None else self._started + seconds
+        self._chunk_size, self._max_prepaid = CHUNK, MAX_PREPAID
+        if seconds is not None or cancel is not None:
+            self.be_watchful()
+        self.fuel: Iterator[bool] = chain.from_iterable(iter(self._refill, None))
+        self._ceiling = sys.maxsize if limits.iterations is None else limits.iterations
+        self._granted = 0
+        self._next_check = 0
+        self._chunk: Iterator[bool] = _NOTHING
+        self._prepaid: Iterator[Any] = _NOTHING
+
+    @property
+    def iterations(self) -> int:
+        return self._granted - length_hint(self._chunk) - length_hint(self._prepaid)
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else self.deadline - time.monotonic()
+
+    def clock(self) -> float:
+        """Seconds for which the run has been going, over all its resumes."""
+        return time.monotonic() - self._started
+
+    def set_clock(self, seconds: float) -> None:
+        self._started = time.monotonic() - seconds
+        if self.limits.seconds is not None:
+            self.deadline = self._started + self.limits.seconds
+
+    def be_watchful(self) -> None:
+        """Check often enough to stop promptly even when each round is slow."""
+        self._chunk_size = self._max_prepaid = WATCHFUL_CHUNK
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def check(self) -> None:
+        """Stop the run if it has been cancelled or is out of time."""
+        flag = self.cancel_flag
+        if self.cancelled or (flag is not None and flag.is_set()):
+            raise Cancelled
+        if self.deadline is not None and time.monotonic() >= self.deadline:
+            self.exceed("seconds")
+
+    def exceed(self, name: str) -> NoReturn:
+        raise limit_exceeded(name, getattr(self.limits, name))
+
+    def _refill(self) -> Iterator[bool]:
+        self._granted = self.iterations
+        self._prepaid = _NOTHING
+        size = min(self._chunk_size, self._ceiling - self._granted)
+        try:
+            self.check()
+            if size <= 0:
+                self.exceed("iterations")
+        except (LimitExceeded, Cancelled) as halt:
+            # Raising here would exhaust `fuel`, and other branches' loops would just end.
+            return map(_raise, repeat(halt))
+        self._granted += size
+        self._chunk = repeat(True, size)
+        return self._chunk
+
+    def prepay(self, items: Any) -> Iterator[Any]:
+        """Charge a whole loop at once; the rounds that it leaves unrun are refunded.
+
+        Only for a loop in which nothing else is charged, and nothing is awaited.
+        """
+        size = len(items)
+        granted = self._granted - length_hint(self._prepaid) + size
+        if size > self._max_prepaid or granted > self._ceiling:
+            return compress(items, self.fuel)
+        if granted >= self._next_check:
+            self.check()
+            self._next_check = granted + self._chunk_size
+        self._granted = granted
+        rounds: Iterator[Any] = iter(items)
+        self._prepaid = rounds
+        return rounds
+
+    def charge(self, items: Sized) -> None:
+        """Count one iteration for each item."""
+        rounds = self.prepay(range(len(items)))
+        if rounds is self._prepaid:
+            self._prepaid = _NOTHING
+        else:
+            for _ in rounds:
+                pass
+
+    def top_level(self) -> Depth:
+        depth = self.limits.depth
+        count = MAX_FRAMES if depth is None else min(depth, MAX_FRAMES)
+        frames = min(MAX_FRAMES, 500 + count * FRAMES_PER_LEVEL)
+        level: Depth = map(_raise, repeat(limit_exceeded("depth", count)))
+        for number in reversed(range(count)):
+            level = compress(repeat(level), self.fuel)
+            if number == SHALLOW_LEVELS:
+                level = map(partial(_make_room, frames), level)
+        return level
+
+    def reserve(self, request: Request) -> None:
+        """Count a call before it starts. Each attempt at a model call is one."""
+        usage, limits = self.usage, self.limits
+        if request.kind == "llm":
+            for name in ("llm_calls", "tokens", "cost"):
+                ceiling = getattr(limits, name)
+                if ceiling is not None and getattr(usage, name) >= ceiling:
+                    self.exceed(name)
+            usage.llm_calls += 1
+            request.usage.llm_calls += 1
+        elif request.kind in SERVICE_KINDS:
+            ceiling = limits.service_calls
+            if ceiling is not None and usage.service_calls >= ceiling:
+                self.exceed("service_calls")
+            usage.service_calls += 1
+            request.usage.service_calls += 1
+
+    def spend(
+        self, request: Request, input_tokens: int, output_tokens: int, cost: float
+    ) -> None:
+        """Count what a model's reply took."""
+        for usage in (self.usage, request.usage):
+            usage.input_tokens += input_tokens
+            usage.output_tokens += output_tokens
+            usage.tokens += input_tokens + output_tokens
+            usage.cost += cost
+
+
+def _make_room(frames: int, level: Depth) -> Depth:
+    if sys.getrecursionlimit() < frames:
+        sys.setrecursionlimit(frames)
+    return level

@@ -1,0 +1,119 @@
+"""The program's side of services and globals: calls become requests."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.base.errors import InputError, ScriptError
+from slop_runtime.base.requests import Kind, Request
+from slop_runtime.core.context import active_run
+from slop_runtime.core.host import BEGUN
+from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.values.calls import await_call, await_method
+from slop_runtime.values.kinds import Service as ServiceValue
+from slop_runtime.values.plain import export, to_plain
+
+if TYPE_CHECKING:
+    from slop_runtime.core.run import Run
+
+Method = Callable[..., Awaitable[Any]]
+OWN_SERVICES = ("llm", "models", "tools")
+
+
+def make_request(
+    run: Run, kind: Kind, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Request:
+    """A request that holds its own copy of the arguments."""
+    size = run.max_size
+    for arg in args:
+        if type(arg) is not int and (type(arg) is not str or len(arg) > size):
+            args = tuple([export(each, size) for each in args])
+            break
+    return Request(name, args, export(kwargs, size) if kwargs else kwargs, kind)
+
+
+async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) -> Any:
+    run = active_run()
+    host = run.host
+    if service not in host.service_names:
+        if service in run.globals:
+            return await await_method(run.globals[service], method, *args, **kwargs)
+        if service in NAMESPACES and (row := BUILTINS.get(f"{service}_{method}")):
+            return await await_call(row.function, *args, **kwargs)
+        if service in OWN_SERVICES and method in getattr(run, service).METHODS:
+            own = getattr(getattr(run, service), method)
+            return await await_call(own, *args, **kwargs)
+    request = make_request(run, "service", f"{service}.{method}", args, kwargs)
+    if host.direct and run.scheduler.current is run.scheduler.root:
+        if (answer := host.call_directly(request)) is not BEGUN:
+            return answer
+    return await request
+
+
+def built_in_methods(run: Run, service: str) -> list[str]:
+    """What a name such as `llm` or `json` offers when the host has no such service."""
+    if service in OWN_SERVICES:
+        return list(getattr(run, service).METHODS)
+    prefix = f"{service}_"
+    names = BUILTINS if service in NAMESPACES else ()
+    return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+
+class Service(ServiceValue):
+    """`service.method` or `service["method"]`. It holds no state of any run."""
+
+    def __getitem__(self, method: str) -> Method:
+        return partial(call_service, self._name, method)
+
+    def __getattr__(self, method: str) -> Method:
+        if method.startswith("_"):
+            raise AttributeError(method)
+        bound = self.__dict__[method] = self[method]
+        return bound
+
+
+class ServiceDirectory:
+    """`rt.services.web`, or `rt.services["task-board"]`."""
+
+    def __getitem__(self, name: str) -> Service:
+        return Service(name)
+
+    def __getattr__(self, name: str) -> Service:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        service = self.__dict__[name] = Service(name)
+        return service
+
+
+def _host_function(name: str) -> Method:
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        return await make_request(active_run(), "function", name, args, kwargs)
+
+    call.__name__ = name
+    return call
+
+
+class Globals(dict[str, Any]):
+    """The run's own copy of the host's `globals`."""
+
+    def __init__(self, run: Run) -> None:
+        self._services = run.host.service_names
+        for name, value in (run.options.get("globals") or {}).items():
+            try:
+                self[name] = (
+                    _host_function(name)
+                    if callable(value)
+                    else to_plain(value, run.max_size)
+                )
+            except ScriptError as problem:
+                raise InputError(f"global `{name}`: {problem.message}") from None
+
+    def __missing__(self, name: str) -> Service:
+        if name in self._services or name in OWN_SERVICES:
+            return Service(name)
+        raise ScriptError(
+            f"`{name}` is not defined: the program does not set it,"
+            " and the host supplies no global or service of that name"
+        )

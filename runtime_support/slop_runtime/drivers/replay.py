@@ -1,0 +1,127 @@
+"""Runs a program again on a recording alone: no model, no services, no writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.base.errors import JournalError, LimitExceeded, RunError
+from slop_runtime.base.result import Result
+from slop_runtime.core.meter import Cancelled
+from slop_runtime.core.run import Run
+from slop_runtime.drivers.ending import conclude
+from slop_runtime.drivers.fast_forward import CHANGED, FastForward, differences
+from slop_runtime.layers.journal import observations
+from slop_runtime.layers.journal.encoding import decode, decode_error, encode
+from slop_runtime.layers.journal.history import History
+from slop_runtime.layers.journal.setup import limits_of, restored
+from slop_runtime.spec.options import RunOptions
+
+if TYPE_CHECKING:
+    from slop_runtime.program import Program
+
+_KEPT_OPTIONS = ("on_event", "keep_outputs", "cancel")
+
+
+def reopen(program: Program[Any], history: History, options: RunOptions) -> Run:
+    """The recorded run at its start, with what it had spent by the recording's end."""
+    start = history.start
+    run = program.open(decode(start["input"]), restored(history.setup, options))
+    run.id = start["run"]
+    run.store = decode(start["store"])
+    run.result.usage.add(vars(history.usage))
+    return run
+
+
+class Replay:
+    """Also the recorder of its run, which can only recall."""
+
+    def __init__(
+        self,
+        program: Program[Any],
+        history: History,
+        options: RunOptions,
+        quiet: bool = False,
+    ) -> None:
+        self._history = history
+        self._readings = history.readings()
+        self._quiet = quiet
+        limits = replace(limits_of(history.setup), seconds=None)
+        if history.end and self._was_cut_short:
+            limits = replace(limits, iterations=history.end["usage"]["iterations"])
+        kept: Any = {name: options.get(name) for name in _KEPT_OPTIONS}
+        self.run = reopen(program, history, kept | {"limits": limits})
+        self.run.recorder = self
+
+    def finish(self) -> Result:
+        try:
+            stopped_by = self._play()
+        except BaseException as cause:
+            stopped_by = cause
+        return conclude(self.run, stopped_by)
+
+    def difference(self, error: RunError | None = None) -> str | None:
+        """How the replay's ending differs from the recorded one, if it does."""
+        end, result = self._history.end, self.run.result
+        if end is None or self._was_cut_short:
+            return None
+        before = {
+            "the error": end["error"]["message"] if "error" in end else None,
+            "the status": end["status"],
+            "outputs": end["outputs"] or [],
+            "the value": end["value"],
+        }
+        compared = end["outputs"] is not None and self.run.keeps_outputs
+        after = {
+            "the error": error and error.message,
+            "the status": result.status,
+            "outputs": encode(result.outputs) if compared else before["outputs"],
+            "the value": encode(result.value),
+        }
+        for where, old, new in differences(before, after):
+            return f"the replay has {new} for {where}, but {old} was recorded"
+        return None
+
+    @property
+    def _was_cut_short(self) -> bool:
+        """Whether the run was stopped from outside, at a point that no answer marks."""
+        end = self._history.end or {}
+        timed_out = end.get("error", {}).get("limit") == "seconds"
+        return timed_out or end.get("status") == "cancelled"
+
+    def _play(self) -> BaseException | None:
+        forward = FastForward(self.run, self._history)
+        forward.play()
+        root, end = self.run.scheduler.root, self._history.end
+        if end and self._was_cut_short:
+            if not root.done or isinstance(root.error, (LimitExceeded, JournalError)):
+                if "error" not in end:
+                    return Cancelled()
+                stopped_at = root.error.__traceback__ if root.error else None
+                return decode_error(end["error"]).with_traceback(stopped_at)
+        if root.done:
+            return None
+        if end is None:
+            return JournalError(
+                "the recording stops here, because its run did not end: resume it first"
+            )
+        pending = self.run.scheduler.pending()
+        if "error" in end and any(r.id in forward.recorded for r in pending):
+            return decode_error(end["error"])
+        return forward.unexpected()
+
+    def observe(self, name: str, read: Callable[[], Any]) -> Any:
+        reading = self._readings.recall(observations.reader_of(self.run, name), name)
+        if reading is None:
+            raise JournalError(
+                f"the program reads something here ({name}) that the journal lacks",
+                code=CHANGED,
+            )
+        return observations.value_of(reading)
+
+    def checkpoint(self, name: str, value: Any) -> None:
+        """The recording has its marks already."""
+
+    def is_new_log(self) -> bool:
+        return not self._quiet

@@ -1,0 +1,167 @@
+"""Catches a run up with its journal, then hands it to an ordinary driver."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.base.errors import InputError, RunError, ScriptError
+from slop_runtime.base.result import Result
+from slop_runtime.drivers import blocking
+from slop_runtime.drivers.ending import conclude
+from slop_runtime.drivers.fast_forward import FastForward
+from slop_runtime.drivers.replay import Replay, reopen
+from slop_runtime.layers.journal.encoding import (
+    Record,
+    decode,
+    encode,
+    encode_outcome,
+    same,
+)
+from slop_runtime.layers.journal.history import WAITS, History
+from slop_runtime.layers.journal.journal_file import JournalFile
+from slop_runtime.layers.journal.recording import Recording
+from slop_runtime.layers.journal.setup import setup_of
+from slop_runtime.spec.options import FilePath, RunOptions, check_options
+from slop_runtime.values.kinds import UNSET
+from slop_runtime.values.plain import to_plain
+
+if TYPE_CHECKING:
+    from slop_runtime.program import Program
+
+_NOT_PAUSED = "the run is not waiting at a pause, so the answer was not used"
+
+
+def resume(
+    program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+) -> Result:
+    resumption = Resumption(program, journal, answer, options)
+    return resumption.catch_up() or blocking.drive(resumption.run)
+
+
+async def aresume(
+    program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+) -> Result:
+    from slop_runtime.drivers import looped
+
+    opening = partial(Resumption, program, journal, answer, options)
+    resumption = await looped.open_in_thread(opening, lambda opened: opened.run)
+    run = resumption.run
+    try:
+        result = await looped.compute(run, resumption.catch_up)
+    except BaseException:
+        resumption.release()
+        raise
+    return result or await looped.drive(run, brief=False)
+
+
+class Resumption:
+    """Holds the journal from here until its run ends."""
+
+    def __init__(
+        self, program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+    ) -> None:
+        check_options(options)
+        if options.get("journal") or options.get("dry"):
+            raise TypeError("resume takes neither `journal` nor `dry` as an option")
+        self._file = JournalFile(journal)
+        self._options = options
+        self._replay: Replay | None = None
+        try:
+            self._answer = _plain_answer(answer)
+            self._history = history = History(self._file.open(alone=True))
+            if history.is_finished:
+                self._replay = Replay(program, history, options, quiet=True)
+                self.run = self._replay.run
+                self.release()
+            else:
+                self.run = reopen(program, history, options)
+                self._recording = self._record_from_here()
+        except BaseException as failure:
+            self.release()
+            if isinstance(failure, RunError) and not hasattr(failure, "result"):
+                failure.result = Result(status="failed")
+            raise
+
+    def release(self) -> None:
+        self._file.close()
+
+    def catch_up(self) -> Result | None:
+        """The result if there is nothing left to do. Otherwise the run is ready to drive."""
+        if self._replay is not None:
+            if self._answer is not UNSET:
+                self.run.warn(_NOT_PAUSED)
+            return self._replay.finish()
+        try:
+            forward = FastForward(self.run, self._history)
+            if forward.play():
+                self._go_live(forward.recorded)
+                return None
+            stopped_by = None
+        except BaseException as cause:
+            stopped_by = cause
+        return conclude(self.run, stopped_by)
+
+    def _record_from_here(self) -> Recording:
+        history, meter = self._history, self.run.meter
+        meter.set_clock(history.clock)
+        if meter.deadline is not None:
+            meter.deadline += history.clock  # Catching up is not charged.
+        outage = history.outage()
+        shown = [e for e in history.entries if not outage or e.number <= min(outage)]
+        forgotten = sorted({*outage, *history.refusals()})
+        history.forget(forgotten)
+        recording = Recording(self.run, self._file, history)
+        recording.skip_logs(shown[-1].body["logs"])
+        # A program that turns out not to match must leave the journal as it was.
+        recording.keeps_end = False
+        setup = setup_of(self.run)
+        recording.note("resume", {"setup": setup, "forget": forgotten})
+        return recording
+
+    def _go_live(self, recorded: dict[str, Record]) -> None:
+        run, clock = self.run, self._history.clock
+        run.meter.set_clock(clock)
+        self._hand_over_store()
+        for request in run.scheduler.unsent:
+            if request.kind in WAITS and (earlier := recorded.get(request.id)):
+                left = decode(earlier["args"][0]) - (clock - earlier["clock"])
+                request.args = (max(left, 0),)
+        self._recording.keeps_end = True
+        self._answer_pause(recorded)
+
+    def _answer_pause(self, recorded: dict[str, Record]) -> None:
+        """Only a pause that the recording reached: nobody has seen a later one."""
+        scheduler, end = self.run.scheduler, self._history.end
+        pauses = (r for r in scheduler.pending() if r.kind == "pause")
+        pause = next((r for r in pauses if r.id in recorded), None)
+        given = self._answer is not UNSET
+        if pause and (given or (end and end["status"] == "paused")):
+            value = self._answer if given else None
+            about = {"id": pause.id, "usage": {}}
+            self._recording.write("answer", about | encode_outcome(value))
+            scheduler.unsent.remove(pause)
+            scheduler.deliver(pause, value)
+        elif given:
+            self.run.warn(_NOT_PAUSED)
+
+    def _hand_over_store(self) -> None:
+        """Bring the host's store up to date with what the run has done to it so far."""
+        store = self._options.get("store")
+        if store is None:
+            return
+        before, now = decode(self._history.start["store"]), self.run.store
+        for key in before.keys() - now.keys():
+            store.pop(key, None)
+        for key, value in now.items():
+            if key not in before or not same(encode(value), encode(before[key])):
+                store[key] = value
+        self.run.store = store
+
+
+def _plain_answer(answer: Any) -> Any:
+    try:
+        return answer if answer is UNSET else to_plain(answer, sys.maxsize)
+    except ScriptError as problem:
+        raise InputError(f"the answer cannot be used: {problem.message}") from None

@@ -1,0 +1,116 @@
+"""A run that lists the calls it would make, and makes none."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from slop_runtime.base.errors import RunError
+from slop_runtime.base.requests import CallNext, Middleware, Request
+from slop_runtime.core import lookup
+from slop_runtime.layers.dry_guesses import Guesser
+from slop_runtime.llm.backends import Echo
+from slop_runtime.llm.guards import Guard
+from slop_runtime.llm.handler import ModelHandler
+from slop_runtime.llm.routing import Route
+from slop_runtime.schemas import conform, json_schema
+from slop_runtime.schemas.placeholders import placeholder
+from slop_runtime.schemas.reasons import show
+
+if TYPE_CHECKING:
+    from slop_runtime.core.run import Run
+
+_TOO_LONG_TO_LIST = ("schema", "messages", "tools", "attempts")
+
+
+class _DryModels(ModelHandler):
+    def _route(self, name: str | None) -> Route:
+        return Route(Echo(), name, name or self._run.options.get("model"))
+
+    async def _passes(self, request: Request, guard: Guard, result: Any) -> bool:
+        return True
+
+
+class _KeepsNothing:
+    """In the journal's place, so that placeholders never replace what memory holds."""
+
+    def observe(self, name: str, read: Callable[[], Any]) -> Any:
+        return [] if name in ("mem_save", "mem_delete") else read()
+
+    def checkpoint(self, name: str, value: Any) -> None:
+        """A dry run has no journal to mark."""
+
+    def is_new_log(self) -> bool:
+        return True
+
+
+def dry_layer(run: Run) -> Middleware:
+    run.recorder, run.store = _KeepsNothing(), dict(run.store)
+    models = _DryModels(run)
+    guesser = Guesser(run.source_map)
+
+    async def dry(request: Request, call_next: CallNext) -> Any:
+        if request.kind == "timer":
+            return await call_next(request)
+        if request.kind == "sleep":
+            return None
+        if request.kind == "llm":
+            answer = await models.answer(request)
+        else:
+            run.meter.reserve(request)
+            answer = _stand_in(run, request, guesser)
+        run.log("dry", _listed(request))
+        return answer
+
+    return dry
+
+
+def _listed(request: Request) -> str:
+    kwargs = request.kwargs
+    if request.kind == "llm":
+        kwargs = {
+            name: kwargs[name] for name in kwargs if name not in _TOO_LONG_TO_LIST
+        }
+        if "messages" in request.kwargs:
+            kwargs = {"prompt": request.details["prompt"], **kwargs}
+    given = [*map(show, request.args), *(f"{k}: {show(v)}" for k, v in kwargs.items())]
+    where = f"line {request.line}: " if request.line else ""
+    who = f"{request.agent}: " if request.agent else ""
+    return f"{where}{who}{request.name}({', '.join(given)})"
+
+
+def _stand_in(run: Run, request: Request, guesser: Guesser) -> Any:
+    if request.kind in ("deliver", "undo"):
+        return None
+    if request.kind == "pause":
+        return True  # So that the calls behind an approval are listed too.
+    guess = guesser.result_of("tools.call" if request.kind == "tool" else request.name)
+    try:
+        declared = _return_type(run, request.target)
+        return _combined(
+            conform(placeholder(json_schema(declared), "dry"), declared), guess
+        )
+    except (RunError, ValueError, TypeError, NameError, AttributeError):
+        return guess
+
+
+def _return_type(run: Run, request: Request) -> Any:
+    options = run.options
+    if request.kind == "service":
+        function = lookup.service_method(options.get("services") or {}, request.name)
+    else:
+        is_tool = request.kind == "tool"
+        functions = options.get("tools") if is_tool else options.get("globals")
+        function = lookup.named_function(functions, request.kind, request.name)
+    return inspect.signature(function, eval_str=True).return_annotation
+
+
+def _combined(declared: Any, guess: Any) -> Any:
+    """The declared shape, with the guess wherever that says only "a map" or "anything"."""
+    if type(declared) is type(guess) is list and declared and guess:
+        return [_combined(item, guess[0]) for item in declared]
+    if type(declared) is type(guess) is dict:
+        fields = {name: _combined(declared[name], guess.get(name)) for name in declared}
+        return fields or guess
+    return guess if declared == "dry" and type(guess) in (list, dict) else declared

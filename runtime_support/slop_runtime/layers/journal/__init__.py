@@ -1,0 +1,1 @@
+"""The record of a run, from which it can be resumed or replayed."""

@@ -1,0 +1,1 @@
+"""The typed model calls, which programs reach as `llm.verify` and the like."""

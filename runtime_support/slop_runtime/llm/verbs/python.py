@@ -1,0 +1,341 @@
+"""The verbs for Python. Each call is a tiny program, run like a compiled one."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypedDict, TypeVar, Unpack, overload
+
+from slop_runtime.base.errors import (
+    OutputGuardError,
+    RunError,
+    SchemaError,
+    ScriptError,
+)
+from slop_runtime.base.limits import Limits, Plan, Usage
+from slop_runtime.core.run import Run
+from slop_runtime.drivers import looped
+from slop_runtime.llm import guards
+from slop_runtime.llm.budget import InFlight
+from slop_runtime.llm.messages import as_text
+from slop_runtime.llm.verbs import results
+from slop_runtime.llm.verbs.table import DEFAULT_ITERATIONS
+from slop_runtime.program import CONTRACTS, Program
+from slop_runtime.schemas.instances import instantiate
+from slop_runtime.spec.options import RunOptions, check_options
+from slop_runtime.values.plain import to_plain
+
+T = TypeVar("T")
+Tools = Mapping[str, Callable[..., Any]]
+
+_CLASS_CHECKS = "the checks of the schema's class"
+_NO_LIFETIME_LIMITS = Limits(llm_calls=None, service_calls=None)
+
+
+class Options(TypedDict, total=False):
+    model: str | None
+    system: str | None
+    temperature: float | None
+    max_tokens: int | None
+    guards: Sequence[Any] | None
+
+
+class Verbs:
+    """`await Verbs("anthropic").verify(code, "handles null")`.
+
+    It takes the options of `run`. Limits on calls, tokens and cost hold over all the
+    calls of one `Verbs`, whose `usage` adds them up; `seconds` holds for each call.
+    """
+
+    def __init__(self, backend: Any = None, /, **options: Unpack[RunOptions]) -> None:
+        check_options(options)
+        if options.get("journal"):
+            raise TypeError(
+                "Verbs takes no journal: only a compiled program can resume"
+            )
+        limits = options.get("limits") or _NO_LIFETIME_LIMITS
+        self._options: RunOptions = {"llm": backend, **options, "limits": limits}
+        self._in_flight = InFlight()
+        self.usage = Usage()
+
+    async def _call(
+        self,
+        verb: str,
+        arguments: dict[str, Any],
+        options: Options,
+        result: Any = str,
+        tools: Tools | None = None,
+    ) -> Any:
+        """`result` is the type of what one request gives."""
+        named, hosts = _named_guards(options.get("guards"), result)
+        given: dict[str, Any] = {**options, "guards": named}
+        if "schema" in arguments:
+            given["schema"] = arguments.pop("schema")
+            if result is not str:
+                named.insert(0, _class_checks(result))
+        answers = []
+
+        async def main(run: Run, _: Any) -> None:
+            plain = to_plain(arguments, run.max_size)
+            answers.append(await getattr(run.llm, verb)(**plain, **given))
+
+        settings: RunOptions = {
+            **self._options,
+            "guards": {**(self._options.get("guards") or {}), **hosts},
+            "tools": self._options.get("tools") if tools is None else tools,
+        }
+        run = Program[Any](main, Plan(), contract=CONTRACTS[-1]).open(None, settings)
+        run.meter.usage = run.result.usage = self.usage
+        run.host.models.budget.in_flight = self._in_flight
+        try:
+            await looped.drive(run, True)
+        except OutputGuardError as error:
+            if _CLASS_CHECKS in error.data["guards"]:
+                failure = SchemaError(
+                    f"the reply does not fit the schema: {_misfit(error.data['reply'], result)}",
+                    data={"reply": error.data["reply"]},
+                )
+                failure.result = error.result
+                raise failure from None
+            raise
+        if not answers:
+            cancelled = RunError(f"`{verb}` was cancelled")
+            cancelled.result = run.result
+            raise cancelled
+        return answers[0]
+
+    async def ask(
+        self, artifact: Any, question: str, **options: Unpack[Options]
+    ) -> str:
+        """Answer a question about the artifact."""
+        arguments = {"artifact": artifact, "question": question}
+        return str(await self._call("ask", arguments, options))
+
+    async def instruct(
+        self, directive: str, context: Any = None, **options: Unpack[Options]
+    ) -> str:
+        """Carry out an open-ended instruction."""
+        arguments = {"directive": directive, "context": context}
+        return str(await self._call("instruct", arguments, options))
+
+    async def refine(
+        self, artifact: Any, feedback: Any, **options: Unpack[Options]
+    ) -> str:
+        """Improve the artifact, given feedback."""
+        arguments = {"artifact": artifact, "feedback": feedback}
+        return str(await self._call("refine", arguments, options))
+
+    async def constrain(
+        self, text: str, rules: str | Sequence[str], **options: Unpack[Options]
+    ) -> str:
+        """Rewrite the text to obey the rules."""
+        return str(
+            await self._call("constrain", {"text": text, "rules": rules}, options)
+        )
+
+    async def verify(
+        self, artifact: Any, predicate: str | None = None, **options: Unpack[Options]
+    ) -> results.Verdict:
+        """Say whether the predicate holds: by default, factual accuracy."""
+        arguments = {"artifact": artifact, "predicate": predicate}
+        return await self._record("verify", arguments, options, results.Verdict)
+
+    async def critique(
+        self, artifact: Any, **options: Unpack[Options]
+    ) -> results.Critique:
+        """Give the strongest case against the artifact."""
+        arguments = {"artifact": artifact}
+        return await self._record("critique", arguments, options, results.Critique)
+
+    async def classify(
+        self,
+        text: Any,
+        categories: Sequence[str] | Mapping[str, str],
+        criteria: Any = None,
+        **options: Unpack[Options],
+    ) -> results.Classification:
+        """Pick one of the categories."""
+        arguments = {"text": text, "categories": categories, "criteria": criteria}
+        return await self._record(
+            "classify", arguments, options, results.Classification
+        )
+
+    async def choose(
+        self,
+        options: Iterable[T],
+        context: Any = None,
+        criteria: Any = None,
+        **settings: Unpack[Options],
+    ) -> results.Choice[T]:
+        """Pick the best option. `choice` is the very object that was passed in."""
+        listed: Any = options if isinstance(options, str) else list(options)
+        arguments = {"options": listed, "context": context, "criteria": criteria}
+        picked = await self._call("choose", arguments, settings, results.Choice)
+        shown = as_text(picked["choice"])
+        original = next(o for o in listed if as_text(to_plain(o, sys.maxsize)) == shown)
+        return results.Choice(original, picked["reason"])
+
+    async def find(
+        self, items: Sequence[Any], criteria: Any, **options: Unpack[Options]
+    ) -> results.Found:
+        """Give the indices of the items that meet the criteria."""
+        arguments = {"items": items, "criteria": criteria}
+        return await self._record("find", arguments, options, results.Found)
+
+    async def decompose(self, task: Any, **options: Unpack[Options]) -> list[str]:
+        """Break a task into ordered subtasks."""
+        return list(await self._call("decompose", {"task": task}, options))
+
+    @overload
+    async def extract(
+        self,
+        content: Any,
+        schema: type[T],
+        instructions: Any = None,
+        **options: Unpack[Options],
+    ) -> T: ...
+
+    @overload
+    async def extract(
+        self,
+        content: Any,
+        schema: Any,
+        instructions: Any = None,
+        **options: Unpack[Options],
+    ) -> Any: ...
+
+    async def extract(
+        self,
+        content: Any,
+        schema: Any,
+        instructions: Any = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Pull an instance of the schema out of the content."""
+        arguments = {"content": content, "schema": schema, "instructions": instructions}
+        return await self._record("extract", arguments, options, schema)
+
+    @overload
+    async def synthesize(
+        self,
+        artifacts: Sequence[Any],
+        schema: None = None,
+        goal: str | None = None,
+        **options: Unpack[Options],
+    ) -> str: ...
+
+    @overload
+    async def synthesize(
+        self,
+        artifacts: Sequence[Any],
+        schema: type[T],
+        goal: None = None,
+        **options: Unpack[Options],
+    ) -> T: ...
+
+    @overload
+    async def synthesize(
+        self,
+        artifacts: Sequence[Any],
+        schema: Any,
+        goal: None = None,
+        **options: Unpack[Options],
+    ) -> Any: ...
+
+    async def synthesize(
+        self,
+        artifacts: Sequence[Any],
+        schema: Any = None,
+        goal: str | None = None,
+        **options: Unpack[Options],
+    ) -> Any:
+        """Combine artifacts: into an instance of `schema`, or into text for `goal`."""
+        arguments = {"artifacts": artifacts, "schema": schema, "goal": goal}
+        result = str if schema is None else schema
+        return await self._record("synthesize", arguments, options, result)
+
+    async def ground(
+        self, artifact: Any, sources: Sequence[Any], **options: Unpack[Options]
+    ) -> list[results.Evidence]:
+        """Weigh the artifact against each source."""
+        arguments = {"artifact": artifact, "sources": sources}
+        found = await self._call("ground", arguments, options, results.Evidence)
+        return [instantiate(each, results.Evidence) for each in found]
+
+    async def complete(
+        self,
+        task: Any,
+        tools: Tools | Sequence[str] | None = None,
+        max_iterations: int = DEFAULT_ITERATIONS,
+        confirm: bool = True,
+        classifier: bool = True,
+        finish: str | None = None,
+        **options: Unpack[Options],
+    ) -> results.Completion:
+        """Work on a task in a bounded loop. `tools` are functions by name, or names."""
+        functions = tools if isinstance(tools, Mapping) else None
+        arguments = {
+            "task": task,
+            "tools": None if tools is None else list(tools),
+            "max_iterations": max_iterations,
+            "confirm": confirm,
+            "classifier": classifier,
+            "finish": finish,
+        }
+        ended = await self._call("complete", arguments, options, str, functions)
+        return results.Completion(**ended)
+
+    async def _record(
+        self, verb: str, arguments: dict[str, Any], options: Options, result: type[T]
+    ) -> T:
+        record: T = instantiate(
+            await self._call(verb, arguments, options, result), result
+        )
+        return record
+
+
+def _named_guards(given: Any, result: Any) -> tuple[list[Any], dict[str, guards.Guard]]:
+    """The guards as a program would name them, and the host's table for those names."""
+    named: list[Any] = []
+    hosts: dict[str, guards.Guard] = {}
+    for spec in given if isinstance(given, (list, tuple)) else [given] if given else []:
+        if isinstance(spec, Mapping) and "check" in spec:
+            spec = guards.Guard(**spec)
+        if isinstance(spec, (str, Mapping)):
+            named.append(spec)
+            continue
+        guard = guards.host_guard(spec)
+        name = (
+            guard.name if guard.name not in hosts else f"{guard.name} {len(hosts) + 1}"
+        )
+        hosts[name] = _on_instances(guard, result)
+        named.append(name)
+    return named, hosts
+
+
+def _on_instances(guard: guards.Guard, result: Any) -> guards.Guard:
+    """A custom check gets what the verb would return, not the plain map."""
+    if guard.field is not None or isinstance(guard.check, guards.EveryText):
+        return guard
+
+    def check(value: Any) -> Any:
+        # A value that the class refuses is sent back by `_class_checks`.
+        return bool(_misfit(value, result)) or guard.check(instantiate(value, result))
+
+    return guard if result is str else replace(guard, check=check)
+
+
+def _misfit(value: Any, schema: Any) -> str | None:
+    try:
+        instantiate(value, schema)
+    except ScriptError as problem:
+        return problem.message
+    return None
+
+
+def _class_checks(schema: Any) -> dict[str, Any]:
+    """Validators and `__post_init__` can refuse what JSON Schema lets through."""
+    return {
+        "name": _CLASS_CHECKS,
+        "check": lambda value: _misfit(value, schema) is None,
+        "retry": lambda value: f"It cannot be used: {_misfit(value, schema)}.",
+    }

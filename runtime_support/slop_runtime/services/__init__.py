@@ -1,1 +1,0 @@
-"""How a program reaches what its host supplies."""

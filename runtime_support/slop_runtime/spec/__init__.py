@@ -1,0 +1,1 @@
+"""The tables that describe builtins, backends and run options."""

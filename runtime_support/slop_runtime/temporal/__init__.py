@@ -1,0 +1,1 @@
+"""Runs as Temporal workflows. `worker.serve` serves programs, and `client` starts them."""

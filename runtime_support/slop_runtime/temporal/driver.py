@@ -1,0 +1,191 @@
+"""Drives a run inside a Temporal workflow."""
+
+from __future__ import annotations
+
+import asyncio
+import zlib
+from collections import deque
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
+from itertools import count
+from typing import Any
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, is_cancelled_exception
+
+from slop_runtime.base.errors import LimitExceeded, ServiceError
+from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
+from slop_runtime.drivers.flight import Completion, Flight
+from slop_runtime.layers.journal.encoding import (
+    Record,
+    decode_error,
+    decode_outcome,
+    dumps,
+    encode,
+    encode_request,
+)
+from slop_runtime.temporal import protocol
+from slop_runtime.temporal.activities import Served
+from slop_runtime.temporal.allowances import Allowances
+from slop_runtime.temporal.stretch import Stretch
+
+MAX_HISTORY_EVENTS = 45_000
+MAX_HISTORY_BYTES = 40_000_000
+"""The server ends a workflow at 51,200 events or 50 MiB, without a word to the program."""
+MAX_ATTEMPTS = 5
+"""A call that itself kills workers must not go round for ever."""
+LONGEST_CALL = timedelta(days=7)
+
+
+class WorkflowDriver:
+    def __init__(self, served: Served, run: Run) -> None:
+        self._served = served
+        self._run = run
+        self._flight = Flight(run)
+        self._allowances = Allowances(run)
+        self._inbox: deque[Completion] = deque()
+        self._stretch_numbers = count(1)
+        self._began = workflow.time()
+        self.pause: Request | None = None
+        """The pause that an answer would go to, once nothing else can move."""
+
+    async def drive(self) -> None:
+        try:
+            while True:
+                await self._advance()
+                if self._run.scheduler.root.done:
+                    return
+                _check_history()
+                for request in self._flight.to_start():
+                    if request.kind != "pause":
+                        task = asyncio.create_task(self._report(request))
+                        self._flight.cancellers[request.id] = task.cancel
+                await (
+                    self._await_answer() if self._flight.cancellers else self._rest()
+                )
+                self._flight.land(self._inbox.popleft())
+        finally:
+            for cancel in self._flight.cancellers.values():
+                cancel()
+
+    def answer(self, value: Any) -> None:
+        """An answer that comes while there is no question is dropped."""
+        if self.pause is not None:
+            self._inbox.append((self.pause, value, None))
+            self.pause = None
+
+    @property
+    def _clock(self) -> float:
+        return workflow.time() - self._began
+
+    async def _advance(self) -> None:
+        stretch = Stretch(self._run, self._clock, workflow.unsafe.is_replaying())
+        key = f"{workflow.info().run_id}/{next(self._stretch_numbers)}"
+        if stretch.begin():
+            return stretch.finished.result()
+        self._served.stretches[key] = stretch
+        try:
+            report = await workflow.execute_local_activity(
+                protocol.COMPUTE_ACTIVITY,
+                key,
+                start_to_close_timeout=LONGEST_CALL,
+                retry_policy=RetryPolicy(maximum_attempts=MAX_ATTEMPTS),
+            )
+            if "error" in report:
+                raise decode_error(report["error"])
+            stretch.follow(report)
+        finally:
+            del self._served.stretches[key]
+            stretch.abandon()
+
+    async def _await_answer(self) -> None:
+        seconds = self._run.limits.seconds
+        left = None if seconds is None else seconds - self._clock
+        if left is None or left > 0:
+            with suppress(TimeoutError):
+                patience = left and min(left, timedelta(days=36_500).total_seconds())
+                return await workflow.wait_condition(self._has_mail, timeout=patience)
+        self._run.meter.exceed("seconds")
+
+    async def _rest(self) -> None:
+        """Wait for a person. The time that they take is not the run's."""
+        self.pause = self._run.scheduler.pending()[0]
+        paused_at = workflow.time()
+        workflow.upsert_memo({protocol.PAUSED_MEMO: True})
+        try:
+            await workflow.wait_condition(self._has_mail)
+        finally:
+            self.pause = None
+        workflow.upsert_memo({protocol.PAUSED_MEMO: False})
+        self._began += workflow.time() - paused_at
+
+    def _has_mail(self) -> bool:
+        return bool(self._inbox)
+
+    async def _report(self, request: Request) -> None:
+        try:
+            if request.kind in ("sleep", "timer"):
+                await workflow.sleep(max(request.args[0], 0.001))
+                self._inbox.append((request, None, None))
+            else:
+                outcome = await self._perform(request)
+                self._inbox.append((request, *decode_outcome(outcome)))
+        except Exception as failure:
+            if isinstance(failure, ActivityError) and not is_cancelled_exception(
+                failure
+            ):
+                failure = ServiceError(
+                    f"{request.name} failed: {MAX_ATTEMPTS} workers in turn were lost"
+                    f" or could not perform it ({failure.cause})"
+                )
+            self._inbox.append((request, None, failure))
+
+    async def _perform(self, request: Request) -> Record:
+        run, allowances = self._run, self._allowances
+        asked, what = encode_request(request), f"the call to {request.name}"
+        size = len(protocol.packed(asked, what).payload.data)
+        while not allowances.has_room(request, size):
+            await workflow.wait_condition(lambda: allowances.has_room(request, size))
+        outcome: Record = {}
+        usage = allowances.grant(request, size)
+        try:
+            _check_history()
+            order = {
+                "run": run.id,
+                "request": asked,
+                "position": request.position,
+                "limits": encode(asdict(run.limits)),
+                "usage": usage,
+                "clock": self._clock,
+            }
+            outcome |= await workflow.execute_activity(
+                protocol.REQUEST_ACTIVITY,
+                protocol.packed(order, what),
+                activity_id=_activity_id(asked),
+                start_to_close_timeout=LONGEST_CALL,
+                heartbeat_timeout=timedelta(seconds=self._served.lost_after),
+                retry_policy=RetryPolicy(maximum_attempts=MAX_ATTEMPTS),
+            )
+        finally:
+            allowances.settle(request, outcome.get("usage"))
+        return outcome
+
+
+def _activity_id(asked: Record) -> str:
+    """Temporal compares ids on replay, so a changed program cannot take old answers."""
+    arguments = zlib.crc32(dumps([asked["args"], asked["kwargs"]]).encode())
+    return f"{asked['id']} {asked['name'][:100]} {arguments:08x}"
+
+
+def _check_history() -> None:
+    info = workflow.info()
+    events, size = info.get_current_history_length(), info.get_current_history_size()
+    if events > MAX_HISTORY_EVENTS or size > MAX_HISTORY_BYTES:
+        raise LimitExceeded(
+            f"the run's history has {events:,} events in {size:,} bytes, near the most"
+            " that Temporal keeps for one workflow: split the work into several runs",
+            limit="history",
+        )

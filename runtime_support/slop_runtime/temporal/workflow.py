@@ -1,0 +1,119 @@
+"""The Temporal workflow of a program: its argument, signal, query and ending."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError, is_cancelled_exception
+
+from slop_runtime.base.errors import LimitExceeded, RunError
+from slop_runtime.base.limits import Limits
+from slop_runtime.base.result import Result
+from slop_runtime.core.meter import Cancelled
+from slop_runtime.core.run import Run
+from slop_runtime.drivers.ending import conclude, locate, pause_reason
+from slop_runtime.layers.journal.encoding import Record, decode, encode_error
+from slop_runtime.spec.options import RunOptions
+from slop_runtime.temporal import protocol
+from slop_runtime.temporal.activities import Served
+from slop_runtime.temporal.driver import WorkflowDriver
+
+MAX_CONCURRENCY = 500
+"""Well under the 2,000 activities that Temporal lets a workflow have pending."""
+_LAYERS: RunOptions = {"middleware": None, "on_event": None, "otel": None}
+
+
+class ProgramWorkflow:
+    served: ClassVar[Served]
+
+    def __init__(self) -> None:
+        self._run: Run | None = None
+        self._driver: WorkflowDriver | None = None
+
+    @workflow.run
+    async def run(self, start: dict[str, Any]) -> RawValue:
+        try:
+            self._run = run = self._open(start)
+            result = await self._drive(run)
+            return protocol.packed(protocol.encode_result(result), "the run's result")
+        except RunError as error:
+            if self._run is not None:
+                locate(error, self._run, None)
+            raise _failure(error) from None
+
+    @workflow.signal(name=protocol.ANSWER_SIGNAL)
+    def answer(self, value: Any = None) -> None:
+        if self._driver is not None:
+            self._driver.answer(decode(value))
+
+    @workflow.query(name=protocol.RESULT_QUERY)
+    def result(self) -> RawValue:
+        """The result of a paused or cancelled run, or else null."""
+        run, result = self._run, None
+        if run and self._driver and self._driver.pause:
+            run.result.usage.iterations = run.meter.iterations
+            result = replace(run.result, status="paused", reason=pause_reason(run))
+        elif run and run.result.status == "cancelled":
+            result = run.result
+        return _fitted(result, lambda encoded: encoded) if result else _NULL
+
+    def _open(self, start: Record) -> Run:
+        given = self.served.options
+        options: RunOptions = {**given, **_LAYERS, "keep_outputs": True}
+        options["flow"] = start.get("flow") or given.get("flow")
+        if cap := start.get("concurrency") or given.get("concurrency"):
+            options["concurrency"] = min(cap, MAX_CONCURRENCY)
+        if start.get("limits"):
+            options["limits"] = Limits(**decode(start["limits"]))
+        run = self.served.program.open(decode(start.get("input")), options)
+        run.id = workflow.info().first_execution_run_id
+        run.meter.be_watchful()
+        return run
+
+    async def _drive(self, run: Run) -> Result:
+        self._driver = WorkflowDriver(self.served, run)
+        try:
+            await self._driver.drive()
+        except RunError as error:
+            return conclude(run, error)
+        except (Exception, asyncio.CancelledError) as failure:
+            if is_cancelled_exception(failure):
+                conclude(run, Cancelled())
+            raise
+        return conclude(run)
+
+
+_NULL = protocol.packed(None, "nothing")
+
+
+def _failure(error: RunError) -> ApplicationError:
+    error.result.status = "failed"
+    error.data = None  # It can be as large as a reply.
+    error.message = error.message[:10_000]
+    about = {"error": encode_error(error, located=True)}
+    details = _fitted(error.result, lambda encoded: about | {"result": encoded})
+    kind = type(error).__name__
+    return ApplicationError(str(error), details, type=kind, non_retryable=True)
+
+
+def _fitted(result: Result, wrap: Any) -> RawValue:
+    try:
+        return protocol.packed(wrap(protocol.encode_result(result)), "the result")
+    except LimitExceeded:
+        bare = Result(result.status, result.reason, usage=result.usage)
+        bare.warnings.append("the outputs are too large for Temporal to carry")
+        return protocol.packed(wrap(protocol.encode_result(bare)), "the result")
+
+
+def workflow_for(name: str, served: Served) -> type:
+    """Temporal makes instances itself, so a class is the only way to hand one `served`."""
+    members = {"served": served, "__module__": __name__}
+    kind = type(ProgramWorkflow.__name__, (ProgramWorkflow,), members)
+    define = workflow.defn(
+        name=name, sandboxed=False, failure_exception_types=[Exception]
+    )
+    return define(kind)
