@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 from itertools import count
 from pathlib import PurePath
@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 import slop_runtime.builtins  # noqa: F401  (fills the table of builtins)
 from slopc import ir
+from slopc.facts.analysis import Analysis as Analysis
 from slopc.facts.effects import Effects
-from slopc.facts.inference import Facts, infer_types
+from slopc.facts.inference import infer_types
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
@@ -23,7 +24,7 @@ from slopc.passes.round_captures import box_changed_captures
 from slopc.passes.variables import Variables
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
-from slopc.source.diagnostics import CompileError, Diagnostic, error, with_sources
+from slopc.source.diagnostics import CompileError, error, with_sources
 from slopc.source.files import file_loader
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
@@ -39,18 +40,6 @@ REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
     cut_chains,
 )
 _module_numbers = count()
-
-
-@dataclass
-class Analysis:
-    """A program after every pass. `findings` are those of its front end."""
-
-    module: ir.Module
-    context: Context
-    findings: list[Diagnostic]
-    variables: Variables
-    facts: Facts
-    effects: Effects
 
 
 def _front_end(filename: str) -> ModuleType:

@@ -7,10 +7,10 @@ from copy import copy
 from functools import cached_property
 
 from slopc import ir
+from slopc.facts.analysis import Analysis
 from slopc.passes import signatures
 from slopc.passes.parallel_rounds import is_parallel
 from slopc.passes.variables import assigned_by
-from slopc.pipeline import Analysis
 
 MAX_ORIGINS = 64
 

@@ -8,7 +8,7 @@ from slop_runtime.cli.flags import add_service_flags
 from slop_runtime.spec.options import RunOptions
 from slopc.analysis.check import check
 from slopc.cli.problems import errors_in
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 

@@ -7,7 +7,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, add_report_flags
 from slopc.cli import sources
 from slopc.cli.findings import Checker, add_checker_flags
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 
 
 def add_view_arguments(parser: argparse.ArgumentParser) -> None:

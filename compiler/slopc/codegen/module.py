@@ -25,7 +25,7 @@ from slopc.codegen.syntax import Expression, Statement
 from slopc.source.diagnostics import CompileError, error
 
 if TYPE_CHECKING:
-    from slopc.pipeline import Analysis
+    from slopc.facts.analysis import Analysis
 
 _EMPTY = cst.EmptyLine(indent=False)
 _INTERFACE = f"""\

@@ -20,7 +20,7 @@ from slopc.facts.guards import Guards
 from slopc.facts.natives import Natives
 
 if TYPE_CHECKING:
-    from slopc.pipeline import Analysis
+    from slopc.facts.analysis import Analysis
 
 
 @dataclass

@@ -16,7 +16,7 @@ from slopc.analysis.check import (
 )
 from slopc.analysis.check.host import Describe, Host
 from slopc.analysis.check.program import Program
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import Diagnostic, with_sources
 

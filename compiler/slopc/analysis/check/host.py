@@ -11,8 +11,8 @@ from slop_runtime.values.faults import source_name
 from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.signatures import Signature
+from slopc.facts.analysis import Analysis
 from slopc.passes.signatures import OWN_SERVICES
-from slopc.pipeline import Analysis
 
 Describe = Callable[[Iterable[str]], Mapping[str, Mapping[str, dict[str, Any]]]]
 """Gives the tools of those of the named MCP servers that exist."""

@@ -10,7 +10,7 @@ from slopc import ir
 from slopc.analysis.check.host import Host
 from slopc.analysis.check.known_types import KnownTypes
 from slopc.analysis.origins import Origins
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 
 N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000

@@ -2,7 +2,7 @@
 
 from slopc.analysis.graph.flows import draw_flows
 from slopc.analysis.graph.scripts import draw_script
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 from slopc.source.deep_stack import on_deep_stack
 
 __all__ = ["mermaid"]

@@ -2,7 +2,7 @@
 
 from slop_runtime.flow.names import ALL, HUMAN, OUT
 from slopc.analysis.graph.chart import Chart
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 from slopc.slang import FlowOutline, outline
 
 

@@ -3,7 +3,7 @@
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 from slopc.source.deep_stack import on_deep_stack
 
 __all__ = ["PlanReport", "plan"]

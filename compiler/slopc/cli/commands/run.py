@@ -14,7 +14,7 @@ from slopc.cli import sources
 from slopc.cli.findings import Checker, add_strict_flag
 from slopc.cli.problems import show
 from slopc.cli.programs import compiled, is_module, load_program
-from slopc.pipeline import Analysis
+from slopc.facts.analysis import Analysis
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

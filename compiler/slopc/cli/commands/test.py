@@ -16,8 +16,8 @@ from slop_runtime.llm.backends import Mock
 from slop_runtime.spec.options import RunOptions
 from slopc.cli import sources
 from slopc.cli.programs import compiled
+from slopc.facts.analysis import Analysis
 from slopc.ir.spans import Span
-from slopc.pipeline import Analysis
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, with_sources
 
 _AGENT = re.compile(r"\bagent\s+(\w+)\s*(?:--.*\s*)*\{")
