@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError, LimitExceeded, RunError, ScriptError
 from slop_runtime.base.limits import Plan
 from slop_runtime.base.positions import SourceMap
@@ -121,9 +122,7 @@ class Program(Generic[Input, Output]):
 
     def cli(self) -> NoReturn:
         """What `python agent.py` does."""
-        from slop_runtime.cli import run_as_script
-
-        raise SystemExit(run_as_script(self))
+        raise SystemExit(parts.run_as_script(self))
 
     @property
     def is_brief(self) -> bool:

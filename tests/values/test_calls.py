@@ -2,7 +2,7 @@ import pytest
 
 from slop_runtime import LimitExceeded, ScriptError, ServiceError, ops
 from slop_runtime import builtins as slop
-from slop_runtime.core.context import active_run
+from slop_runtime.base.context import active_run
 from tests.values.running import failure, in_run, run_with
 
 

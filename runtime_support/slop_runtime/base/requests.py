@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from slop_runtime.base import parts
 from slop_runtime.base.limits import Usage
 
 if TYPE_CHECKING:
     from slop_runtime.base.positions import Position
-    from slop_runtime.core.run import Run
 
 Kind = Literal[
     "llm", "service", "function", "tool", "deliver", "undo", "sleep", "timer", "pause"
@@ -36,7 +36,7 @@ class Request:
     status: str | None = None
     """For a deliverer, the status that the flow ended with."""
     position: Position | None = field(default=None, repr=False)
-    run: Run | None = field(default=None, repr=False)
+    run: parts.Run | None = field(default=None, repr=False)
 
     @cached_property
     def usage(self) -> Usage:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.builtins.checks import need_function, own_elements
-from slop_runtime.core.context import active_run
 from slop_runtime.values.calls import await_call
 
 

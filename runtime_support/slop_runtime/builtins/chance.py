@@ -4,10 +4,10 @@ import os
 from math import isfinite
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import elements, need_float, need_int, need_map
 from slop_runtime.builtins.counts import need_count
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown, text
 from slop_runtime.values.sizes import check_size

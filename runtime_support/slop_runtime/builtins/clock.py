@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.durations import SECOND, parse_duration, parse_nanoseconds
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_float, need_string
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import sized

@@ -2,9 +2,9 @@
 
 from typing import Any, NoReturn
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.formatting import joined
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.comparison import equal
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue

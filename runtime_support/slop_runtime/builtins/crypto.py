@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_string
 from slop_runtime.builtins.counts import need_count
 from slop_runtime.builtins.encoding import digest, from_base64, to_base64, utf8
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import check_size, sized

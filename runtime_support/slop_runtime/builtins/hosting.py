@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.builtins.checks import need_map, need_string
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 
 __all__ = ["mcp_call"]

@@ -4,9 +4,9 @@ import re
 import time
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_string
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.plain import export

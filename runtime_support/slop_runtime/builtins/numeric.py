@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_float, need_int, refuse
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.arithmetic import power
 from slop_runtime.values.faults import float_overflow, negative_root, not_finite

@@ -5,10 +5,10 @@ from functools import partial
 from types import NoneType
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.callbacks import keys_of
 from slop_runtime.builtins.checks import own_elements, refuse
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.functions import required_parameters
 from slop_runtime.values.kinds import NUMBERS, UNSET, described

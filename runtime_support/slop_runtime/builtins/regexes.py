@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.core.context import active_run
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import check_pieces
 

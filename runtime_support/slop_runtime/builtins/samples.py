@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.builtins.counts import need_count
-from slop_runtime.core.context import active_run
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.sizes import check_size, sized
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import LimitExceeded
-from slop_runtime.core.context import ACTIVE_RUN
 from slop_runtime.core.run import Run
 
 BUSY_SECONDS = 8

@@ -9,6 +9,7 @@ from inspect import iscoroutine, iscoroutinefunction
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import ModelError, RunError, ScriptError, ServiceError
 from slop_runtime.base.requests import (
     CURRENT_REQUEST,
@@ -22,8 +23,6 @@ from slop_runtime.values.plain import to_plain
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
-    from slop_runtime.layers.mcp.client import McpServers
-    from slop_runtime.llm.handler import ModelHandler
 
 BEGUN: Any = object()
 _NEVER_AWAITED = (dict, list, str)
@@ -71,9 +70,9 @@ class Host:
         self._begun: Awaitable[Any] | None = None
         self.watched = False
         """Whether there are layers, which will want each request's source line."""
-        self.mcp: McpServers | None = None
+        self.mcp: parts.McpServers | None = None
 
-    def use_mcp(self, servers: McpServers) -> None:
+    def use_mcp(self, servers: parts.McpServers) -> None:
         self.mcp = servers
         self.service_names.update(servers.names)
 
@@ -84,10 +83,8 @@ class Host:
         self.watched = True
 
     @cached_property
-    def models(self) -> ModelHandler:
-        from slop_runtime.llm.handler import ModelHandler
-
-        return ModelHandler(self._run)
+    def models(self) -> parts.ModelHandler:
+        return parts.ModelHandler(self._run)
 
     async def perform(self, request: Request) -> tuple[Any, Exception | None]:
         """The answer to a request, or the error that the program should get."""

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sized
 from functools import partial
 from itertools import chain, compress, repeat
 from operator import length_hint
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn
 
 from slop_runtime.base.errors import LimitExceeded
-from slop_runtime.base.limits import Limits, Usage
+from slop_runtime.base.limits import Limits, Usage, limit_exceeded
 from slop_runtime.base.requests import SERVICE_KINDS, Request
+from slop_runtime.spec.options import CancelFlag
 
 CHUNK = 4096
 """Iterations between two looks at the clock and the cancel flag."""
@@ -25,41 +26,14 @@ SHALLOW_LEVELS = 50
 MAX_FRAMES = 20_000
 """More would risk the C stack, which nested coroutines use."""
 
-_UNITS = {
-    "iterations": "{:,} iterations",
-    "llm_calls": "{:,} model calls",
-    "service_calls": "{:,} service calls",
-    "tokens": "{:,} tokens",
-    "cost": "${:g} of model cost",
-    "seconds": "{:g} seconds",
-    "depth": "{:,} nested calls (recursion depth)",
-    "value_size": "{:,} characters or elements in one value",
-}
 _NOTHING: Iterator[Any] = iter(())
 
 Depth = Iterator[Any]
 """`next(depth)` charges a recursive call, and gives the level below or fails at the limit."""
 
 
-class CancelFlag(Protocol):
-    """What the run needs of a `threading.Event`."""
-
-    def is_set(self) -> bool: ...
-
-
 class Cancelled(BaseException):
     """Unwinds the program of a cancelled run, through every `catch`."""
-
-
-def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
-    flag, amount = name.replace("_", "-"), _UNITS[name].format(ceiling)
-    if ceiling == 1:
-        amount = f"{amount} ".replace("s ", " ").rstrip()
-    return LimitExceeded(
-        f"the run reached its limit of {amount};"
-        f" raise it with --max-{flag} or Limits({name}=...)",
-        limit=name,
-    )
 
 
 def _raise(halt: BaseException) -> bool:

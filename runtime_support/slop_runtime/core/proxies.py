@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.requests import Kind, Request
-from slop_runtime.core.context import active_run
 from slop_runtime.core.host import BEGUN
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
 from slop_runtime.values.calls import await_call, await_method

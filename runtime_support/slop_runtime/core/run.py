@@ -9,13 +9,14 @@ from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
+from slop_runtime.base import parts
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.positions import Position, SourceMap
 from slop_runtime.base.requests import SERVICE_KINDS, Request
 from slop_runtime.base.result import Event, Result
 from slop_runtime.core import loops
-from slop_runtime.core.context import active_run
 from slop_runtime.core.host import Host
 from slop_runtime.core.meter import Depth, Meter
 from slop_runtime.core.proxies import Globals, ServiceDirectory
@@ -29,8 +30,6 @@ from slop_runtime.values.sizes import measure
 
 if TYPE_CHECKING:
     from random import Random
-
-    from slop_runtime.llm.calls import ModelCalls, Models, Tools
 
 T = TypeVar("T")
 DEFAULT_LIMITS = Limits()
@@ -176,22 +175,16 @@ class Run:
         return Globals(self)
 
     @cached_property
-    def llm(self) -> ModelCalls:
-        from slop_runtime.llm.calls import ModelCalls
-
-        return ModelCalls(self)
+    def llm(self) -> parts.ModelCalls:
+        return parts.ModelCalls(self)
 
     @cached_property
-    def models(self) -> Models:
-        from slop_runtime.llm.calls import Models
-
-        return Models(self)
+    def models(self) -> parts.Models:
+        return parts.Models(self)
 
     @cached_property
-    def tools(self) -> Tools:
-        from slop_runtime.llm.calls import Tools
-
-        return Tools(self)
+    def tools(self) -> parts.Tools:
+        return parts.Tools(self)
 
     @cached_property
     def store(self) -> MutableMapping[str, Any]:

@@ -10,9 +10,9 @@ from collections.abc import Callable, Coroutine, Generator, Iterator
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.requests import Request
-from slop_runtime.core.context import ACTIVE_RUN
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run

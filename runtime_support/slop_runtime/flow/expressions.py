@@ -5,7 +5,7 @@ import operator
 import re
 from typing import Any, Literal
 
-from slop_runtime.core.context import active_run
+from slop_runtime.base.context import active_run
 from slop_runtime.flow.payloads import field_of, number
 from slop_runtime.values.plain import export
 

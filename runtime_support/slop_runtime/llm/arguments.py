@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict, TypeVar
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.core.context import active_run
 from slop_runtime.llm.verbs.table import OPTIONS
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.kinds import described

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.core.context import ACTIVE_RUN
 from slop_runtime.schemas.constraint import Constraint
 from slop_runtime.values.sizes import measure, size_limit
 

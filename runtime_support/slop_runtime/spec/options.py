@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.requests import Middleware
 from slop_runtime.base.result import Event
-from slop_runtime.core.meter import CancelFlag
 
 FilePath = str | PathLike[str]
+
+
+class CancelFlag(Protocol):
+    """What the run needs of a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
 
 
 class RunOptions(TypedDict, total=False):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import (
     InputError,
     LimitExceeded,
@@ -14,7 +15,6 @@ from slop_runtime.base.errors import (
     ServiceError,
     error_names,
 )
-from slop_runtime.core.context import active_run
 from slop_runtime.values import faults
 from slop_runtime.values.kinds import TYPE_NAMES, ErrorValue, with_article
 from slop_runtime.values.printing import shown

@@ -5,7 +5,7 @@ from functools import wraps
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from slop_runtime.core.context import active_run
+from slop_runtime.base.context import active_run
 
 F = TypeVar("F", bound=Callable[..., Any])
 

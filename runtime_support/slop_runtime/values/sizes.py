@@ -4,10 +4,9 @@ from collections.abc import Collection, Sized
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
+from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import LimitExceeded, ScriptError
-from slop_runtime.base.limits import Limits
-from slop_runtime.core.context import ACTIVE_RUN
-from slop_runtime.core.meter import limit_exceeded
+from slop_runtime.base.limits import Limits, limit_exceeded
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue
 
 S = TypeVar("S", bound=Sized)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
+from slop_runtime.base import parts
 
-ACTIVE_RUN: ContextVar[Run] = ContextVar("active_run")
+ACTIVE_RUN: ContextVar[parts.Run] = ContextVar("active_run")
 active_run = ACTIVE_RUN.get

@@ -1,0 +1,42 @@
+"""The only way down the list of folders: parts that load when first used.
+
+Write `parts.Name` where it is used, since `from ... import Name` would load it at once.
+A new part needs a row in `HOMES`, and an import that gives its type.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from slop_runtime.builtins import awaiting as awaiting
+    from slop_runtime.cli import run_as_script as run_as_script
+    from slop_runtime.core.run import Run as Run
+    from slop_runtime.layers.mcp.client import McpServers as McpServers
+    from slop_runtime.llm.calls import ModelCalls as ModelCalls
+    from slop_runtime.llm.calls import Models as Models
+    from slop_runtime.llm.calls import Tools as Tools
+    from slop_runtime.llm.handler import ModelHandler as ModelHandler
+    from slop_runtime.program import Program as Program
+
+HOMES = {
+    "Run": "core.run",
+    "awaiting": "builtins.awaiting",
+    "ModelCalls": "llm.calls",
+    "Models": "llm.calls",
+    "Tools": "llm.calls",
+    "ModelHandler": "llm.handler",
+    "McpServers": "layers.mcp.client",
+    "Program": "program",
+    "run_as_script": "cli",
+}
+"""The module that holds each part. A part with its module's name is that module."""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = import_module(f"slop_runtime.{HOMES[name]}")
+        is_module = home.__name__.endswith(f".{name}")
+        part = globals()[name] = home if is_module else getattr(home, name)
+        return part
