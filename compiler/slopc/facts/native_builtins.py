@@ -149,7 +149,7 @@ def _is_ordered(value: t.Type) -> bool:
 
 def _is_sort_key(callback: ir.Expr, natives: Natives) -> bool:
     match callback:
-        case ir.Function(parameters=[_], body=[ir.Return(value=ir.Expr() as key)]):
+        case ir.Function(parameters=[_], body=[ir.Return(value=key)]) if key:
             return _is_ordered(natives.type_of(key)) and not natives.can_fail(key)
     return False
 

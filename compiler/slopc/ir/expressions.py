@@ -44,37 +44,37 @@ class Var:
 
 
 @node
-class Node:
+class BaseNode:
     __slots__ = ("__dict__", "known_children")
 
     span: Span
 
 
-class Expr(Node):
+class BaseExpr(BaseNode):
     pass
 
 
 @node
-class Const(Expr):
+class Const(BaseExpr):
     value: Scalar
 
 
 @node
-class Name(Expr):
+class Name(BaseExpr):
     var: Var
     maybe_unset: bool = False
     """Set by name resolution: the value may be the host's, or missing."""
 
 
 @node
-class BuiltinRef(Expr):
+class BuiltinRef(BaseExpr):
     """A row of the builtin table, by its name in SLOP."""
 
     name: str
 
 
 @node
-class HostName(Expr):
+class HostName(BaseExpr):
     """A name that the program leaves to the host. Without `default` it must be supplied."""
 
     name: str
@@ -82,49 +82,49 @@ class HostName(Expr):
 
 
 @node
-class Template(Expr):
+class Template(BaseExpr):
     """Interpolation: the printed forms of the parts, joined."""
 
     parts: tuple[Expr, ...]
 
 
 @node
-class ListLiteral(Expr):
+class ListLiteral(BaseExpr):
     items: tuple[Expr, ...]
 
 
 @node
-class SetLiteral(Expr):
+class SetLiteral(BaseExpr):
     items: tuple[Expr, ...]
 
 
 @node
-class MapLiteral(Expr):
+class MapLiteral(BaseExpr):
     entries: tuple[tuple[Expr, Expr], ...]
 
 
 @node
-class SchemaRef(Expr):
+class SchemaRef(BaseExpr):
     """A fixed schema, given to a call. It is never stored in a variable."""
 
     shape: Shape
 
 
 @node
-class Unary(Expr):
+class Unary(BaseExpr):
     operator: Literal["-", "+", "not"]
     operand: Expr
 
 
 @node
-class Binary(Expr):
+class Binary(BaseExpr):
     operator: BinaryOperator
     left: Expr
     right: Expr
 
 
 @node
-class Compare(Expr):
+class Compare(BaseExpr):
     """`first`, then one or more (operator, operand) links, chained as in Python."""
 
     first: Expr
@@ -132,13 +132,13 @@ class Compare(Expr):
 
 
 @node
-class Logical(Expr):
+class Logical(BaseExpr):
     operator: Literal["and", "or"]
     operands: tuple[Expr, ...]
 
 
 @node
-class Truthy(Expr):
+class Truthy(BaseExpr):
     """A condition decided by `test`, which agrees with Python on scalars."""
 
     value: Expr
@@ -146,28 +146,28 @@ class Truthy(Expr):
 
 
 @node
-class Conditional(Expr):
+class Conditional(BaseExpr):
     test: Expr
     then: Expr
     otherwise: Expr
 
 
 @node
-class Field(Expr):
+class Field(BaseExpr):
     base: Expr
     name: str
     optional: bool = False
 
 
 @node
-class Index(Expr):
+class Index(BaseExpr):
     base: Expr
     index: Expr
     optional: bool = False
 
 
 @node
-class Slice(Expr):
+class Slice(BaseExpr):
     base: Expr
     start: Expr | None
     stop: Expr | None
@@ -175,7 +175,7 @@ class Slice(Expr):
 
 
 @node
-class Clause(Node):
+class Clause(BaseNode):
     """`for targets in source if ...`.
 
     Two or more targets unpack each item, unless `indexed` makes them index and item.
@@ -188,7 +188,7 @@ class Clause(Node):
 
 
 @node
-class Comprehension(Expr):
+class Comprehension(BaseExpr):
     """Builds a list, set or map, or folds its elements as the builtin `kind` does.
 
     Only the pipelines pass makes folds: `any` and `all` stop early.
@@ -201,7 +201,7 @@ class Comprehension(Expr):
 
 
 @node
-class Parameter(Node):
+class Parameter(BaseNode):
     """`default` is evaluated inside the function, on every call that needs it."""
 
     var: Var
@@ -209,7 +209,7 @@ class Parameter(Node):
 
 
 @node
-class Function(Expr):
+class Function(BaseExpr):
     """A lambda (no name, and a body of one `Return`), or what a `Def` binds.
 
     The body returns its result explicitly; running off the end gives none.
@@ -222,18 +222,15 @@ class Function(Expr):
     """Variables that stay this function's own, though a nested one may assign them."""
 
 
-Keywords = tuple[tuple[str, Expr], ...]
-
-
 @node
-class Call(Expr):
+class Call(BaseExpr):
     callee: Expr
     args: tuple[Expr, ...]
     kwargs: Keywords = ()
 
 
 @node
-class MethodCall(Expr):
+class MethodCall(BaseExpr):
     """`receiver.name(...)`; with `optional`, none when the receiver is none."""
 
     receiver: Expr
@@ -244,7 +241,7 @@ class MethodCall(Expr):
 
 
 @node
-class Pause(Expr):
+class Pause(BaseExpr):
     reason: Expr | None
 
 
@@ -259,7 +256,7 @@ class Cost(NamedTuple):
 
 
 @node
-class RuntimeCall(Expr):
+class RuntimeCall(BaseExpr):
     """A call into the runtime that prints as it stands.
 
     The callee is an imported name, or the method `name` of an object. Each `Function`
@@ -278,7 +275,7 @@ class RuntimeCall(Expr):
 
 
 @node
-class RuntimeAttribute(Expr):
+class RuntimeAttribute(BaseExpr):
     """`base.name` in Python, where `base` is an object of the runtime."""
 
     base: Expr
@@ -287,14 +284,14 @@ class RuntimeAttribute(Expr):
 
 
 @node
-class RuntimeValue(Expr):
+class RuntimeValue(BaseExpr):
     """An imported constant."""
 
     name: RuntimeName
 
 
 @node
-class RunRef(Expr):
+class RunRef(BaseExpr):
     """The run: `rt`."""
 
 
@@ -302,7 +299,7 @@ class RunRef(Expr):
 
 
 @node
-class BuiltinCall(Expr):
+class BuiltinCall(BaseExpr):
     """`method` is the name as written in `x.method(...)`, where `x` is `args[0]`."""
 
     name: str
@@ -312,7 +309,7 @@ class BuiltinCall(Expr):
 
 
 @node
-class ServiceCall(Expr):
+class ServiceCall(BaseExpr):
     """`service.method(...)` on a host name. `llm`, `models` and `tools` are among them."""
 
     service: str
@@ -322,15 +319,57 @@ class ServiceCall(Expr):
 
 
 @node
-class IsUnset(Expr):
+class IsUnset(BaseExpr):
     """Whether a variable has not been assigned yet."""
 
     var: Var
 
 
 @node
-class Steps(Expr):
+class Steps(BaseExpr):
     """Evaluates each step into its variable, then `result`, which may read them."""
 
     steps: tuple[tuple[Var, Expr], ...]
     result: Expr
+
+
+# A closed union lets mypy prove a `match` exhaustive. At run time the base class says the
+# same to `isinstance`, in one step.
+if TYPE_CHECKING:
+    Expr = (
+        Const
+        | Name
+        | BuiltinRef
+        | HostName
+        | Template
+        | ListLiteral
+        | SetLiteral
+        | MapLiteral
+        | SchemaRef
+        | Unary
+        | Binary
+        | Compare
+        | Logical
+        | Truthy
+        | Conditional
+        | Field
+        | Index
+        | Slice
+        | Comprehension
+        | Function
+        | Call
+        | MethodCall
+        | Pause
+        | RuntimeCall
+        | RuntimeAttribute
+        | RuntimeValue
+        | RunRef
+        | BuiltinCall
+        | ServiceCall
+        | IsUnset
+        | Steps
+    )
+else:
+    Expr = BaseExpr
+
+Keywords = tuple[tuple[str, Expr], ...]

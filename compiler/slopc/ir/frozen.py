@@ -1,6 +1,6 @@
 """The decorator of IR nodes."""
 
-from dataclasses import FrozenInstanceError, dataclass, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from typing import Any, NoReturn, TypeVar, dataclass_transform
 
 T = TypeVar("T")
@@ -15,11 +15,21 @@ def node(cls: type[T]) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__
     made: Any = dataclass(init=False, eq=False, repr=False)(cls)
     defaults = {field.name: field.default for field in fields(made)}
+    names = tuple(defaults)
+    required = sum(default is MISSING for default in defaults.values())
 
     def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        if len(args) > len(names):
+            raise TypeError(f"{cls.__name__} has only {len(names)} fields")
+        for name in kwargs:
+            if name not in names[len(args) :]:
+                raise TypeError(f"{cls.__name__} has no field {name!r} left to fill")
+        for name in names[len(args) : required]:
+            if name not in kwargs:
+                raise TypeError(f"{cls.__name__} needs the field {name!r}")
         values = vars(self)
         values.update(defaults)
-        values.update(zip(defaults, args), **kwargs)
+        values.update(zip(names, args), **kwargs)
 
     made.__init__ = initialise
     made.__setattr__ = made.__delattr__ = _refuse

@@ -198,7 +198,7 @@ class _Printer:
                 return f"schema {_shape(node.shape)}"
             case ir.Comprehension():
                 return self._comprehension(node)
-            case ir.Function(name=None, body=[ir.Return(value=ir.Expr() as result)]):
+            case ir.Function(name=None, body=[ir.Return(value=result)]) if result:
                 return f"({self._parameters(node)}) -> {self.expr(result)}"
             case ir.Function():
                 return "\n".join([*self.function(f"def {node.name}", node), ""])

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from slopc.ir.expressions import (
+    BaseNode,
     BinaryOperator,
+    Clause,
     Expr,
     Field,
     Function,
     Index,
     Keywords,
     Name,
-    Node,
+    Parameter,
     Scalar,
     Var,
 )
@@ -20,16 +23,15 @@ from slopc.ir.frozen import node
 from slopc.ir.shapes import Shape
 
 
-class Stmt(Node):
+class BaseStmt(BaseNode):
     pass
 
 
-Block = tuple[Stmt, ...]
 Target = Name | Field | Index
 
 
 @node
-class Comment(Stmt):
+class Comment(BaseStmt):
     """The text after the comment marker.
 
     A trailing comment ends the line of the statement before it or, when it comes first
@@ -41,17 +43,17 @@ class Comment(Stmt):
 
 
 @node
-class Blank(Stmt):
+class Blank(BaseStmt):
     """An empty line that the author left between statements."""
 
 
 @node
-class Evaluate(Stmt):
+class Evaluate(BaseStmt):
     value: Expr
 
 
 @node
-class Assign(Stmt):
+class Assign(BaseStmt):
     """Several targets unpack the value. The value is evaluated first."""
 
     value: Expr
@@ -61,7 +63,7 @@ class Assign(Stmt):
 
 
 @node
-class Update(Stmt):
+class Update(BaseStmt):
     """`target += value` and the like. The target is read first."""
 
     target: Target
@@ -70,25 +72,25 @@ class Update(Stmt):
 
 
 @node
-class Def(Stmt):
+class Def(BaseStmt):
     var: Var
     function: Function
 
 
 @node
-class Branch(Node):
+class Branch(BaseNode):
     test: Expr
     body: Block
 
 
 @node
-class If(Stmt):
+class If(BaseStmt):
     branches: tuple[Branch, ...]
     otherwise: Block = ()
 
 
 @node
-class Modifiers(Node):
+class Modifiers(BaseNode):
     """`rate` is in rounds a second. `timeout` is seconds, or text such as "1m"."""
 
     limit: Expr | None = None
@@ -98,7 +100,7 @@ class Modifiers(Node):
 
 
 @node
-class For(Stmt):
+class For(BaseStmt):
     """The targets are as in `Clause`, and are variables of this loop alone."""
 
     targets: tuple[Var, ...]
@@ -109,42 +111,42 @@ class For(Stmt):
 
 
 @node
-class While(Stmt):
+class While(BaseStmt):
     test: Expr
     modifiers: Modifiers | None
     body: Block
 
 
-class Pattern(Node):
+class BasePattern(BaseNode):
     pass
 
 
 @node
-class LiteralPattern(Pattern):
+class LiteralPattern(BasePattern):
     """Matches any of `values`, each in its own type only."""
 
     values: tuple[Scalar, ...]
 
 
 @node
-class CapturePattern(Pattern):
+class CapturePattern(BasePattern):
     """Matches everything. `var` is a variable of the arm alone."""
 
     var: Var | None
 
 
 @node
-class ListPattern(Pattern):
+class ListPattern(BasePattern):
     items: tuple[Pattern, ...]
 
 
 @node
-class MapPattern(Pattern):
+class MapPattern(BasePattern):
     entries: tuple[tuple[str, Pattern], ...]
 
 
 @node
-class Arm(Node):
+class Arm(BaseNode):
     pattern: Pattern
     guard: Expr | None
     body: Block
@@ -153,13 +155,13 @@ class Arm(Node):
 
 
 @node
-class Match(Stmt):
+class Match(BaseStmt):
     subject: Expr
     arms: tuple[Arm, ...]
 
 
 @node
-class Handler(Node):
+class Handler(BaseNode):
     """Catches errors named `error_name`, or all. `var` belongs to the handler alone."""
 
     error_name: str | None
@@ -168,42 +170,71 @@ class Handler(Node):
 
 
 @node
-class Try(Stmt):
+class Try(BaseStmt):
     body: Block
     handlers: tuple[Handler, ...]
 
 
 @node
-class Emit(Stmt):
+class Emit(BaseStmt):
     args: tuple[Expr, ...]
     kwargs: Keywords = ()
 
 
 @node
-class Return(Stmt):
+class Return(BaseStmt):
     value: Expr | None
 
 
 @node
-class Break(Stmt):
+class Break(BaseStmt):
     pass
 
 
 @node
-class Continue(Stmt):
+class Continue(BaseStmt):
     pass
 
 
 @node
-class Stop(Stmt):
+class Stop(BaseStmt):
     rollback: bool = False
 
 
 @node
-class Splice(Stmt):
+class Splice(BaseStmt):
     """Several statements in the place of one, until `flatten_splices` has run."""
 
     body: Block
+
+
+if TYPE_CHECKING:  # Closed unions, as `Expr` is.
+    Stmt = (
+        Comment
+        | Blank
+        | Evaluate
+        | Assign
+        | Update
+        | Def
+        | If
+        | For
+        | While
+        | Match
+        | Try
+        | Emit
+        | Return
+        | Break
+        | Continue
+        | Stop
+        | Splice
+    )
+    Pattern = LiteralPattern | CapturePattern | ListPattern | MapPattern
+    Part = Clause | Parameter | Branch | Modifiers | Arm | Handler
+    Node = Expr | Stmt | Pattern | Part
+else:
+    Stmt, Pattern, Node = BaseStmt, BasePattern, BaseNode
+
+Block = tuple[Stmt, ...]
 
 
 @dataclass(frozen=True)

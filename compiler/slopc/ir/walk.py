@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from slopc.ir.expressions import Expr, Function, Node
-from slopc.ir.statements import Splice
+from slopc.ir.expressions import Expr, Function
+from slopc.ir.statements import Node, Splice
 
 N = TypeVar("N", bound=Node)
 

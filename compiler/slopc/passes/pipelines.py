@@ -54,8 +54,8 @@ def _open(callback: ir.Expr, defined: set[ir.Var]) -> tuple[ir.Var, ir.Expr] | N
     match callback:
         case ir.Function(
             parameters=(ir.Parameter(var=var, default=None),),
-            body=(ir.Return(value=ir.Expr() as body),),
-        ):
+            body=(ir.Return(value=body),),
+        ) if body:
             return var, body
         case ir.Name(var=var) if var not in defined:
             return None

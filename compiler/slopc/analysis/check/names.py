@@ -119,7 +119,11 @@ def _left_to_host(program: Program) -> Iterator[tuple[ir.Node, str]]:
     for node in program.nodes(ir.HostName):
         if node.default is None and node not in in_namespace:
             yield node, node.name
-    for call in (*program.nodes(ir.ServiceCall), *program.nodes(ir.BuiltinCall)):
+    calls: list[ir.Expr] = [
+        *program.nodes(ir.ServiceCall),
+        *program.nodes(ir.BuiltinCall),
+    ]
+    for call in calls:
         if (use := use_at(call)) and host.methods(use.service) is None:
             yield call, use.service
 

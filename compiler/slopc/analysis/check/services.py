@@ -26,7 +26,11 @@ _KINDS_FOR_THE_MODEL = {
 
 
 def findings(program: Program) -> Iterator[Diagnostic]:
-    for node in (*program.nodes(ir.ServiceCall), *program.nodes(ir.BuiltinCall)):
+    calls: list[ir.Expr] = [
+        *program.nodes(ir.ServiceCall),
+        *program.nodes(ir.BuiltinCall),
+    ]
+    for node in calls:
         if use := use_at(node):
             yield from _of_use(program, use)
         if isinstance(node, ir.ServiceCall) and node.service == "llm":

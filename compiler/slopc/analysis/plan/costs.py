@@ -146,7 +146,7 @@ class Costs:
                 body = self._block(node.body)
                 handlers = exits.either(self._block(h.body) for h in node.handlers)
                 return exits.either([body, exits.after(exits.worst(body), handlers)])
-            case ir.Evaluate(value=value) | ir.Return(value=ir.Expr() as value):
+            case ir.Evaluate(value=value) | ir.Return(value=value) if value:
                 found = self._ending_in(value)
                 if isinstance(node, ir.Return):
                     return {

@@ -79,7 +79,7 @@ class Statements:
             case ir.Return():
                 value = evaluate(node.value) if node.value else t.NONE_TYPE
                 store.write(store.callee(function).result, value)
-            case ir.Parameter(default=ir.Expr() as default):
+            case ir.Parameter(default=default) if default:
                 expressions.assign(node.var, evaluate(default))
             case ir.Handler(var=ir.Var() as var):
                 expressions.assign(var, t.ANY)
