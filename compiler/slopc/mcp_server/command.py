@@ -5,12 +5,11 @@ import os
 
 from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import SUCCESS, CommandError, UsageError
-from slop_runtime.cli.flags import BACKENDS, add_limit_flags, limits_given, whole_number
+from slop_runtime.cli.flags import add_limit_flags, limits_given, whole_number
 from slop_runtime.cli.model_choice import load_env_file
 from slopc.mcp_server import Caps, ModelChoice, serve
-from slopc.mcp_server.settings import FLOW_SECONDS, SAMPLING, SCRIPT_SECONDS
+from slopc.mcp_server.settings import ADAPTERS, FLOW_SECONDS, SAMPLING, SCRIPT_SECONDS
 
-_ADAPTERS = (SAMPLING, *BACKENDS)
 _CAP_FLAGS = {
     "memory_mb": ("--max-memory", 128, "megabytes for one call"),
     "output_characters": ("--max-output", 1000, "characters in one result"),
@@ -33,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--adapter",
         metavar="NAME",
         type=str.lower,
-        choices=_ADAPTERS,
-        help=f"{', '.join(_ADAPTERS)} (default: {SAMPLING}, the client's own model)",
+        choices=ADAPTERS,
+        help=f"{', '.join(ADAPTERS)} (default: {SAMPLING}, the client's own model)",
     )
     group.add_argument("--model", metavar="NAME", help="the model's name")
     group.add_argument("--base-url", metavar="URL", help="another server of that kind")
@@ -82,8 +81,8 @@ def main(args: argparse.Namespace) -> int:
 
 def _model_choice(args: argparse.Namespace) -> ModelChoice:
     llm = args.llm or os.environ.get("SLANG_ADAPTER", "").strip().lower() or SAMPLING
-    if llm not in _ADAPTERS:
-        choices = ", ".join(_ADAPTERS)
+    if llm not in ADAPTERS:
+        choices = ", ".join(ADAPTERS)
         raise CommandError(f"SLANG_ADAPTER is `{llm}`, which is not one of {choices}")
     if llm == SAMPLING and (args.api_key or args.base_url):
         raise UsageError("--api-key and --base-url need --llm, to name the provider")

@@ -15,6 +15,7 @@ from mcp.server.mcpserver import Context
 from mcp.shared.exceptions import MCPError
 
 from slop_runtime.base.errors import ModelError
+from slop_runtime.spec.backends import PROVIDERS
 from slopc.mcp_server.wire import Message
 
 ANSWERS_BY_CALLING_AGAIN = "2026-07-28"
@@ -25,8 +26,8 @@ UNCOLLECTED_REPORTS = 16
 """A run may end while it waits. Its client may still come back for the report."""
 
 _NO_SAMPLING = (
-    "this MCP client does not offer its model (sampling): pass `adapter` as anthropic,"
-    " openai, openrouter or echo, or start `slopc mcp` with --llm"
+    "this MCP client does not offer its model (sampling): pass `adapter` as"
+    f" {', '.join(PROVIDERS)} or echo, or start `slopc mcp` with --llm"
 )
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 from slop_runtime.base.limits import Limits
+from slop_runtime.spec.backends import BACKENDS
 
 SCRIPT_SECONDS = 60
 FLOW_SECONDS = 300
 SAMPLING = "sampling"
-PROVIDERS = ("anthropic", "openai", "openrouter")
+ADAPTERS = (SAMPLING, *BACKENDS)
 
 
 @dataclass(frozen=True, kw_only=True)

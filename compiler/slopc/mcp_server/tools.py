@@ -13,10 +13,10 @@ from slop_runtime.values import json_text
 from slopc.mcp_server import recipes, wire
 from slopc.mcp_server.sampling import SampledRuns
 from slopc.mcp_server.session import Session
-from slopc.mcp_server.settings import Settings
+from slopc.mcp_server.settings import ADAPTERS, Settings
 from slopc.mcp_server.wire import Message
 
-Adapter = Literal["sampling", "anthropic", "openai", "openrouter", "echo"]
+Adapter = Literal[ADAPTERS]  # type: ignore[valid-type]
 Outcome = CallToolResult | InputRequiredResult
 OptionalText = Annotated[
     str, BeforeValidator(lambda text: "" if text is None else text)

@@ -7,8 +7,8 @@ from typing import Any
 
 from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import add_report_flags
+from slop_runtime.spec.backends import BACKENDS
 
-BACKENDS = ("anthropic", "openai", "openrouter", "echo")
 _LIMIT_HELP = {
     "iterations": "loop rounds, callbacks and recursive calls",
     "llm_calls": "model calls, retries and repairs included",

@@ -6,8 +6,8 @@ import os
 from typing import Any
 
 from slop_runtime.cli.command import CommandError, UsageError
-from slop_runtime.cli.flags import BACKENDS
 from slop_runtime.cli.inputs import read_text
+from slop_runtime.spec.backends import BACKENDS, DEFAULT_PROVIDER
 
 ENV_FILE = ".env"
 
@@ -43,8 +43,8 @@ def choose_model(args: argparse.Namespace) -> tuple[Any, str | None]:
         api_key = setting(args.api_key, "SLANG_API_KEY")
     elif args.api_key:
         raise UsageError("--api-key needs --llm, to say which provider it is for")
-    elif os.environ.get("ANTHROPIC_API_KEY"):
-        name, api_key = "anthropic", None
+    elif os.environ.get(BACKENDS[DEFAULT_PROVIDER].key_variable):
+        name, api_key = DEFAULT_PROVIDER, None
     elif args.base_url:
         raise UsageError("--base-url needs --llm, to say which kind of server it is")
     else:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from slop_runtime.base.errors import SchemaError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.llm import arguments, guards
-from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.llm.messages import as_text, assistant, user
 from slop_runtime.schemas.checker import Checker, checker_for
+from slop_runtime.spec.model_calls import GUARD_RETRIES
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text

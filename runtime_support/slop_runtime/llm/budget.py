@@ -1,28 +1,23 @@
-"""Holds model calls to the run's limits on calls, tokens and cost.
+"""Holds model calls to the run's limits on tokens and cost.
 
 While a call is in flight, the most that it is likely to take is set aside. Calls overlap
 only while all of that fits the budget, so near the limit they go one at a time, each
 with its reply capped at what is left.
 """
 
-from __future__ import annotations
-
 import math
 from collections import deque
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from slop_runtime.base.errors import LimitExceeded
 from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.llm import prices
-from slop_runtime.llm.defaults import MAX_TOKENS
 from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text, text_of
 from slop_runtime.llm.routing import Route
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from slop_runtime.core.run import Run
+from slop_runtime.spec.model_calls import MAX_TOKENS
 
 BYTES_PER_TOKEN = 2
 """Half of what prose has, so that the guess at a prompt's tokens errs on the high side."""
@@ -58,7 +53,6 @@ class InFlight:
 
     async def until_released(self) -> None:
         import asyncio
-        from concurrent.futures import Future
 
         waiter: Future[None] = Future()
         self._waiting.append(waiter)
@@ -66,58 +60,24 @@ class InFlight:
             await asyncio.wrap_future(waiter)
 
 
-class Budget:
-    def __init__(self, run: Run) -> None:
+class SpendingLimits:
+    def __init__(self, run: Run, price_book: prices.PriceBook) -> None:
         self._run = run
-        self._limited = not run.limits.tokens is run.limits.cost is None
-        self._prices: dict[Route, prices.Price | None] = {}
+        self._price_book = price_book
         self.in_flight = InFlight()
 
-    async def exchange(
-        self, route: Route, ask: LLMRequest, request: Request, strict: bool
+    async def within(
+        self,
+        request: Request,
+        route: Route,
+        attempt: Callable[[LLMRequest], Awaitable[LLMReply]],
+        ask: LLMRequest,
     ) -> LLMReply:
-        """One counted attempt at a model call."""
-        if self._limited:
-            return await self._limited_exchange(route, ask, request, strict)
-        return await self._counted(route, ask, request, strict)
-
-    async def _counted(
-        self, route: Route, ask: LLMRequest, request: Request, strict: bool
-    ) -> LLMReply:
-        meter = self._run.meter
-        meter.reserve(request)
-        reply = await route.backend.reply(ask, request, self._run, strict)
-        request.details["reply"] = reply.text
-        if reply.input_tokens or reply.output_tokens:
-            meter.spend(request, reply.input_tokens, reply.output_tokens, 0.0)
-            if route.model is None and reply.model is not None:
-                route = route._replace(model=reply.model)
-            if price := await self._price(route, request):
-                meter.spend(request, 0, 0, price(reply))
-        if len(reply.text) > self._run.max_size:
-            meter.exceed("value_size")
-        return reply
-
-    async def _price(self, route: Route, request: Request) -> prices.Price | None:
-        if route not in self._prices:
-            given = self._run.options.get("prices")
-            price = prices.host_price(given, route.name, route.model)
-            if route.backend.free:
-                price = prices.FREE
-            elif price is None and route.model is not None:
-                listing = route.model, route.backend.price_list
-                if listing not in prices.LISTED:
-                    await self._run.host.invoke(request, prices.look_up, *listing)
-                price = prices.LISTED[listing]
-            self._prices[route] = price
-        return self._prices[route]
-
-    async def _limited_exchange(
-        self, route: Route, ask: LLMRequest, request: Request, strict: bool
-    ) -> LLMReply:
+        """Make the attempt once there is room, with its reply capped at what is left."""
         price = prices.FREE
         if self._run.limits.cost is not None:
-            price = await self._price(route, request) or _no_price(route.model)
+            listed = await self._price_book.price(route, request)
+            price = listed or _no_price(route.model)
         while not self._has_room(share := self._share(ask, price)):
             await self._run.host.need_loop()
             await self.in_flight.until_released()
@@ -130,7 +90,7 @@ class Budget:
             ask = replace(ask, max_tokens=max(int(cap), 1))
         self.in_flight.shares.append(share)
         try:
-            reply = await self._counted(route, ask, request, strict)
+            reply = await attempt(ask)
         finally:
             self.in_flight.release(share)
         self.in_flight.note(reply)

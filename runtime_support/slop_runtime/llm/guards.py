@@ -13,8 +13,8 @@ from slop_runtime.base.errors import (
     RunError,
     ScriptError,
 )
-from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.schemas.reasons import show
+from slop_runtime.spec.model_calls import GUARD_RETRIES
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,12 @@ from functools import partial
 from typing import Any
 
 from slop_runtime.base.errors import InputError
-from slop_runtime.llm.defaults import ALIASES
+from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.llm.messages import LLMReply
+from slop_runtime.llm.routing import Route
+from slop_runtime.spec.backends import BACKENDS
+from slop_runtime.spec.model_calls import ALIASES
 
 Price = Callable[[LLMReply], float]
 """The cost of a reply, in US dollars."""
@@ -17,9 +21,38 @@ def flat_price(per_input: float, per_output: float, reply: LLMReply) -> float:
 
 
 FREE: Price = partial(flat_price, 0, 0)
+_LISTED: dict[tuple[str, str | None], Price | None] = {}
+"""What the list has said, by model and provider."""
 
 
-def host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | None:
+class PriceBook:
+    """The prices that one run has needed."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._found: dict[Route, Price | None] = {}
+
+    async def price(self, route: Route, request: Request) -> Price | None:
+        if route not in self._found:
+            self._found[route] = await self._find(route, request)
+        return self._found[route]
+
+    async def _find(self, route: Route, request: Request) -> Price | None:
+        given = _host_price(self._run.options.get("prices"), route.name, route.model)
+        if route.backend.free:
+            return FREE
+        if given is not None or route.model is None:
+            return given
+        row = BACKENDS.get(route.backend.provider or "")
+        listing = route.model, row.price_list if row else None
+        if listing not in _LISTED:
+            _LISTED[listing] = await self._run.host.invoke(
+                request, _listed_price, *listing
+            )
+        return _LISTED[listing]
+
+
+def _host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | None:
     for name in names:
         if prices and name is not None and name in prices:
             match prices[name]:
@@ -34,16 +67,8 @@ def host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | 
     return None
 
 
-LISTED: dict[tuple[str, str | None], Price | None] = {}
-"""What `look_up` has found, by model and provider."""
-
-
-def look_up(model: str, provider: str | None) -> None:
-    """This blocks for a moment on first use, and never touches the network."""
-    LISTED[model, provider] = _listed_price(model, provider)
-
-
 def _listed_price(model: str, provider: str | None) -> Price | None:
+    """This blocks for a moment on first use, and never touches the network."""
     try:
         from genai_prices import Usage, calc_price
     except ImportError:

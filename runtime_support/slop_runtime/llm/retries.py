@@ -1,17 +1,13 @@
 """The only retry layer. It loads when an exchange first fails in a way that may pass."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import tenacity
 
+from slop_runtime.core.run import Run
 from slop_runtime.llm.backends.base import Transient
 from slop_runtime.llm.messages import LLMReply
-
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
 
 LONGEST_WAIT = 120
 """Seconds. A provider that asks for more gets no retry, and the program hears at once."""

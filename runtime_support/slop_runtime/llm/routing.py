@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from slop_runtime.base.errors import InputError, ModelError
 from slop_runtime.llm.backends import NAMES, Backend, resolve
-from slop_runtime.llm.defaults import ALIASES
 from slop_runtime.llm.verbs.shapes import ModelHandle
 from slop_runtime.schemas import conform
+from slop_runtime.spec.backends import DEFAULT_PROVIDER, PROVIDERS
+from slop_runtime.spec.model_calls import ALIASES
 from slop_runtime.spec.options import RunOptions
 
 _ENTRY_TYPES: dict[str, type | tuple[type, ...]] = {
@@ -20,9 +21,10 @@ _ENTRY_TYPES: dict[str, type | tuple[type, ...]] = {
     "temperature": (int, float),
     "max_tokens": int,
 }
+_DEFAULT_KEY = PROVIDERS[DEFAULT_PROVIDER].key_variable
 _NO_BACKEND = (
-    "no model backend is set: choose anthropic, openai, openrouter or echo (offline)"
-    " with --llm or llm=, pass a function as llm=, or set ANTHROPIC_API_KEY"
+    f"no model backend is set: choose {', '.join(PROVIDERS)} or echo (offline)"
+    f" with --llm or llm=, pass a function as llm=, or set {_DEFAULT_KEY}"
 )
 
 
@@ -120,7 +122,7 @@ class Router:
     def _default_backend(self) -> Backend:
         if self._default is None:
             given = self._options.get("llm")
-            if given is None and not os.environ.get("ANTHROPIC_API_KEY"):
+            if given is None and not os.environ.get(_DEFAULT_KEY):
                 raise ModelError(_NO_BACKEND)
-            self._default = resolve("anthropic" if given is None else given)
+            self._default = resolve(DEFAULT_PROVIDER if given is None else given)
         return self._default

@@ -3,9 +3,9 @@
 from functools import cached_property
 from math import inf
 
-from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.llm.verbs import table as verbs
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.model_calls import GUARD_RETRIES
 from slopc import ir
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts

@@ -9,11 +9,12 @@ from typing import Any
 from slop_runtime.base.errors import InputError
 from slop_runtime.cli.model_choice import choose_model
 from slop_runtime.llm.backends import resolve
-from slopc.mcp_server.settings import PROVIDERS, SAMPLING, ModelChoice
+from slop_runtime.spec.backends import PROVIDERS
+from slopc.mcp_server.settings import SAMPLING, ModelChoice
 from slopc.mcp_server.worker.channel import Channel
 from slopc.mcp_server.worker.remotes import sample
 
-_PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "OPENROUTER_", "SLANG_")
+_PROVIDER_VARIABLES = ("SLANG_", *(row.prefix for row in PROVIDERS.values()))
 
 
 def backend_for(asked: ModelChoice, operator: ModelChoice, channel: Channel) -> Any:

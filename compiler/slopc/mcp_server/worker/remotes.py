@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from slop_runtime.builtins import memory_file
-from slop_runtime.llm.defaults import MAX_TOKENS
 from slop_runtime.llm.messages import LLMReply, LLMRequest, joined, text_of
+from slop_runtime.spec.model_calls import MAX_TOKENS
 from slopc.mcp_server.worker.channel import Channel
 
 CHARACTERS_PER_TOKEN = 4

@@ -1,12 +1,16 @@
-"""The backends: what `llm=` and the `models=` table accept."""
+"""The backends: what `llm=` and the `models=` table accept. Each loads on first use."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import InputError
-from slop_runtime.llm.backends.anthropic import Anthropic
 from slop_runtime.llm.backends.base import Backend, FunctionBackend
-from slop_runtime.llm.backends.offline import Echo, Mock
-from slop_runtime.llm.backends.openai import OpenAI, OpenRouter
+from slop_runtime.spec.backends import BACKENDS, PROVIDERS
+
+if TYPE_CHECKING:
+    from slop_runtime.llm.backends.anthropic import Anthropic
+    from slop_runtime.llm.backends.offline import Echo, Mock
+    from slop_runtime.llm.backends.openai import OpenAI, OpenRouter
 
 __all__ = [
     "NAMES",
@@ -19,12 +23,20 @@ __all__ = [
     "resolve",
 ]
 
-_PROVIDERS: dict[str, type[Anthropic | OpenAI]] = {
-    "anthropic": Anthropic,
-    "openai": OpenAI,
-    "openrouter": OpenRouter,
-}
-NAMES = (*_PROVIDERS, "echo")
+NAMES = tuple(BACKENDS)
+
+
+def __getattr__(name: str) -> Any:
+    for location in ("offline:Mock", *(row.location for row in BACKENDS.values())):
+        if location.endswith(f":{name}"):
+            return _class_at(location)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _class_at(location: str) -> type[Backend]:
+    module, _, name = location.partition(":")
+    found: type[Backend] = getattr(import_module(f"{__name__}.{module}"), name)
+    return found
 
 
 def resolve(
@@ -47,6 +59,5 @@ def resolve(
         raise InputError(
             f"there is no backend {shown} (choices: {', '.join(NAMES)}, or a function)"
         )
-    if name == "echo":
-        return Echo(model)
-    return _PROVIDERS[name](model=model, base_url=base_url, api_key=api_key)
+    server = {"base_url": base_url, "api_key": api_key} if name in PROVIDERS else {}
+    return _class_at(BACKENDS[name].location)(model=model, **server)

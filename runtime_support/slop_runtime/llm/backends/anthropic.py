@@ -4,8 +4,8 @@ from typing import Any
 
 from slop_runtime.llm.backends import native_schema
 from slop_runtime.llm.backends.sdk import SdkBackend
-from slop_runtime.llm.defaults import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message, joined, text_of
+from slop_runtime.spec.model_calls import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 
 CONNECT_SECONDS = 5
 SECONDS_PER_TOKEN = 3600 / 128_000
@@ -20,11 +20,7 @@ _FINISH_REASONS = {
 
 
 class Anthropic(SdkBackend):
-    title = "Anthropic"
     provider = "anthropic"
-    key_variable = "ANTHROPIC_API_KEY"
-    url_variable = "ANTHROPIC_BASE_URL"
-    default_url = "https://api.anthropic.com"
     fallback_model = DEFAULT_ALIAS
 
     def model_id(self, name: str | None) -> str | None:

@@ -1,18 +1,14 @@
 """What the handler needs of a backend, and the backend for a plain function."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slop_runtime.base import errors
 from slop_runtime.base.errors import LimitExceeded, ModelError, RateLimitError
 from slop_runtime.base.requests import Request, Unanswered
+from slop_runtime.core.run import Run
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
 
 
 class Transient(Exception):
@@ -32,8 +28,9 @@ class Backend(ABC):
     native_tools = False
     free = False
     provider: str | None = None
-    price_list: str | None = None
-    """Whose price list applies, where that differs from the model's maker's."""
+
+    def __init__(self, model: str | None = None) -> None:
+        self.model = model
 
     def model_id(self, name: str | None) -> str | None:
         """The provider's id for a name, which may be an alias."""
@@ -54,8 +51,8 @@ class FunctionBackend(Backend):
     def __init__(
         self, function: Callable[[LLMRequest], Any], model: str | None
     ) -> None:
+        super().__init__(model)
         self._function = function
-        self.model = model
 
     async def reply(
         self, ask: LLMRequest, request: Request, run: Run, strict: bool

@@ -1,18 +1,13 @@
 """Backends that ask no model and cost nothing."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.llm.backends.base import Backend
 from slop_runtime.llm.messages import LLMReply, LLMRequest
 from slop_runtime.schemas.placeholders import placeholder
-
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
 
 ECHOED_CHARACTERS = 200
 MOCK_REPLY = "[MOCK] Default test response\nCONFIDENCE: 0.9"
@@ -23,9 +18,6 @@ class Echo(Backend):
 
     free = True
     native_tools = True  # So that a prompt which quotes a call does not make one.
-
-    def __init__(self, model: str | None = None) -> None:
-        self.model = model
 
     def words(self, ask: LLMRequest) -> str:
         return f"[ECHO] Received task: {ask.prompt[:ECHOED_CHARACTERS]}"

@@ -6,7 +6,6 @@ from typing import Any
 from slop_runtime.base.errors import ModelError
 from slop_runtime.llm.backends import native_schema
 from slop_runtime.llm.backends.sdk import NO_KEY, SdkBackend
-from slop_runtime.llm.defaults import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 from slop_runtime.llm.messages import (
     LLMReply,
     LLMRequest,
@@ -16,6 +15,7 @@ from slop_runtime.llm.messages import (
     text_of,
 )
 from slop_runtime.llm.text_tools import parse_arguments
+from slop_runtime.spec.model_calls import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 
 UNNAMED_MODEL = "default"
 """For a server that has one model loaded, and so takes any name."""
@@ -31,11 +31,7 @@ _FINISH_REASONS = {
 
 
 class OpenAI(SdkBackend):
-    title = "the OpenAI-compatible server"
     provider = "openai"
-    key_variable = "OPENAI_API_KEY"
-    url_variable = "OPENAI_BASE_URL"
-    default_url = "https://api.openai.com/v1"
 
     @property
     def _is_openai(self) -> bool:
@@ -115,11 +111,7 @@ class OpenAI(SdkBackend):
 
 
 class OpenRouter(OpenAI):
-    title = "OpenRouter"
-    provider = price_list = "openrouter"
-    key_variable = "OPENROUTER_API_KEY"
-    url_variable = "OPENROUTER_BASE_URL"
-    default_url = "https://openrouter.ai/api/v1"
+    provider = "openrouter"
     fallback_model = DEFAULT_ALIAS
 
     def model_id(self, name: str | None) -> str | None:

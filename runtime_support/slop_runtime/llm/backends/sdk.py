@@ -1,7 +1,6 @@
 """What the backends on official SDKs share: keys, clients and the sorting of failures."""
 
-from __future__ import annotations
-
+import asyncio
 import math
 import os
 import re
@@ -9,7 +8,7 @@ import time
 from abc import abstractmethod
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from slop_runtime.base.errors import (
@@ -20,13 +19,10 @@ from slop_runtime.base.errors import (
     TokenLimitError,
 )
 from slop_runtime.base.requests import Request
+from slop_runtime.core.run import Run
 from slop_runtime.llm.backends.base import Backend, Transient
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-
-if TYPE_CHECKING:
-    from asyncio import Future
-
-    from slop_runtime.core.run import Run
+from slop_runtime.spec.backends import BACKENDS
 
 NO_KEY = "none"
 """The SDKs insist on a key, and local servers take any."""
@@ -50,10 +46,8 @@ class SdkBackend(Backend):
     """With no `api_key`, the provider's own variable is read, and no other."""
 
     native_tools = True
-    title: str
-    key_variable: str
-    url_variable: str
-    default_url: str
+    provider: str
+    """The name of its row in the table of backends."""
 
     def __init__(
         self,
@@ -62,37 +56,38 @@ class SdkBackend(Backend):
         base_url: str | None = None,
         api_key: str | None = None,
     ) -> None:
-        self.model = model
+        super().__init__(model)
+        self.row = BACKENDS[self.provider]
         self._base_url = base_url
         self._api_key = api_key
-        self._clients: WeakKeyDictionary[Run, Future[Any]] = WeakKeyDictionary()
+        self._clients: WeakKeyDictionary[Run, asyncio.Future[Any]] = WeakKeyDictionary()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(model={self.model!r})"
 
     @property
     def base_url(self) -> str | None:
-        return self._base_url or os.environ.get(self.url_variable) or None
+        return self._base_url or os.environ.get(self.row.url_variable) or None
 
     @property
     def url(self) -> str:
-        return self.base_url or self.default_url
+        return self.base_url or self.row.default_url
 
     def _key(self) -> str:
         given = self._api_key
         return (
-            os.environ.get(self.key_variable, "") if given is None else given
+            os.environ.get(self.row.key_variable, "") if given is None else given
         ).strip()
 
     def prepare(self) -> None:
         key = self._key()
         if not key and self.base_url is None:
             raise ModelError(
-                f"{self.title} needs an API key: set {self.key_variable}, or pass --api-key"
+                f"{self.row.title} needs an API key: set {self.row.key_variable}, or pass --api-key"
             )
         if not (key.isascii() and key.isprintable()):
             raise ModelError(
-                f"the API key for {self.title} has characters that no key has"
+                f"the API key for {self.row.title} has characters that no key has"
             )
         if self.base_url and not re.match(r"https?://.", self.base_url):
             raise ModelError("the base URL must start with http:// or https://")
@@ -125,8 +120,6 @@ class SdkBackend(Backend):
 
     async def _client(self, request: Request, run: Run) -> Any:
         await run.host.need_loop()
-        import asyncio
-
         if run not in self._clients:
             opening = asyncio.ensure_future(run.host.invoke(request, self._open))
             self._clients[run] = opening
@@ -156,14 +149,14 @@ class SdkBackend(Backend):
         if status is None:
             passes = "APIConnectionError" in names
             verb = "could not be reached" if passes else "failed"
-            error = ModelError(f"{self.title} {verb}: {said}")
+            error = ModelError(f"{self.row.title} {verb}: {said}")
         else:
             body = str(getattr(failure, "body", ""))
             headers = getattr(failure, "response").headers  # noqa: B009
             wait = _retry_after(headers)
             passes = _may_pass(status, body, headers)
             error = _error_class(status, body)(
-                f"{self.title} answered {status}: {said}",
+                f"{self.row.title} answered {status}: {said}",
                 data={"status": status, "retry_after": wait},
             )
         error.aliases = names[:-1]
@@ -174,7 +167,7 @@ class SdkBackend(Backend):
     def _not_a_reply(self, response: Any) -> ModelError:
         # Some gateways report a failure with status 200.
         said = self._scrubbed(_message_in(getattr(response, "error", None)))
-        words = f"the answer from {self.title} is not a model's reply"
+        words = f"the answer from {self.row.title} is not a model's reply"
         return ModelError(f"{words}: {said[:MAX_MESSAGE]}" if said else words)
 
     def _scrubbed(self, words: str) -> str:

@@ -12,7 +12,6 @@ from slop_runtime.base.errors import (
 )
 from slop_runtime.llm import arguments, guards
 from slop_runtime.llm.asking import Asker, split_guards
-from slop_runtime.llm.defaults import GUARD_RETRIES
 from slop_runtime.llm.messages import (
     LLMReply,
     LLMRequest,
@@ -26,6 +25,7 @@ from slop_runtime.llm.verbs import steering
 from slop_runtime.llm.verbs.shapes import Classification, Completion
 from slop_runtime.llm.verbs.table import TOOL_CALLS_PER_ROUND
 from slop_runtime.schemas.checker import checker_for
+from slop_runtime.spec.model_calls import GUARD_RETRIES
 from slop_runtime.values.printing import text
 
 CALL = "llm.complete"

@@ -85,7 +85,7 @@ class Verbs:
         }
         run = Program[Any](main, Plan(), contract=CONTRACTS[-1]).open(None, settings)
         run.meter.usage = run.result.usage = self.usage
-        run.host.models.budget.in_flight = self._in_flight
+        run.host.models.exchanges.spending.in_flight = self._in_flight
         try:
             await looped.drive(run, True)
         except OutputGuardError as error:

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
-from slop_runtime.llm.defaults import ATTEMPTS, GUARD_RETRIES, MAX_TOKENS, REPAIRS
 from slop_runtime.llm.verbs import shapes
+from slop_runtime.spec.model_calls import ATTEMPTS, GUARD_RETRIES, MAX_TOKENS, REPAIRS
 
 DEFAULT_MAX_TOKENS = MAX_TOKENS
 """Output tokens in one request, where the call, its model's entry and `models.use` name no cap."""

@@ -1,0 +1,39 @@
+"""The host's side of one turn of a conversation."""
+
+from dataclasses import replace
+from typing import Any
+
+from slop_runtime.base.requests import Request
+from slop_runtime.llm import text_tools, turns
+from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
+from slop_runtime.llm.routing import Route
+from slop_runtime.spec.model_calls import ATTEMPTS
+
+
+async def answer_turn(exchanges: Exchanges, request: Request, route: Route) -> Any:
+    given = request.kwargs
+    messages = request.args[0] if request.args else given["messages"]
+    ask = first_ask(request, route, messages, given.get("schema"))
+    by_text = bool(ask.tools) and not route.backend.native_tools
+    if by_text:
+        ask = text_tools.with_protocol(ask)
+    # A flow calls a function no more often than its `retry:` says.
+    once = request.name == "llm.stake" and route.backend.provider is None
+    attempts = given.get("attempts", 1 if once else ATTEMPTS)
+    reply = await exchanges.reply(request, route, ask, attempts, False)
+    calls = reply.tool_calls
+    if by_text and not calls:
+        calls = text_tools.written_calls(reply.text, request.id)
+    # A chat reports cut-off text by its `finish_reason`; a cut-off call is useless.
+    if request.name != "models.chat" or calls or reply.finish_reason != "length":
+        require_whole(reply)
+    reply = replace(
+        reply,
+        tool_calls=turns.offered_calls(calls, request),
+        input_tokens=request.usage.input_tokens,
+        output_tokens=request.usage.output_tokens,
+        model=reply.model or route.model,
+    )
+    if request.name == "models.chat":
+        return turns.chat_answer(reply)
+    return turns.turn_answer(reply)
