@@ -18,7 +18,7 @@ def is_module(path: str) -> bool:
 
 def load_program(path: str, args: argparse.Namespace) -> Program[Any]:
     if not is_module(path):
-        with sources.little_collection():
+        with sources.rare_garbage_collection():
             return compiled(sources.analyse(path, args), path)
     if os.path.isfile(path) and not is_generated(path):
         raise CommandError("slopc did not generate this file", path)

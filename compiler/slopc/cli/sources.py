@@ -95,7 +95,7 @@ def analyse(
 
 
 @contextmanager
-def little_collection() -> Iterator[None]:
+def rare_garbage_collection() -> Iterator[None]:
     """Compiling loads large libraries and makes little garbage: looking for it is waste."""
     thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000)

@@ -7,9 +7,9 @@ from slop_runtime.flow.stakes import MAX_TOOL_CALLS
 from slop_runtime.spec.model_calls import ATTEMPTS
 from slopc import ir
 from slopc.slang import tree
+from slopc.slang.comments import CommentPlacer, Placed
 from slopc.slang.lower_expressions import address, runtime
 from slopc.slang.lower_names import AgentExpressions
-from slopc.slang.remarks import Placed, Remarks
 
 MAX_PASSES = 100
 """Of one `repeat until`."""
@@ -24,10 +24,10 @@ _STAKE_OPTIONS = ("to", "output", "unchecked")
 
 class AgentLowering:
     def __init__(
-        self, agent: tree.Agent, remarks: Remarks, aliases: frozenset[str]
+        self, agent: tree.Agent, placer: CommentPlacer, aliases: frozenset[str]
     ) -> None:
         self._agent = agent
-        self._remarks = remarks
+        self._placer = placer
         me = ir.Var("me", agent.span, declared=runtime("Agent"), invented=True)
         self._names = AgentExpressions(me, aliases, agent)
         self._call = self._names.call
@@ -53,7 +53,7 @@ class AgentLowering:
         return ir.Function(span, agent.name, (parameter,), body)
 
     def _block(self, block: tree.Block[tree.Item]) -> ir.Block:
-        opening, items, closing = self._remarks.lay_out(block)
+        opening, items, closing = self._placer.lay_out(block)
         statements: list[ir.Stmt] = [*opening]
         # Settings hold for the whole agent, wherever they stand.
         items.sort(key=lambda placed: not isinstance(placed.item, tree.Setting))

@@ -20,7 +20,7 @@ def address(written: tree.Address) -> ir.Expr:
     return ir.Const(written.span, written.name)
 
 
-class Expressions:
+class FlowExpressions:
     """Lowers the expressions of a flow. `owner` holds the runtime's `Flow`."""
 
     def __init__(self, owner: ir.Var, aliases: frozenset[str]) -> None:

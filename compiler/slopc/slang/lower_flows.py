@@ -8,10 +8,10 @@ from dataclasses import replace
 from slop_runtime.flow.budget import DEFAULT_ROUNDS
 from slopc import ir
 from slopc.slang import tree
+from slopc.slang.comments import CommentPlacer, Notes, Placed, PlacedBlock
 from slopc.slang.imports import Linked, imported_by
 from slopc.slang.lower_agents import ANY_SHAPE, SHAPES, AgentLowering
-from slopc.slang.lower_expressions import Expressions, runtime
-from slopc.slang.remarks import Layout, Notes, Placed, Remarks
+from slopc.slang.lower_expressions import FlowExpressions, runtime
 
 _STAGES: dict[type[tree.Item], int] = {
     tree.Agent: 0,
@@ -38,8 +38,8 @@ def lower_file(flows: Sequence[Linked]) -> ir.Module:
     return ir.Module(file.name, tuple(entries), header, _input_shape(file))
 
 
-def _lay_out(file: tree.File) -> Layout[tree.Flow]:
-    return Remarks(file).lay_out(tree.Block((0, len(file.text)), file.flows))
+def _lay_out(file: tree.File) -> PlacedBlock[tree.Flow]:
+    return CommentPlacer(file).lay_out(tree.Block((0, len(file.text)), file.flows))
 
 
 def _comments(notes: Notes) -> Notes:
@@ -98,10 +98,10 @@ class _FlowLowering:
         self._functions = functions
         self._parent = parent
         self._given = given
-        self._remarks = Remarks(linked.file)
+        self._placer = CommentPlacer(linked.file)
         self._aliases = frozenset(linked.imports)
         owner = ir.Var("flow", flow.span, declared=runtime("Flow"), invented=True)
-        self._names = Expressions(owner, self._aliases)
+        self._names = FlowExpressions(owner, self._aliases)
         self._call = self._names.call
         self._agents: dict[str, ir.Var] = {}
         self._converge = next(iter(tree.own(flow, tree.Converge)), None)
@@ -112,7 +112,7 @@ class _FlowLowering:
 
     def body(self) -> ir.Block:
         span = self._flow.span
-        opening, items, closing = self._remarks.lay_out(self._flow.body)
+        opening, items, closing = self._placer.lay_out(self._flow.body)
         stages: list[list[ir.Stmt]] = [[], [], [], []]
         for placed in items:
             stages[_STAGES[type(placed.item)]] += self._item(placed)
@@ -141,7 +141,7 @@ class _FlowLowering:
         return (*_comments(before), ir.Evaluate(item.span, call), *after)
 
     def _agent(self, agent: tree.Agent) -> ir.Stmt:
-        lowering = AgentLowering(agent, self._remarks, self._aliases)
+        lowering = AgentLowering(agent, self._placer, self._aliases)
         function = lowering.function()
         self._barrier |= lowering.needs_barrier
         self._agents[agent.name] = var = ir.Var(agent.name, agent.span)

@@ -3,10 +3,10 @@
 from slop_runtime.flow.names import local_name
 from slopc import ir
 from slopc.slang import tree
-from slopc.slang.lower_expressions import Expressions
+from slopc.slang.lower_expressions import FlowExpressions
 
 
-class AgentExpressions(Expressions):
+class AgentExpressions(FlowExpressions):
     """Lowers the expressions of an agent, in order. `owner` holds its `me`.
 
     A name is a plain local where its meaning is certain. Elsewhere the runtime decides,

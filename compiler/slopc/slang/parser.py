@@ -32,7 +32,7 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 
 def parse(text: str, filename: str) -> tree.File:
     parser = load_parser("slang", lexer="basic", propagate_positions=True)
-    tokens, remarks = tokenize(parser, text, filename)
+    tokens, comments = tokenize(parser, text, filename)
     feeding: Any = parser.parse_interactive("")
     try:
         for token, following in zip(tokens, [*tokens[1:], ""]):
@@ -53,7 +53,7 @@ def parse(text: str, filename: str) -> tree.File:
         raise CompileError([problem]) from None
     builder = _Builder(text, filename)
     flows = tuple(builder.build(flow) for flow in parsed.children)
-    return tree.File(filename, text, flows, tuple(remarks))
+    return tree.File(filename, text, flows, tuple(comments))
 
 
 def _promote(name: Token, following: str, feeding: Any) -> None:

@@ -4,7 +4,7 @@ from lark import Lark, Token, UnexpectedCharacters
 
 from slopc.ir import Span
 from slopc.slang import syntax_errors
-from slopc.slang.tree import Remark
+from slopc.slang.tree import Comment
 from slopc.source import size_limits
 from slopc.source.diagnostics import CompileError, error
 
@@ -17,13 +17,13 @@ _IN_CHAINS = frozenset(
 
 def tokenize(
     parser: Lark, text: str, filename: str
-) -> tuple[list[Token], list[Remark]]:
+) -> tuple[list[Token], list[Comment]]:
     if len(text) > size_limits.MAX_FILE_CHARACTERS:
         limit = f"{size_limits.MAX_FILE_CHARACTERS:,}"
         message = f"the file is longer than the limit of {limit} characters"
         raise CompileError([error(TOO_LARGE, message, Span(filename, 1, 1))])
     tokens: list[Token] = []
-    remarks: list[Remark] = []
+    comments: list[Comment] = []
     sizes = _Sizes(filename)
     try:
         for token in parser.lex(text, dont_ignore=True):
@@ -31,7 +31,7 @@ def tokenize(
                 trailing = bool(tokens) and tokens[-1].end_line == token.line
                 span = span_of(token, filename)
                 words = token[2:].rstrip()
-                remarks.append(Remark(span, token.start_pos or 0, words, trailing))
+                comments.append(Comment(span, token.start_pos or 0, words, trailing))
             elif token.type != "SPACE":
                 sizes.count(token)
                 if tokens and tokens[-1] == "." and token.isidentifier():
@@ -41,7 +41,7 @@ def tokenize(
         span = Span(filename, stray.line, stray.column)
         problem = syntax_errors.stray_character(text, stray.pos_in_stream or 0, span)
         raise CompileError([problem]) from None
-    return tokens, remarks
+    return tokens, comments
 
 
 def span_of(token: Token, filename: str) -> Span:

@@ -199,7 +199,7 @@ class Flow(Item):
 
 
 @dataclass(frozen=True)
-class Remark:
+class Comment:
     """A comment. `text` is what follows the `--`."""
 
     span: Span
@@ -213,7 +213,7 @@ class File:
     name: str
     text: str
     flows: tuple[Flow, ...]
-    remarks: tuple[Remark, ...]
+    comments: tuple[Comment, ...]
 
 
 def blocks_of(item: Item) -> list[Block[Item]]:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, NoReturn
 
 from slopc.slop.roles import LINE_JOINERS, Roles
 from slopc.slop.scanner import CLOSERS, OPENERS, TAB_WIDTH
-from slopc.slop.syntax import Remark, Token, fail
+from slopc.slop.syntax import Comment, Token, fail
 from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 _HEADERS = frozenset("IF ELIF ELSE FOR WHILE DEF TRY CATCH MATCH".split())
@@ -24,15 +24,18 @@ class _Level(NamedTuple):
     holds_arms: bool = False
 
 
-class Layout:
+class BlockMarker:
     def __init__(
-        self, tokens: list[Token], remarks: list[Remark], feed: Callable[[Token], None]
+        self,
+        tokens: list[Token],
+        comments: list[Comment],
+        feed: Callable[[Token], None],
     ) -> None:
         self._tokens = tokens
         self._roles = Roles(tokens)
         self._feed = feed
-        self._unplaced = remarks[::-1]
-        self._remarks: list[Remark] = []
+        self._unplaced = comments[::-1]
+        self._comments: list[Comment] = []
         self._levels: list[_Level] = []
         self._brackets: list[int] = []
         self._line_indent = 0
@@ -41,12 +44,12 @@ class Layout:
         self._header: str | None = None
         """The keyword whose block has yet to open, or ARM before an arm's arrow."""
 
-    def feed_file(self) -> list[Remark]:
-        """Feed every token. Gives the remarks, each anchored between statements."""
+    def feed_file(self) -> list[Comment]:
+        """Feed every token. Gives the comments, each anchored between statements."""
         for index, token in enumerate(self._tokens):
             if token.indent is not None:
                 continues = self._continues_statement(token)
-                self._anchor_remarks(token, self._head if continues else None)
+                self._anchor_comments(token, self._head if continues else None)
                 if not continues:
                     self._end_statement(index)
                     self._start_line(token, token.indent)
@@ -54,7 +57,7 @@ class Layout:
                 self._feed_operand(index)
             else:
                 self._feed_outside_brackets(index)
-        return self._remarks
+        return self._comments
 
     def feed_expression(self) -> None:
         """Feed the tokens of a lone expression, in which lines mean nothing."""
@@ -67,13 +70,15 @@ class Layout:
         opens_block = token.type == "LBRACE" and self._header in _HEADERS
         return bool(self._brackets) or token.type in LINE_JOINERS or opens_block
 
-    def _anchor_remarks(self, token: Token, statement: Token | None) -> None:
+    def _anchor_comments(self, token: Token, statement: Token | None) -> None:
         while self._unplaced and self._unplaced[-1].anchor < token.offset:
-            remark = self._unplaced.pop()
+            comment = self._unplaced.pop()
             if statement is None:
-                self._remarks.append(remark)
-            elif remark.text is not None:
-                self._remarks.append(Remark(remark.text, statement.offset, remark.span))
+                self._comments.append(comment)
+            elif comment.text is not None:
+                self._comments.append(
+                    Comment(comment.text, statement.offset, comment.span)
+                )
 
     def _feed_outside_brackets(self, index: int) -> None:
         token = self._tokens[index]

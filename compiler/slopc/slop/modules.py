@@ -5,7 +5,7 @@ import re
 
 from slopc.ir import Span
 from slopc.slop.parser import parse_file
-from slopc.slop.sections import File, Library, Reference, Use, read_sections
+from slopc.slop.sections import File, Library, Reference, UseSection, read_sections
 from slopc.slop.syntax import Source, fail, quoted
 from slopc.source.context import Context
 from slopc.source.diagnostics import did_you_mean
@@ -42,7 +42,7 @@ class Modules:
             self._remap(library, use)
         return used
 
-    def _remap(self, library: Library, use: Use) -> None:
+    def _remap(self, library: Library, use: UseSection) -> None:
         for alias, target in use.remaps.items():
             if alias not in library.uses:
                 message = f"the module `{library.name}` does not use `{alias}`"

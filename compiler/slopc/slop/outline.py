@@ -1,7 +1,7 @@
 """The syntax tree as plain data, for `slopc parse`."""
 
 from slopc.slop.parser import parse_file
-from slopc.slop.syntax import Remark, Source, Syntax, Token
+from slopc.slop.syntax import Comment, Source, Syntax, Token
 
 
 def parse_tree(text: str, filename: str) -> dict[str, object]:
@@ -14,12 +14,12 @@ def _children(node: Syntax) -> list[dict[str, object]]:
     return [child for child in described if child]
 
 
-def _describe(child: Syntax | Token | Remark | str | None) -> dict[str, object] | None:
+def _describe(child: Syntax | Token | Comment | str | None) -> dict[str, object] | None:
     if isinstance(child, str):
         return {"type": "text", "text": child}
     if isinstance(child, Syntax) and child.kind not in ("name", "constant"):
         return {"type": child.kind, "children": _children(child)}
-    kind = "comment" if isinstance(child, Remark) else "token"
+    kind = "comment" if isinstance(child, Comment) else "token"
     if isinstance(child, Syntax):
         kind, child = child.kind, child.token
     if child is None or not child.text:

@@ -1,10 +1,10 @@
-"""Source text to a syntax tree, with its strings opened and its remarks in place."""
+"""Source text to a syntax tree, with its strings opened and its comments in place."""
 
 from lark import Lark, UnexpectedToken
 
 from slopc.parsing import load_parser
-from slopc.slop.layout import Layout
-from slopc.slop.remarks import place_remarks
+from slopc.slop.comments import place_comments
+from slopc.slop.layout import BlockMarker
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
 from slopc.slop.syntax import Source, Syntax, Token, fail
@@ -78,12 +78,12 @@ def _grammar() -> Lark:
 
 
 def parse_file(source: Source) -> Syntax:
-    tokens, remarks = scan(source)
+    tokens, comments = scan(source)
     parser = _Parser("start")
-    anchored = Layout(tokens, remarks, parser.feed).feed_file()
+    anchored = BlockMarker(tokens, comments, parser.feed).feed_file()
     tree = parser.finish(tokens[-1])
     _open_strings_within_limits(tree)
-    place_remarks(tree, anchored)
+    place_comments(tree, anchored)
     return tree
 
 
@@ -97,11 +97,11 @@ def parse_type(source: Source) -> Syntax | None:
 
 def _parse_expression(source: Source) -> Syntax | None:
     try:
-        tokens, remarks = scan(source)
-        if any(remark.text is not None for remark in remarks):
+        tokens, comments = scan(source)
+        if any(comment.text is not None for comment in comments):
             return None
         parser = _Parser("hole")
-        Layout(tokens, [], parser.feed).feed_expression()
+        BlockMarker(tokens, [], parser.feed).feed_expression()
         return parser.finish(tokens[-1]).parts[0]
     except CompileError as problem:
         if problem.code == "S107":

@@ -8,7 +8,7 @@ from slopc.slop.modules import Modules
 from slopc.slop.scopes import Namespace, Notes, Scope
 from slopc.slop.sections import Library
 from slopc.slop.shapes import NotFixed, ShapeReader, fix_schemas
-from slopc.slop.statements import Place, Result, lower_block, lower_remark, tidy
+from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
 from slopc.slop.syntax import Source, Syntax, fail
 from slopc.source.context import Context
 
@@ -52,7 +52,7 @@ class _Program:
         return ir.Module(
             file.name,
             (ir.Entry(fix_schemas(function, self._notes.schema_arguments)),),
-            header=tuple(map(lower_remark, file.header)),
+            header=tuple(map(lower_comment, file.header)),
             input_shape=self._section_shape("INPUT"),
             checks_input="INPUT" in file.schemas,
             output_shape=self._section_shape("OUTPUT"),

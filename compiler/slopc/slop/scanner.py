@@ -1,4 +1,4 @@
-"""Cuts source text into tokens and remarks, and pairs the brackets."""
+"""Cuts source text into tokens and comments, and pairs the brackets."""
 
 import math
 import re
@@ -6,7 +6,7 @@ import unicodedata
 from typing import NoReturn
 
 from slopc.slop.hyphens import hyphenated_word
-from slopc.slop.syntax import Remark, Source, Token, fail, quoted
+from slopc.slop.syntax import Comment, Source, Token, fail, quoted
 from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 TAB_WIDTH = 4
@@ -80,12 +80,12 @@ _CHARACTER_HINTS = {
 }
 
 
-def scan(source: Source) -> tuple[list[Token], list[Remark]]:
-    """The tokens, of which the last is END, and the remarks."""
+def scan(source: Source) -> tuple[list[Token], list[Comment]]:
+    """The tokens, of which the last is END, and the comments."""
     _refuse_non_text(source)
     text = source.text
     tokens: list[Token] = []
-    remarks: list[Remark] = []
+    comments: list[Comment] = []
     openers: list[int] = []
     position = 0
     line_start: int | None = 0  # None once the line has a token or a comment
@@ -97,11 +97,11 @@ def scan(source: Source) -> tuple[list[Token], list[Remark]]:
         start = position - len(piece)
         if kind == "newline":
             if line_start is not None:
-                remarks.append(Remark(None, start, source.span(start)))
+                comments.append(Comment(None, start, source.span(start)))
             line_start = position
             continue
         if kind == "comment":
-            remarks.append(_comment(piece, start, source, line_start is None))
+            comments.append(_comment(piece, start, source, line_start is None))
             line_start = None
             continue
 
@@ -123,7 +123,7 @@ def scan(source: Source) -> tuple[list[Token], list[Remark]]:
         elif kind == "other":
             _refuse_unclosed(tokens, openers)
             token.type, token.indent = "END", 0
-            return [*tokens, token], remarks
+            return [*tokens, token], comments
 
         if line_start is not None:
             token.indent = len(text[line_start:start].expandtabs(TAB_WIDTH))
@@ -132,14 +132,14 @@ def scan(source: Source) -> tuple[list[Token], list[Remark]]:
         position = token.end
 
 
-def _comment(piece: str, start: int, source: Source, trailing: bool) -> Remark:
+def _comment(piece: str, start: int, source: Source, trailing: bool) -> Comment:
     span = source.span(start)
     if piece[0] == "#":
-        return Remark(piece[1:].rstrip(), start, span, trailing)
+        return Comment(piece[1:].rstrip(), start, span, trailing)
     if trailing:
         hint = "`/` already divides whole numbers, and a comment starts with `#`"
         fail("S101", "there is no `//` operator", span, hint)
-    return Remark(piece[2:].rstrip(), start, span)
+    return Comment(piece[2:].rstrip(), start, span)
 
 
 def _read_word(token: Token) -> None:

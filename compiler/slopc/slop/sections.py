@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from slopc.ir import Span
 from slopc.slop.strings import plain_text
-from slopc.slop.syntax import Remark, Syntax, Token, fail, quoted
+from slopc.slop.syntax import Comment, Syntax, Token, fail, quoted
 from slopc.source.diagnostics import did_you_mean
 
 _SECTIONS = ("SOURCE", "USE", "MAIN", "INPUT", "OUTPUT")
@@ -15,7 +15,7 @@ _REFERENCE = r"[\w./@+-]+"
 _USE = rf'"?({_REFERENCE})"?(?:\s+as\s+(\w+))?(?:\s+with\s*\{{(.*)\}})?'
 _REMAP = rf"""(\w+)\s*:\s*["']?({_REFERENCE})["']?"""
 
-Item = Syntax | Remark
+Item = Syntax | Comment
 
 
 class Reference(NamedTuple):
@@ -25,7 +25,7 @@ class Reference(NamedTuple):
     span: Span
 
 
-class Use(NamedTuple):
+class UseSection(NamedTuple):
     reference: Reference
     alias: str | None
     remaps: dict[str, Reference]
@@ -48,9 +48,9 @@ class File:
     name: str
     tree: Syntax
     main: Syntax
-    header: list[Remark] = field(default_factory=list)
+    header: list[Comment] = field(default_factory=list)
     libraries: list[Library] = field(default_factory=list)
-    uses: list[Use] = field(default_factory=list)
+    uses: list[UseSection] = field(default_factory=list)
     schemas: dict[str, Syntax] = field(default_factory=dict)
     """By section: INPUT or OUTPUT."""
 
@@ -84,13 +84,13 @@ def read_sections(name: str, tree: Syntax) -> File:
     return file
 
 
-def _take_header(items: list[Item], marker_follows: bool) -> list[Remark]:
+def _take_header(items: list[Item], marker_follows: bool) -> list[Comment]:
     """Remove the comments at the top that are about the file, not its first statement."""
     code = next((each.token.offset for each in items if isinstance(each, Syntax)), None)
-    comments: list[Remark] = []
+    comments: list[Comment] = []
     end = 0
     for item in items:
-        if not isinstance(item, Remark) or item.text is None and comments:
+        if not isinstance(item, Comment) or item.text is None and comments:
             break
         if item.anchor == code:  # it comes from inside the first statement
             break
@@ -98,7 +98,7 @@ def _take_header(items: list[Item], marker_follows: bool) -> list[Remark]:
             comments.append(item)
         end += 1
     following = items[end] if end < len(items) else None
-    stands_apart = isinstance(following, Remark) and following.text is None
+    stands_apart = isinstance(following, Comment) and following.text is None
     if stands_apart or len(comments) >= 3 or following is None and marker_follows:
         del items[:end]
         return comments
@@ -132,7 +132,7 @@ def _take_fields(items: list[Item]) -> tuple[dict[str, Syntax], list[Item]]:
             if fields.setdefault(item.token.text, item) is not item:
                 fail("S305", f"`{item.token.text}` is given twice", item.span)
         else:
-            in_header = in_header and isinstance(item, Remark)
+            in_header = in_header and isinstance(item, Comment)
             others.append(item)
     return fields, others
 
@@ -184,7 +184,7 @@ def _text(value: Syntax, form: str) -> str:
     return value.word or plain_text(value.token)
 
 
-def _use(argument: str, marker: Token) -> Use:
+def _use(argument: str, marker: Token) -> UseSection:
     found = re.fullmatch(_USE, argument)
     pairs = (found and found[3] or "").split(",")
     remaps = [re.fullmatch(_REMAP, pair.strip()) for pair in pairs if pair.strip()]
@@ -193,7 +193,7 @@ def _use(argument: str, marker: Token) -> Use:
         fail("S106", f"this marker is written {form}", marker.span)
     span = marker.source.span(marker.offset + marker.text.rindex(argument))
     wiring = {remap[1]: Reference(remap[2], span) for remap in remaps if remap}
-    return Use(Reference(found[1], span), found[2], wiring)
+    return UseSection(Reference(found[1], span), found[2], wiring)
 
 
 def _schema(marker: Token, fields: dict[str, Syntax]) -> Syntax:

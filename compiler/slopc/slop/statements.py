@@ -8,7 +8,7 @@ from slopc.slop import calls, expressions
 from slopc.slop.patterns import lower_arm_pattern
 from slopc.slop.roles import RATE_UNITS
 from slopc.slop.scopes import Namespace, Scope, assigned_targets, caught_names
-from slopc.slop.syntax import Remark, Syntax, fail
+from slopc.slop.syntax import Comment, Syntax, fail
 from slopc.source.diagnostics import did_you_mean
 
 _MODIFIERS = ("limit", "rate", "timeout", "parallel")
@@ -47,8 +47,8 @@ def lower_block(block: Syntax, place: Place) -> ir.Block:
     lowered: list[ir.Stmt] = []
     ordinary = place._replace(result=None)
     for item in block.children:
-        if isinstance(item, Remark):
-            lowered.append(lower_remark(item))
+        if isinstance(item, Comment):
+            lowered.append(lower_comment(item))
         elif item is not statements[-1] or place.result is None or item.kind in _JUMPS:
             lowered += _RULES[item.kind](item, ordinary)
         elif item.kind in ("evaluate", "if", "match", "try"):
@@ -59,10 +59,10 @@ def lower_block(block: Syntax, place: Place) -> ir.Block:
     return tidy(lowered)
 
 
-def lower_remark(remark: Remark) -> ir.Comment | ir.Blank:
-    if remark.text is None:
-        return ir.Blank(remark.span)
-    return ir.Comment(remark.span, remark.text, remark.trailing)
+def lower_comment(comment: Comment) -> ir.Comment | ir.Blank:
+    if comment.text is None:
+        return ir.Blank(comment.span)
+    return ir.Comment(comment.span, comment.text, comment.trailing)
 
 
 def tidy(statements: Iterable[ir.Stmt]) -> ir.Block:

@@ -80,7 +80,7 @@ class Token:
         return self.offset + len(self.text)
 
 
-class Remark(NamedTuple):
+class Comment(NamedTuple):
     """A comment or, without text, a run of empty lines. It belongs before `anchor`."""
 
     text: str | None

@@ -18,7 +18,7 @@ Describe = Callable[[Iterable[str]], Mapping[str, Mapping[str, dict[str, Any]]]]
 """Gives the tools of those of the named MCP servers that exist."""
 
 
-class Use(NamedTuple):
+class ServiceUse(NamedTuple):
     """A call of a service's method. `kwargs` is None where they cannot be seen."""
 
     span: ir.Span
@@ -28,16 +28,18 @@ class Use(NamedTuple):
     kwargs: ir.Keywords | None
 
 
-def use_at(node: ir.Node) -> Use | None:
+def use_at(node: ir.Node) -> ServiceUse | None:
     match node:
         case ir.ServiceCall():
-            return Use(node.span, node.service, node.method, node.args, node.kwargs)
+            return ServiceUse(
+                node.span, node.service, node.method, node.args, node.kwargs
+            )
         case ir.BuiltinCall(
             name="__mcp_call__",
             args=(ir.Const(value=str(server)), ir.Const(value=str(tool)), *rest),
         ):
             given = None if node.kwargs else _entries(rest[0]) if rest else ()
-            return Use(node.span, server, tool, (), given)
+            return ServiceUse(node.span, server, tool, (), given)
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from slopc import ir
 from slopc.analysis.check.binding import misfits, of_wrong_kind
-from slopc.analysis.check.host import Use, use_at
+from slopc.analysis.check.host import ServiceUse, use_at
 from slopc.analysis.check.program import Program
 from slopc.analysis.plan.requests import own_arguments
 from slopc.facts.inference import types as t
@@ -44,7 +44,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             )
 
 
-def _of_use(program: Program, use: Use) -> Iterator[Diagnostic]:
+def _of_use(program: Program, use: ServiceUse) -> Iterator[Diagnostic]:
     signature = program.host.method(use.service, use.method)
     if signature is not None and use.kwargs is not None:
         label = f"`{use.service}.{use.method}`"

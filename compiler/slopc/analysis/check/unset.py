@@ -42,17 +42,21 @@ class _Setting:
         around = {node for site in sites for node in origins.ancestors(site)}
         statements = (node for node in around if isinstance(node, ir.Stmt))
         self._certain = [s for s in statements if "next" not in self._ways(s)]
-        self._tell_tales = {
+        self._signs_of_assignment = {
             tested for site in sites for tested in self._tested_at(site)
         }
         """Variables that may show whether it has been set: a round's number, or a flag."""
         for loop in around:
-            self._tell_tales.update(loop.targets if isinstance(loop, ir.For) else ())
+            self._signs_of_assignment.update(
+                loop.targets if isinstance(loop, ir.For) else ()
+            )
         for block in {origins.parent[site] for site in sites}:
             if not isinstance(block, ir.Function):
                 beside = (n for n in ir.children(block) if isinstance(n, ir.Assign))
-                self._tell_tales.update(v for n in beside for v in assigned_by(n))
-        self._tell_tales.discard(var)
+                self._signs_of_assignment.update(
+                    v for n in beside for v in assigned_by(n)
+                )
+        self._signs_of_assignment.discard(var)
 
     def _tested_at(self, node: ir.Node) -> set[ir.Var]:
         """The variables in the tests that decide whether a node runs."""
@@ -72,7 +76,7 @@ class _Setting:
 
     def precedes(self, read: ir.Node) -> bool:
         origins = self._program.origins
-        if not self._tell_tales.isdisjoint(self._tested_at(read)):
+        if not self._signs_of_assignment.isdisjoint(self._tested_at(read)):
             return True
         function = origins.function_of[read]
         while function is not self._program.variables.owner[self._var]:

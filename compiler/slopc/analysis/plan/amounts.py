@@ -115,7 +115,7 @@ def times(count: Amount, cost: Cost) -> Cost:
     return {measure: product(count, each) for measure, each in cost.items()}
 
 
-def within_reason(cost: Cost, span: Span) -> Cost:
+def unbounded_if_huge(cost: Cost, span: Span) -> Cost:
     cause = Cause(span, "size", "the bound here is too large to be of use")
     return {
         measure: amount(each, cause) if isinstance(each, int) else each

@@ -73,7 +73,7 @@ class Costs:
         self._sizes = outer
         return exits.either(
             {
-                "stop" if way == "stop" else "next": amounts.within_reason(
+                "stop" if way == "stop" else "next": amounts.unbounded_if_huge(
                     cost, function.span
                 )
             }
@@ -196,7 +196,7 @@ class Costs:
             found = exits.either(
                 {"stop" if w == "next" else w: c} for w, c in found.items()
             )
-        found = {w: amounts.within_reason(c, loop.span) for w, c in found.items()}
+        found = {w: amounts.unbounded_if_huge(c, loop.span) for w, c in found.items()}
         return exits.after(header, found)
 
     # Expressions
@@ -226,7 +226,7 @@ class Costs:
             charge(charge(inner, self._cost(*clause.conditions)), ONE_ITERATION)
             count = amounts.amount(self._sizes.rounds(clause), causes.elements(clause))
             inner = charge(times(count, inner), self._cost(clause.source))
-        return amounts.within_reason(inner, node.span)
+        return amounts.unbounded_if_huge(inner, node.span)
 
     def _call(self, node: ir.Node) -> Cost:
         """What the node itself spends, once its parts have their values."""

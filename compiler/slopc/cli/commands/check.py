@@ -24,7 +24,7 @@ def main(args: argparse.Namespace) -> int:
         raise sources.no_sources(args.paths)
     checker = Checker(args)
     found: list[Diagnostic] = []
-    with sources.little_collection():
+    with sources.rare_garbage_collection():
         for file in files:
             try:
                 found += checker.check(sources.analyse(file, args))

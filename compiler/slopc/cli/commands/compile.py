@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     out = None if args.output in ("", "-") else args.output
     compiler = _Compiler(args)
-    with sources.little_collection():
+    with sources.rare_garbage_collection():
         if out is None and not args.diff:
             return _print_module(compiler, args)
         targets = find_targets(args.paths, out)

@@ -28,7 +28,7 @@ def main(args: argparse.Namespace) -> int:
         if args.strict:
             raise UsageError("--strict checks a source file, not a compiled module")
         return run_program(load_program(args.file, args), args.file, args)
-    with sources.little_collection():
+    with sources.rare_garbage_collection():
         analysis = sources.analyse(args.file, args)
         if args.strict:
             Checker(args).warnings(analysis)

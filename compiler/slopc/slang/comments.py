@@ -18,19 +18,19 @@ class Placed(NamedTuple, Generic[tree.ItemT]):
     """The comment that ends its last line."""
 
 
-class Layout(NamedTuple, Generic[tree.ItemT]):
+class PlacedBlock(NamedTuple, Generic[tree.ItemT]):
     opening: Notes
     """The comment that ends the line of the opening brace."""
     items: list[Placed[tree.ItemT]]
     closing: Notes
 
 
-class Remarks:
+class CommentPlacer:
     def __init__(self, file: tree.File) -> None:
         self._file = file
-        self._offsets = [remark.offset for remark in file.remarks]
+        self._offsets = [comment.offset for comment in file.comments]
 
-    def lay_out(self, block: tree.Block[tree.ItemT]) -> Layout[tree.ItemT]:
+    def lay_out(self, block: tree.Block[tree.ItemT]) -> PlacedBlock[tree.ItemT]:
         starts = [*(item.extent[0] for item in block.items), block.extent[1]]
         opening, position = self._line_end(block.extent[0], starts[0])
         placed: list[Placed[tree.ItemT]] = []
@@ -44,28 +44,28 @@ class Remarks:
                 after, position = self._line_end(position, next_start)
             placed.append(Placed((*before, *self._inside(item)), item, after))
         closing = tuple(map(_comment, self._between(position, block.extent[1])))
-        return Layout(opening, placed, closing)
+        return PlacedBlock(opening, placed, closing)
 
-    def _between(self, start: int, end: int) -> tuple[tree.Remark, ...]:
+    def _between(self, start: int, end: int) -> tuple[tree.Comment, ...]:
         first, last = (bisect_left(self._offsets, each) for each in (start, end))
-        return self._file.remarks[first:last]
+        return self._file.comments[first:last]
 
     def _line_end(self, start: int, end: int) -> tuple[Notes, int]:
         """The trailing comment that comes next, if any, and where the rest begins."""
-        for remark in self._between(start, end)[:1]:
-            if remark.trailing:
-                comment = ir.Comment(remark.span, remark.text, trailing=True)
-                return (comment,), remark.offset + 1
+        for comment in self._between(start, end)[:1]:
+            if comment.trailing:
+                line_end = ir.Comment(comment.span, comment.text, trailing=True)
+                return (line_end,), comment.offset + 1
         return (), start
 
     def _gap(self, start: int, end: int, span: ir.Span) -> Notes:
         notes: list[ir.Comment | ir.Blank] = []
-        for remark in (*self._between(start, end), None):
-            stop = end if remark is None else remark.offset
+        for comment in (*self._between(start, end), None):
+            stop = end if comment is None else comment.offset
             if _EMPTY_LINE.search(self._file.text, start, stop):
                 notes.append(ir.Blank(span))
-            if remark is not None:
-                notes.append(_comment(remark))
+            if comment is not None:
+                notes.append(_comment(comment))
             start = stop
         return tuple(notes)
 
@@ -74,8 +74,8 @@ class Remarks:
         inner = (edge for block in tree.blocks_of(item) for edge in block.extent)
         edges = [item.extent[0], *inner, item.extent[1]]
         stretches = map(self._between, edges[::2], edges[1::2])
-        return tuple(_comment(remark) for found in stretches for remark in found)
+        return tuple(_comment(comment) for found in stretches for comment in found)
 
 
-def _comment(remark: tree.Remark) -> ir.Comment:
-    return ir.Comment(remark.span, remark.text)
+def _comment(comment: tree.Comment) -> ir.Comment:
+    return ir.Comment(comment.span, comment.text)

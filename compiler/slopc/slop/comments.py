@@ -1,13 +1,13 @@
 """Puts comments and empty lines among the statements of the blocks they belong to."""
 
-from slopc.slop.syntax import HOLDS_STATEMENTS, Remark, Syntax, Token
+from slopc.slop.syntax import HOLDS_STATEMENTS, Comment, Syntax, Token
 
 _COMPOUND = frozenset("if for while def try match".split())
 
 
-def place_remarks(tree: Syntax, remarks: list[Remark]) -> None:
-    """Afterwards the children of a `body` or `block` are its statements and remarks."""
-    pending = remarks[::-1]
+def place_comments(tree: Syntax, comments: list[Comment]) -> None:
+    """Afterwards the children of a `body` or `block` are its statements and comments."""
+    pending = comments[::-1]
     bodies = tree.parts
     for body in bodies:
         *statements, end = body.children
@@ -20,9 +20,9 @@ def place_remarks(tree: Syntax, remarks: list[Remark]) -> None:
 
 
 def _interleaved(
-    statements: list[Syntax], opener: Token | None, pending: list[Remark]
-) -> list[Syntax | Remark]:
-    items: list[Syntax | Remark] = []
+    statements: list[Syntax], opener: Token | None, pending: list[Comment]
+) -> list[Syntax | Comment]:
+    items: list[Syntax | Comment] = []
     for statement in statements:
         items += _take(pending, statement.token.offset + 1, items, opener)
         items.append(statement)
@@ -30,7 +30,7 @@ def _interleaved(
     return items
 
 
-def _place_within(node: Syntax, pending: list[Remark]) -> None:
+def _place_within(node: Syntax, pending: list[Comment]) -> None:
     if node.kind == "block":
         opener, *statements, closer = node.children
         node.children = _interleaved(statements, opener, pending)
@@ -44,43 +44,43 @@ def _place_within(node: Syntax, pending: list[Remark]) -> None:
 
 
 def _end_of_indented(
-    opener: Token, first: Syntax, limit: int, pending: list[Remark]
+    opener: Token, first: Syntax, limit: int, pending: list[Comment]
 ) -> int:
     """A block without braces keeps the comments after it that are indented like it."""
     start, end = first.span, 0
     is_inline = start.line == opener.span.line
-    for remark in reversed(pending):
-        if remark.anchor >= limit:
+    for comment in reversed(pending):
+        if comment.anchor >= limit:
             break
-        if remark.text is None:
+        if comment.text is None:
             continue
-        if not remark.trailing and (is_inline or remark.span.column < start.column):
+        if not comment.trailing and (is_inline or comment.span.column < start.column):
             break
-        end = remark.anchor + 1
+        end = comment.anchor + 1
     return end
 
 
 def _take(
-    pending: list[Remark],
+    pending: list[Comment],
     end: int,
-    before: list[Syntax | Remark],
+    before: list[Syntax | Comment],
     opener: Token | None = None,
-) -> list[Remark]:
-    """The remarks anchored before `end`. Only the first can still end a line of code."""
-    taken: list[Remark] = []
+) -> list[Comment]:
+    """The comments anchored before `end`. Only the first can still end a line of code."""
+    taken: list[Comment] = []
     while pending and pending[-1].anchor < end:
-        remark = pending.pop()
-        if remark.trailing and (taken or not _has_its_line(remark, before, opener)):
-            remark = remark._replace(trailing=False)
-        taken.append(remark)
+        comment = pending.pop()
+        if comment.trailing and (taken or not _has_its_line(comment, before, opener)):
+            comment = comment._replace(trailing=False)
+        taken.append(comment)
     return taken
 
 
 def _has_its_line(
-    remark: Remark, before: list[Syntax | Remark], opener: Token | None
+    comment: Comment, before: list[Syntax | Comment], opener: Token | None
 ) -> bool:
     if not before:
-        return opener is not None and opener.span.line == remark.span.line
+        return opener is not None and opener.span.line == comment.span.line
     last = before[-1]
     if not isinstance(last, Syntax) or last.kind in _COMPOUND:
         return False
