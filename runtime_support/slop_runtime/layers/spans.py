@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.base.errors import InputError, RunError
+from slop_runtime.base.errors import RunError
+from slop_runtime.base.extras import require
 from slop_runtime.base.limits import Usage
 from slop_runtime.base.requests import CallNext, Middleware, Request, Unanswered
 from slop_runtime.core.host import as_run_error
@@ -20,12 +21,9 @@ _WAITS = ("sleep", "pause")
 
 def span_layer(run: Run, whole: bool = True) -> Middleware:
     """Also starts the span of a `whole` run. No span holds a prompt or a value."""
-    try:
-        from opentelemetry import trace
-    except ImportError:
-        raise InputError(
-            "spans need OpenTelemetry: pip install 'slopc[otel]'"
-        ) from None
+    require("opentelemetry.trace")
+    from opentelemetry import trace
+
     provider = run.options.get("otel")
     tracer = trace.get_tracer(
         "slopc", tracer_provider=None if provider is True else provider

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from slop_runtime.base.errors import LimitExceeded
+from slop_runtime.base.extras import how_to_install
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
 from slop_runtime.llm import prices
@@ -155,7 +156,7 @@ def _no_price(model: str | None) -> prices.Price:
     else:
         why, fix = f"the price of `{model}` is unknown", ""
         if find_spec("genai_prices") is None:
-            fix = "install slopc[prices], or "
+            fix = f"install {how_to_install('genai_prices')}; or "
     raise LimitExceeded(
         f"the run has a cost limit, but {why}: {fix}give its price with"
         " prices={name: (dollars per million tokens in, out)}",

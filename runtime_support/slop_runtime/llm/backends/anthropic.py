@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from slop_runtime.base.errors import ModelError
+from slop_runtime.base.extras import require
 from slop_runtime.llm.backends import native_schema
-from slop_runtime.llm.backends.sdk import SdkBackend
+from slop_runtime.llm.backends.sdk import SdkBackend, http_settings
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message, joined, text_of
 from slop_runtime.spec.model_calls import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 
@@ -26,14 +28,13 @@ class Anthropic(SdkBackend):
     def model_id(self, name: str | None) -> str | None:
         return name and ALIASES.get(name, name)
 
-    def connect(self, key: str, **http: Any) -> Any:
-        import anthropic
-
+    def connect(self, key: str) -> Any:
+        anthropic = require("anthropic", ModelError)
         client = anthropic.AsyncAnthropic(
             api_key=key,
             base_url=self.url,
             max_retries=0,
-            http_client=anthropic.DefaultAsyncHttpxClient(**http),
+            http_client=anthropic.DefaultAsyncHttpxClient(**http_settings()),
         )
         _ = client.messages  # Its first use imports a great deal.
         return client

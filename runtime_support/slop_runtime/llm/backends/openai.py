@@ -4,8 +4,9 @@ import os
 from typing import Any
 
 from slop_runtime.base.errors import ModelError
+from slop_runtime.base.extras import require
 from slop_runtime.llm.backends import native_schema
-from slop_runtime.llm.backends.sdk import NO_KEY, SdkBackend
+from slop_runtime.llm.backends.sdk import NO_KEY, SdkBackend, http_settings
 from slop_runtime.llm.messages import (
     LLMReply,
     LLMRequest,
@@ -43,19 +44,14 @@ class OpenAI(SdkBackend):
             raise ModelError("OpenAI needs a model's name: pass --model or model=")
         return name or UNNAMED_MODEL
 
-    def connect(self, key: str, **http: Any) -> Any:
-        try:
-            import openai
-        except ImportError:
-            raise ModelError(
-                "this backend needs: pip install 'slopc[openai]'"
-            ) from None
+    def connect(self, key: str) -> Any:
+        openai = require("openai", ModelError)
         client = openai.AsyncOpenAI(
             api_key=key,
             admin_api_key="",
             base_url=self.url,
             max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(**http),
+            http_client=openai.DefaultAsyncHttpxClient(**http_settings()),
         )
         _ = client.chat.completions  # Its first use imports a great deal.
         return client

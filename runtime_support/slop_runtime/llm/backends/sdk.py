@@ -35,11 +35,12 @@ _REFUSED = re.compile(r"content[ _](filter|policy)", re.I)
 
 
 @cache
-def _tls_context() -> Any:
+def http_settings() -> dict[str, Any]:
     """Loading the certificates takes tens of milliseconds, so all clients share them."""
     import httpx2
 
-    return httpx2.create_ssl_context()
+    # Following a redirect would hand the key to another host.
+    return {"verify": httpx2.create_ssl_context(), "follow_redirects": False}
 
 
 class SdkBackend(Backend):
@@ -93,7 +94,7 @@ class SdkBackend(Backend):
             raise ModelError("the base URL must start with http:// or https://")
 
     @abstractmethod
-    def connect(self, key: str, **http: Any) -> Any:
+    def connect(self, key: str) -> Any:
         """An async client that never retries. This may block."""
 
     @abstractmethod
@@ -121,7 +122,8 @@ class SdkBackend(Backend):
     async def _client(self, request: Request, run: Run) -> Any:
         await run.host.need_loop()
         if run not in self._clients:
-            opening = asyncio.ensure_future(run.host.invoke(request, self._open))
+            key = self._key() or NO_KEY
+            opening = asyncio.ensure_future(run.host.invoke(request, self.connect, key))
             self._clients[run] = opening
 
             async def close() -> None:
@@ -131,12 +133,6 @@ class SdkBackend(Backend):
 
             run.host.on_close.append(close)
         return await asyncio.shield(self._clients[run])
-
-    def _open(self) -> Any:
-        # Following a redirect would hand the key to another host.
-        return self.connect(
-            self._key() or NO_KEY, verify=_tls_context(), follow_redirects=False
-        )
 
     def _sorted(self, failure: Exception) -> Exception:
         """The error for an SDK's failure, inside `Transient` if it may pass."""
