@@ -1,5 +1,6 @@
 """Write the pages that come from the runtime's tables: `python docs/generate.py`."""
 
+import inspect
 from itertools import groupby
 from pathlib import Path
 from typing import Any, get_args, get_origin, is_typeddict
@@ -111,11 +112,14 @@ def type_words(kind: Any) -> str:
 
 
 def verbs_page() -> str:
+    def marked(parameter: inspect.Parameter) -> str:
+        return parameter.name + "?" * (parameter.default is not parameter.empty)
+
     """The page as it is, with a fresh table between its markers."""
     rows = [
         [
-            f"`{verb.name}({', '.join(verb.parameters)})`",
-            f"`{type_words(verb.result)}`",
+            f"`{verb.name}({', '.join(map(marked, verb.signature.parameters.values()))})`",
+            f"`{type_words(verb.signature.return_annotation)}`",
             verb.help,
             f"`{verb.example}`",
         ]

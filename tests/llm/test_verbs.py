@@ -9,12 +9,11 @@ import pytest
 from pydantic import BaseModel, Field, field_validator
 
 from slop_runtime import OutputGuardError, SchemaError, ScriptError, Verbs
-from slop_runtime.llm.calls import ModelCalls
-from slop_runtime.llm.verbs import results, shapes
-from slop_runtime.llm.verbs.table import OPTIONS, VERBS
+from slop_runtime.llm.verbs import shapes
+from slop_runtime.llm.verbs.table import VERBS
 from slop_runtime.schemas import conform
 from slop_runtime.testing import ScriptedModel, ScriptedServices
-from slop_runtime.verbs import Guard, max_length, no_emoji
+from slop_runtime.verbs import Guard, max_length, no_emoji, results
 from tests.support import build, outputs
 
 PASSED = {"passed": True, "reason": "fine"}
@@ -27,16 +26,14 @@ def call(replies, verb, *args, **kwargs):
 @pytest.mark.parametrize("verb", VERBS.values(), ids=list(VERBS))
 def test_each_verb_runs_on_echo_and_gives_its_declared_type(verb):
     [result] = outputs(f"emit({verb.example})", llm="echo")
-    assert result and conform(result, verb.result) == result
+    assert result and conform(result, verb.signature.return_annotation) == result
 
 
 @pytest.mark.parametrize("verb", VERBS.values(), ids=list(VERBS))
-def test_the_table_agrees_with_both_sets_of_methods(verb):
-    names = [name.rstrip("?") for name in verb.parameters]
-    for_programs = inspect.signature(getattr(ModelCalls, verb.name))
-    assert list(for_programs.parameters) == ["self", *names, *OPTIONS]
-    assert for_programs.return_annotation == verb.result
-    assert list(inspect.signature(getattr(Verbs, verb.name)).parameters)[1:-1] == names
+def test_python_takes_the_same_arguments(verb):
+    names = list(verb.signature.parameters)
+    taken = list(inspect.signature(getattr(Verbs, verb.name)).parameters)
+    assert taken[1 : len(names) + 1] == names
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slopc import ir
 
 _signature = cache(inspect.signature)
-OWN_SERVICES = {"llm": "ModelCalls", "models": "Models", "tools": "Tools"}
 
 
 def bind(
@@ -35,11 +35,9 @@ def own_method(call: ir.ServiceCall) -> Callable[..., Any] | None:
     """The runtime's function behind `llm.call`, a verb, `models.*` or `tools.call`."""
     if call.service not in OWN_SERVICES:
         return None
-    from slop_runtime.llm import calls
+    from slop_runtime.llm.verbs.table import METHODS
 
-    service = getattr(calls, OWN_SERVICES[call.service])
-    method: Callable[..., Any] | None = getattr(service, call.method, None)
-    return method if call.method in service.METHODS else None
+    return METHODS[call.service].get(call.method)
 
 
 def schema_of(call: ir.ServiceCall) -> ir.Expr | None:

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from slop_runtime.cli import run_as_script as run_as_script
     from slop_runtime.core.run import Run as Run
     from slop_runtime.layers.mcp.client import McpServers as McpServers
+    from slop_runtime.llm.agent_loop import Models as Models
+    from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
-    from slop_runtime.llm.calls import Models as Models
-    from slop_runtime.llm.calls import Tools as Tools
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
     from slop_runtime.program import Program as Program
 
@@ -22,8 +22,8 @@ HOMES = {
     "Run": "core.run",
     "awaiting": "builtins.awaiting",
     "ModelCalls": "llm.calls",
-    "Models": "llm.calls",
-    "Tools": "llm.calls",
+    "Models": "llm.agent_loop",
+    "Tools": "llm.agent_loop",
     "ModelHandler": "llm.handler",
     "McpServers": "layers.mcp.client",
     "Program": "program",

@@ -11,6 +11,7 @@ from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.requests import Kind, Request
 from slop_runtime.core.host import BEGUN
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.kinds import Service as ServiceValue
 from slop_runtime.values.plain import export, to_plain
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from slop_runtime.core.run import Run
 
 Method = Callable[..., Awaitable[Any]]
-OWN_SERVICES = ("llm", "models", "tools")
 
 
 def make_request(

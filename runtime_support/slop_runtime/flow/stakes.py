@@ -10,6 +10,7 @@ from slop_runtime.base.requests import Request
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
 from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.llm.turns import take_turn
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent
@@ -79,7 +80,8 @@ class Stake:
         calls_left = MAX_TOOL_CALLS
         while True:
             # `retry:` replaces a provider's usual retries, so that they never multiply.
-            reply = await flow.rt.llm.turn(request, once=self.retry is not None)
+            tries = {} if self.retry is None else {"attempts": 1}
+            reply = await take_turn(flow.rt, "llm.stake", request, **tries)
             flow.spending.spend(reply.input_tokens + reply.output_tokens)
             calls = reply.tool_calls[:calls_left]
             if not calls:

@@ -10,8 +10,8 @@ from slop_runtime.core.proxies import make_request
 from slop_runtime.llm import arguments
 from slop_runtime.llm.conversation import Conversations
 from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.llm.shapes import Chat, ModelHandle
 from slop_runtime.llm.turns import chat_answer, take_turn
-from slop_runtime.llm.verbs.shapes import Chat, ModelHandle
 from slop_runtime.schemas import conform
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text

@@ -7,7 +7,6 @@ from typing import Any, TypedDict, TypeVar
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.llm.verbs.table import OPTIONS
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.kinds import described
 from slop_runtime.values.plain import export
@@ -22,6 +21,10 @@ class Options(TypedDict, total=False):
     temperature: Any
     max_tokens: Any
     guards: Any
+
+
+OPTIONS = tuple(Options.__annotations__)
+"""The named arguments that `llm.call` and every verb take."""
 
 
 def spells_out_options(method: F) -> F:

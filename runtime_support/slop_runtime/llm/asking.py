@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import SchemaError, ScriptError
 from slop_runtime.base.requests import Request
-from slop_runtime.llm import arguments, guards
+from slop_runtime.llm import arguments
 from slop_runtime.llm.messages import as_text, assistant, user
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
@@ -19,6 +19,7 @@ from slop_runtime.values.printing import text
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
+    from slop_runtime.llm.guards import Guard
 
 _IGNORED = ("stop", "cache", "timeout")
 """Upstream programs pass these, and its interpreter does nothing with them either."""
@@ -59,6 +60,8 @@ class Asker:
             kwargs["guards"] = named
         if not own:
             return _fitted(call, await Request(call, args, kwargs, "llm"), result)
+        from slop_runtime.llm import guards
+
         for retries in count():
             copies = export([args, kwargs], self.run.max_size)
             request = Request(call, tuple(copies[0]), copies[1], "llm")
@@ -76,7 +79,9 @@ class Asker:
 
     async def broken_guards(
         self, own: list[dict[str, Any]], answer: Any
-    ) -> list[guards.Guard]:
+    ) -> list[Guard]:
+        from slop_runtime.llm import guards
+
         if self.run.options.get("dry"):  # A placeholder cannot be expected to pass.
             return []
         broken = []

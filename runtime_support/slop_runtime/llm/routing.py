@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from slop_runtime.base.errors import InputError, ModelError
 from slop_runtime.llm.backends import NAMES, Backend, resolve
-from slop_runtime.llm.verbs.shapes import ModelHandle
+from slop_runtime.llm.shapes import ModelHandle
 from slop_runtime.schemas import conform
 from slop_runtime.spec.backends import DEFAULT_PROVIDER, PROVIDERS
 from slop_runtime.spec.model_calls import ALIASES

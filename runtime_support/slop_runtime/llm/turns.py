@@ -9,7 +9,7 @@ from slop_runtime.base.errors import ModelError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.llm import text_tools
 from slop_runtime.llm.messages import LLMReply, LLMRequest
-from slop_runtime.llm.verbs.shapes import Chat
+from slop_runtime.llm.shapes import Chat
 from slop_runtime.schemas import conform
 from slop_runtime.values.plain import export
 

@@ -1,5 +1,8 @@
 """The numbers behind every model call. The cost planner relies on them."""
 
+OWN_SERVICES = ("llm", "models", "tools")
+"""The services that every program has without its host supplying them."""
+
 ATTEMPTS = 3
 """Tries at one exchange, when the failure is one that may pass."""
 REPAIRS = 2

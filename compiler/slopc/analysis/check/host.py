@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from slop_runtime.core.lookup import public_methods
 from slop_runtime.layers.mcp.tools import spelled_as
+from slop_runtime.llm.verbs.table import METHODS
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.values.faults import source_name
 from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.signatures import Signature
 from slopc.facts.analysis import Analysis
-from slopc.passes.signatures import OWN_SERVICES
 
 Describe = Callable[[Iterable[str]], Mapping[str, Mapping[str, dict[str, Any]]]]
 """Gives the tools of those of the named MCP servers that exist."""
@@ -59,10 +60,8 @@ def builtin_signature(function: Callable[..., Any]) -> Signature:
 def _own_methods(service: str) -> dict[str, Signature]:
     """Those of `llm`, `models`, `tools`, or of a group of builtins such as `json`."""
     if service in OWN_SERVICES:
-        from slop_runtime.llm import calls
-
-        kind = getattr(calls, OWN_SERVICES[service])
-        return {m: signatures.of_python(getattr(kind, m), skip=1) for m in kind.METHODS}
+        methods = METHODS[service].items()
+        return {name: signatures.of_python(each, skip=1) for name, each in methods}
     return {
         name.removeprefix(f"{service}_"): builtin_signature(row.function)
         for name, row in BUILTINS.items()

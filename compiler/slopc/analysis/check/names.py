@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from slop_runtime.base import errors
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS, NAMESPACES, method_row
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slopc import ir
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
-from slopc.passes.signatures import OWN_SERVICES
 from slopc.passes.variables import assigned_by
 from slopc.source.diagnostics import Diagnostic, warning
 

@@ -5,14 +5,13 @@ from math import inf
 
 from slop_runtime.llm.verbs import table as verbs
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
-from slop_runtime.spec.model_calls import GUARD_RETRIES
+from slop_runtime.spec.model_calls import GUARD_RETRIES, OWN_SERVICES
 from slopc import ir
 from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
 from slopc.analysis.plan.sizes import Sizes
 from slopc.facts.inference import types as t
-from slopc.passes.signatures import OWN_SERVICES
 
 _PARAMETERS = {
     "llm.call": ("prompt", "schema"),
@@ -22,7 +21,7 @@ _PARAMETERS = {
     "models.chat": ("messages", "options"),
     "tools.call": ("alias", "args"),
 } | {
-    f"llm.{name}": tuple(parameter.rstrip("?") for parameter in verb.parameters)
+    f"llm.{name}": tuple(verb.signature.parameters)
     for name, verb in verbs.VERBS.items()
 }
 Arguments = dict[str, ir.Expr]

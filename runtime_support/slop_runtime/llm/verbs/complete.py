@@ -22,8 +22,8 @@ from slop_runtime.llm.messages import (
 )
 from slop_runtime.llm.turns import take_turn
 from slop_runtime.llm.verbs import steering
+from slop_runtime.llm.verbs.rows import TOOL_CALLS_PER_ROUND
 from slop_runtime.llm.verbs.shapes import Classification, Completion
-from slop_runtime.llm.verbs.table import TOOL_CALLS_PER_ROUND
 from slop_runtime.schemas.checker import checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
 from slop_runtime.values.printing import text

@@ -1,4 +1,4 @@
-"""The results that programs get from verbs and `models`. The compiler trusts these."""
+"""The results that programs get from verbs. The compiler trusts these."""
 
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -48,35 +48,6 @@ class Completion(TypedDict):
     iterations: int
     history: list[dict[str, Any]]
     terminal_data: dict[str, Any] | None
-
-
-class ToolCall(TypedDict):
-    id: str
-    name: str
-    arguments: dict[str, Any]
-
-
-class Metrics(TypedDict):
-    input_tokens: int
-    output_tokens: int
-
-
-class Chat(TypedDict):
-    reply: str | None
-    tool_calls: list[ToolCall] | None
-    finish_reason: str
-    model: str | None
-    metrics: Metrics
-
-
-class ModelHandle(TypedDict):
-    name: str
-    model_id: str
-    description: str | None
-    context: int | None
-    thinking: bool | None
-    temperature: float | None
-    max_tokens: int | None
 
 
 def choice_among(options: list[Any]) -> dict[str, Any]:

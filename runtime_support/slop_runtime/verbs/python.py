@@ -1,9 +1,11 @@
 """The verbs for Python. Each call is a tiny program, run like a compiled one."""
 
+import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
 from slop_runtime.base.errors import (
     OutputGuardError,
@@ -15,28 +17,47 @@ from slop_runtime.base.limits import Limits, Plan, Usage
 from slop_runtime.core.run import Run
 from slop_runtime.drivers import looped
 from slop_runtime.llm import guards
+from slop_runtime.llm.arguments import F, Options
 from slop_runtime.llm.budget import InFlight
 from slop_runtime.llm.messages import as_text
-from slop_runtime.llm.verbs import results
-from slop_runtime.llm.verbs.table import DEFAULT_ITERATIONS
+from slop_runtime.llm.verbs.rows import DEFAULT_ITERATIONS, VERBS, VerbCalls
 from slop_runtime.program import CONTRACTS, Program
 from slop_runtime.schemas.instances import instantiate
 from slop_runtime.spec.options import RunOptions, check_options
 from slop_runtime.values.plain import to_plain
+from slop_runtime.verbs import results
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Tools = Mapping[str, Callable[..., Any]]
 
 _CLASS_CHECKS = "the checks of the schema's class"
 _NO_LIFETIME_LIMITS = Limits(llm_calls=None, service_calls=None)
 
 
-class Options(TypedDict, total=False):
-    model: str | None
-    system: str | None
-    temperature: float | None
-    max_tokens: int | None
-    guards: Sequence[Any] | None
+def _giving(
+    method: Callable[Concatenate[Any, P], Any], result: type[T], each: Any = None
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """A program's verb, whose value comes as a `result`. One request gives an `each`."""
+    verb = VERBS[method.__name__]
+
+    @wraps(method)
+    async def call(self: "Verbs", /, *args: Any, **options: Any) -> Any:
+        named = {n: options.pop(n) for n in verb.signature.parameters if n in options}
+        arguments = dict(verb.signature.bind(*args, **named).arguments)
+        kind = result if arguments.get("schema") is None else arguments["schema"]
+        value = await self._call(verb.name, arguments, options, each or kind)
+        return instantiate(value, kind)
+
+    if result is not str:
+        shown = inspect.signature(method).replace(return_annotation=result)
+        vars(call)["__signature__"] = shown
+    return call
+
+
+def _alike(method: F) -> F:
+    """A verb that gives text, or an instance of its `schema`."""
+    return cast(F, _giving(method, str))
 
 
 class Verbs:
@@ -61,7 +82,7 @@ class Verbs:
         self,
         verb: str,
         arguments: dict[str, Any],
-        options: Options,
+        options: Mapping[str, Any],
         result: Any = str,
         tools: Tools | None = None,
     ) -> Any:
@@ -103,61 +124,18 @@ class Verbs:
             raise cancelled
         return answers[0]
 
-    async def ask(
-        self, artifact: Any, question: str, **options: Unpack[Options]
-    ) -> str:
-        """Answer a question about the artifact."""
-        arguments = {"artifact": artifact, "question": question}
-        return str(await self._call("ask", arguments, options))
-
-    async def instruct(
-        self, directive: str, context: Any = None, **options: Unpack[Options]
-    ) -> str:
-        """Carry out an open-ended instruction."""
-        arguments = {"directive": directive, "context": context}
-        return str(await self._call("instruct", arguments, options))
-
-    async def refine(
-        self, artifact: Any, feedback: Any, **options: Unpack[Options]
-    ) -> str:
-        """Improve the artifact, given feedback."""
-        arguments = {"artifact": artifact, "feedback": feedback}
-        return str(await self._call("refine", arguments, options))
-
-    async def constrain(
-        self, text: str, rules: str | Sequence[str], **options: Unpack[Options]
-    ) -> str:
-        """Rewrite the text to obey the rules."""
-        return str(
-            await self._call("constrain", {"text": text, "rules": rules}, options)
-        )
-
-    async def verify(
-        self, artifact: Any, predicate: str | None = None, **options: Unpack[Options]
-    ) -> results.Verdict:
-        """Say whether the predicate holds: by default, factual accuracy."""
-        arguments = {"artifact": artifact, "predicate": predicate}
-        return await self._record("verify", arguments, options, results.Verdict)
-
-    async def critique(
-        self, artifact: Any, **options: Unpack[Options]
-    ) -> results.Critique:
-        """Give the strongest case against the artifact."""
-        arguments = {"artifact": artifact}
-        return await self._record("critique", arguments, options, results.Critique)
-
-    async def classify(
-        self,
-        text: Any,
-        categories: Sequence[str] | Mapping[str, str],
-        criteria: Any = None,
-        **options: Unpack[Options],
-    ) -> results.Classification:
-        """Pick one of the categories."""
-        arguments = {"text": text, "categories": categories, "criteria": criteria}
-        return await self._record(
-            "classify", arguments, options, results.Classification
-        )
+    ask = _alike(VerbCalls.ask)
+    instruct = _alike(VerbCalls.instruct)
+    refine = _alike(VerbCalls.refine)
+    constrain = _alike(VerbCalls.constrain)
+    extract = _alike(VerbCalls.extract)
+    synthesize = _alike(VerbCalls.synthesize)
+    verify = _giving(VerbCalls.verify, results.Verdict)
+    critique = _giving(VerbCalls.critique, results.Critique)
+    classify = _giving(VerbCalls.classify, results.Classification)
+    find = _giving(VerbCalls.find, results.Found)
+    decompose = _giving(VerbCalls.decompose, list[str])
+    ground = _giving(VerbCalls.ground, list[results.Evidence], results.Evidence)
 
     async def choose(
         self,
@@ -173,93 +151,6 @@ class Verbs:
         shown = as_text(picked["choice"])
         original = next(o for o in listed if as_text(to_plain(o, sys.maxsize)) == shown)
         return results.Choice(original, picked["reason"])
-
-    async def find(
-        self, items: Sequence[Any], criteria: Any, **options: Unpack[Options]
-    ) -> results.Found:
-        """Give the indices of the items that meet the criteria."""
-        arguments = {"items": items, "criteria": criteria}
-        return await self._record("find", arguments, options, results.Found)
-
-    async def decompose(self, task: Any, **options: Unpack[Options]) -> list[str]:
-        """Break a task into ordered subtasks."""
-        return list(await self._call("decompose", {"task": task}, options))
-
-    @overload
-    async def extract(
-        self,
-        content: Any,
-        schema: type[T],
-        instructions: Any = None,
-        **options: Unpack[Options],
-    ) -> T: ...
-
-    @overload
-    async def extract(
-        self,
-        content: Any,
-        schema: Any,
-        instructions: Any = None,
-        **options: Unpack[Options],
-    ) -> Any: ...
-
-    async def extract(
-        self,
-        content: Any,
-        schema: Any,
-        instructions: Any = None,
-        **options: Unpack[Options],
-    ) -> Any:
-        """Pull an instance of the schema out of the content."""
-        arguments = {"content": content, "schema": schema, "instructions": instructions}
-        return await self._record("extract", arguments, options, schema)
-
-    @overload
-    async def synthesize(
-        self,
-        artifacts: Sequence[Any],
-        schema: None = None,
-        goal: str | None = None,
-        **options: Unpack[Options],
-    ) -> str: ...
-
-    @overload
-    async def synthesize(
-        self,
-        artifacts: Sequence[Any],
-        schema: type[T],
-        goal: None = None,
-        **options: Unpack[Options],
-    ) -> T: ...
-
-    @overload
-    async def synthesize(
-        self,
-        artifacts: Sequence[Any],
-        schema: Any,
-        goal: None = None,
-        **options: Unpack[Options],
-    ) -> Any: ...
-
-    async def synthesize(
-        self,
-        artifacts: Sequence[Any],
-        schema: Any = None,
-        goal: str | None = None,
-        **options: Unpack[Options],
-    ) -> Any:
-        """Combine artifacts: into an instance of `schema`, or into text for `goal`."""
-        arguments = {"artifacts": artifacts, "schema": schema, "goal": goal}
-        result = str if schema is None else schema
-        return await self._record("synthesize", arguments, options, result)
-
-    async def ground(
-        self, artifact: Any, sources: Sequence[Any], **options: Unpack[Options]
-    ) -> list[results.Evidence]:
-        """Weigh the artifact against each source."""
-        arguments = {"artifact": artifact, "sources": sources}
-        found = await self._call("ground", arguments, options, results.Evidence)
-        return [instantiate(each, results.Evidence) for each in found]
 
     async def complete(
         self,
@@ -283,14 +174,6 @@ class Verbs:
         }
         ended = await self._call("complete", arguments, options, str, functions)
         return results.Completion(**ended)
-
-    async def _record(
-        self, verb: str, arguments: dict[str, Any], options: Options, result: type[T]
-    ) -> T:
-        record: T = instantiate(
-            await self._call(verb, arguments, options, result), result
-        )
-        return record
 
 
 def _named_guards(given: Any, result: Any) -> tuple[list[Any], dict[str, guards.Guard]]:
