@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from slop_runtime.base.errors import InputError
+from slop_runtime.base.extras import require
 from slopc.mcp_server.settings import Caps, ModelChoice, Settings
 
 if TYPE_CHECKING:
@@ -21,7 +23,6 @@ def serve(
     caps: Caps | None = None,
 ) -> None:
     """Serve on standard input and output until the client hangs up."""
-    from slop_runtime.base.errors import InputError
     from slop_runtime.layers.mcp.client import McpServers
 
     if import_dir is not None and not os.path.isdir(import_dir):
@@ -29,10 +30,7 @@ def serve(
     folder = None if import_dir is None else os.path.realpath(import_dir)
     settings = Settings(folder, model or ModelChoice(), caps or Caps())
     servers = McpServers(mcp_config or {})
-    try:
-        from slopc.mcp_server.tools import build_server
-    except ImportError as missing:
-        raise InputError(
-            "this needs the MCP SDK: pip install 'slopc[mcp]'"
-        ) from missing
+    require("mcp")
+    from slopc.mcp_server.tools import build_server
+
     build_server(settings, servers).run()

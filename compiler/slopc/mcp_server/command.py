@@ -5,7 +5,12 @@ import os
 
 from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import SUCCESS, CommandError, UsageError
-from slop_runtime.cli.flags import add_limit_flags, limits_given, whole_number
+from slop_runtime.cli.flags import (
+    add_limit_flags,
+    add_model_flags,
+    limits_given,
+    whole_number,
+)
 from slop_runtime.cli.model_choice import load_env_file
 from slopc.mcp_server import Caps, ModelChoice, serve
 from slopc.mcp_server.settings import ADAPTERS, FLOW_SECONDS, SAMPLING, SCRIPT_SECONDS
@@ -26,21 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--debug", action="store_true", help="show Python tracebacks")
 
-    group = parser.add_argument_group("model", "for calls that choose none")
-    group.add_argument(
-        "--llm",
-        "--adapter",
-        metavar="NAME",
-        type=str.lower,
-        choices=ADAPTERS,
-        help=f"{', '.join(ADAPTERS)} (default: {SAMPLING}, the client's own model)",
-    )
-    group.add_argument("--model", metavar="NAME", help="the model's name")
-    group.add_argument("--base-url", metavar="URL", help="another server of that kind")
-    group.add_argument(
-        "--api-key", metavar="KEY", help="better kept in the environment or ./.env"
-    )
-
+    add_model_flags(parser, ADAPTERS, f"default: {SAMPLING}, the client's own model")
     group = parser.add_argument_group(
         "caps",
         f"without --max-seconds, a script has {SCRIPT_SECONDS} seconds and a flow"

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -104,15 +105,19 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--flow", metavar="NAME", help="which of a file's flows to run")
 
 
-def add_host_flags(parser: argparse.ArgumentParser) -> None:
+def add_model_flags(
+    parser: argparse.ArgumentParser,
+    backends: Collection[str] = BACKENDS,
+    about_them: str = "offline",
+) -> None:
     group = parser.add_argument_group("model")
     group.add_argument(
         "--llm",
         "--adapter",
         metavar="NAME",
         type=str.lower,
-        choices=BACKENDS,
-        help=f"{', '.join(BACKENDS)} (offline)",
+        choices=backends,
+        help=f"{', '.join(backends)} ({about_them})",
     )
     group.add_argument("--model", metavar="NAME", help="for calls that name no model")
     group.add_argument("--base-url", metavar="URL", help="another server of that kind")
@@ -120,6 +125,9 @@ def add_host_flags(parser: argparse.ArgumentParser) -> None:
         "--api-key", metavar="KEY", help="better kept in the environment or ./.env"
     )
 
+
+def add_host_flags(parser: argparse.ArgumentParser) -> None:
+    add_model_flags(parser)
     group = parser.add_argument_group("host")
     add_service_flags(group)
     for flag, users in (("--tools", "tools"), ("--deliverers", "`deliver` handlers")):

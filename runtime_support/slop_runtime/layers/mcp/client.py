@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import ServiceError
+from slop_runtime.base.extras import require
 from slop_runtime.core import lookup
 from slop_runtime.layers.mcp.config import Config, read_config
 from slop_runtime.layers.mcp.tools import (
@@ -68,10 +68,13 @@ class McpServers:
 
     async def _connect(self, server: str) -> Connection:
         """A server that died is started again by the call after the one that failed."""
+        import asyncio
+
         if server not in self._configs:
             raise lookup.unknown("MCP server", server, self.names)
         if not self._opened:
-            await _load_sdk()
+            # It takes over a second, which the caller's event loop should not lose.
+            await asyncio.to_thread(require, "mcp", ServiceError)
         connection = self._current.get(server)
         if connection is None or connection.broken:
             from slop_runtime.layers.mcp.connection import Connection
@@ -82,18 +85,6 @@ class McpServers:
             self._opened.append(connection)
         await connection.ready()
         return connection
-
-
-async def _load_sdk() -> None:
-    import asyncio
-
-    try:
-        # It takes over a second, which the caller's event loop should not lose.
-        await asyncio.to_thread(import_module, "slop_runtime.layers.mcp.connection")
-    except ImportError as missing:
-        raise ServiceError(
-            "MCP servers need the MCP SDK: pip install 'slopc[mcp]'"
-        ) from missing
 
 
 def describe_servers(config: Config, names: Iterable[str]) -> dict[str, Descriptions]:
