@@ -12,7 +12,7 @@ from slopc.codegen.loops import Loops
 from slopc.codegen.syntax import Expression, Statement
 from slopc.facts.inference import types as t
 from slopc.facts.inference.types import Type
-from slopc.passes.assignment import matches_everything
+from slopc.passes.control_flow import matches_everything
 
 _NOTES = (ir.Comment, ir.Blank)
 _GUARD_SPACES: dict[str, Any] = dict.fromkeys(

@@ -16,8 +16,6 @@ from slopc.codegen.layout import Layout, Scope
 from slopc.codegen.names import Names
 from slopc.codegen.records import Records
 from slopc.codegen.syntax import Expression, Statement, Syntax
-from slopc.facts.guards import Guards
-from slopc.facts.natives import Natives
 
 if TYPE_CHECKING:
     from slopc.facts.analysis import Analysis
@@ -45,8 +43,8 @@ class Writer:
         self.variables = variables = analysis.variables
         self.facts = analysis.facts
         self.effects = effects = analysis.effects
-        self.natives = natives = Natives(analysis.facts, variables)
-        self.guards = guards = Guards(module, variables, natives, effects)
+        self.natives = natives = analysis.natives
+        self.guards = guards = analysis.guards
         self.layout = Layout(module, variables, effects, guards)
         self.names = Names(module, variables, self.layout)
         self.declarations = Declarations(variables, natives, effects, guards)

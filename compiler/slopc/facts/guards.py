@@ -9,7 +9,7 @@ from slopc.facts.effects import Effects
 from slopc.facts.inference import types as t
 from slopc.facts.native_builtins import spelling_of
 from slopc.facts.natives import Natives
-from slopc.passes.parallel_rounds import is_parallel
+from slopc.passes.control_flow import is_parallel
 from slopc.passes.variables import Variables, roots
 
 LONG_LOOP = 1000
@@ -23,7 +23,7 @@ class Guards:
         natives: Natives,
         effects: Effects,
     ) -> None:
-        self._natives = natives
+        self.natives = natives
         self._effects = effects
         self.prepaid: set[ir.For | ir.Comprehension] = set()
         """Loops charged in one go, since nothing inside them is charged or slow."""
@@ -47,7 +47,7 @@ class Guards:
 
     def _visit(self, node: ir.Node, repeated: bool) -> bool:
         """Guard the node, and say whether it is quick and free of charges."""
-        if repeated and node in self._natives.facts.self_feeding:
+        if repeated and node in self.natives.facts.self_feeding:
             assert isinstance(node, ir.Expr)
             self.sized.add(node)
         if isinstance(node, (ir.For, ir.Comprehension)):
@@ -58,7 +58,7 @@ class Guards:
         if isinstance(node, ir.Assign):
             self._guard_integer(node)
         if isinstance(node, ir.BuiltinCall):
-            spelling = spelling_of(node, self._natives)
+            spelling = spelling_of(node, self.natives)
             if spelling is None:
                 return False
             if spelling.form == "keyed":
@@ -66,7 +66,7 @@ class Guards:
         return quiet and not self._effects.charges(node)
 
     def _guard_integer(self, node: ir.Assign) -> None:
-        natives, pending = self._natives, [node.value]
+        natives, pending = self.natives, [node.value]
         while (
             pending and len(node.targets) == 1 and isinstance(node.targets[0], ir.Name)
         ):
@@ -100,7 +100,7 @@ class Guards:
             simple = not others
         for part in filter(None, [source, modifiers]):
             self._visit(part, repeated)
-        counts = self._natives.facts.elements(source)
+        counts = self.natives.facts.elements(source)
         may_be_hot = repeated or (counts.only(t.INT) and counts.high >= LONG_LOOP)
         if all([self._visit(part, True) for part in inside]) and simple and may_be_hot:
             self.prepaid.add(loop)

@@ -8,12 +8,8 @@ from typing import Any
 
 from slopc import ir
 from slopc.passes.assignment import Assignment
+from slopc.passes.control_flow import is_parallel
 from slopc.passes.variables import assigned_by, assigned_in
-
-
-def is_parallel(node: ir.Node) -> bool:
-    modifiers = node.modifiers if isinstance(node, ir.For) else None
-    return modifiers is not None and modifiers.parallel is not None
 
 
 def separate_rounds(root: ir.Function) -> ir.Function:
@@ -72,6 +68,6 @@ def _set_before_use(loop: ir.For) -> list[ir.Var]:
     carried = {
         read.var
         for read in _reads(loop.body)
-        if read not in present or flow.state(read, read.var) != "assigned"
+        if read not in present or flow.status(read, read.var) != "assigned"
     }
     return [v for v in assigned_in(loop.body) if v.fallback and v not in carried]

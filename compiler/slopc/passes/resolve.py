@@ -22,7 +22,7 @@ def resolve_names(root: ir.Function) -> ir.Function:
 
 class _Resolver:
     def __init__(self, root: ir.Function) -> None:
-        self._flow = Assignment().analyse(ir.children(root))
+        self._flow = Assignment().analyse(root.body, root.parameters)
         self._first_values: dict[ir.Var, ir.Expr] = {}
 
     def rewrite(self, node: Any) -> Any:
@@ -52,7 +52,7 @@ class _Resolver:
         return ir.map_children(node, self.rewrite)
 
     def _read(self, read: ir.Name, var: ir.Var) -> ir.Expr:
-        state, fallback, span = self._flow.state(read, var), var.fallback, read.span
+        state, fallback, span = self._flow.status(read, var), var.fallback, read.span
         if state == "assigned" or fallback is None:
             return ir.Name(span, var)
         if isinstance(fallback, ir.Name):
@@ -74,7 +74,7 @@ class _Resolver:
         self, node: ir.Update, read: ir.Name, var: ir.Var, value: ir.Expr
     ) -> ir.Stmt:
         """`+=` changes the nearest variable that has a value."""
-        state, fallback, span = self._flow.state(read, var), var.fallback, node.span
+        state, fallback, span = self._flow.status(read, var), var.fallback, node.span
         if state == "assigned" or not isinstance(fallback, ir.Name):
             current = self._read(read, var)
             if isinstance(current, ir.HostName):

@@ -6,32 +6,10 @@ from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.expressions import Expressions
 from slopc.facts.inference.types import Type
-from slopc.passes.assignment import is_endless, matches_everything
+from slopc.passes.control_flow import can_end
 from slopc.passes.variables import Variables, roots
 
 _UNITS = (ir.Stmt, ir.Branch, ir.Parameter, ir.Handler)
-
-
-def can_end(body: ir.Block) -> bool:
-    """Whether control may run off the end of a block."""
-    for statement in body:
-        match statement:
-            case ir.Return() | ir.Stop() | ir.Break() | ir.Continue():
-                return False
-            case ir.If():
-                blocks = [statement.otherwise, *(b.body for b in statement.branches)]
-            case ir.Try():
-                blocks = [statement.body, *(h.body for h in statement.handlers)]
-            case ir.Match() if any(map(matches_everything, statement.arms)):
-                blocks = [arm.body for arm in statement.arms]
-            case ir.While() if is_endless(statement):
-                inside = ir.walk(*statement.body, into_functions=False)
-                blocks = [()] if any(isinstance(n, ir.Break) for n in inside) else []
-            case _:
-                continue
-        if not any(map(can_end, blocks)):
-            return False
-    return True
 
 
 class Statements:
