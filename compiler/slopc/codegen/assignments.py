@@ -4,8 +4,11 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import syntax
-from slopc.codegen.expressions import Expressions
+from slopc.codegen.calls import builtin_call
+from slopc.codegen.operators import number, stored, subscripted
+from slopc.codegen.strings import interpolated, text_parts
 from slopc.codegen.syntax import Expression, Statement
+from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
 from slopc.facts.native_builtins import spelling_of
 from slopc.passes.purity import is_plain
@@ -15,165 +18,157 @@ def _is_variable(node: ir.Expr, var: ir.Var) -> bool:
     return isinstance(node, ir.Name) and node.var is var
 
 
-class Assignments(Expressions):
-    def line(self, node: ir.Node, statement: cst.BaseSmallStatement) -> Statement:
-        return syntax.line(self.build.at(node.span, statement))
+def evaluated(w: Writer, value: ir.Expr) -> Statement:
+    if isinstance(value, ir.BuiltinCall):
+        return w.line(value, cst.Expr(builtin_call(w, value, discarded=True)))
+    return w.line(value, cst.Expr(w.expression(value)))
 
-    def evaluated(self, value: ir.Expr) -> Statement:
-        if isinstance(value, ir.BuiltinCall):
-            return self.line(value, cst.Expr(self.builtin_call(value, discarded=True)))
-        return self.line(value, cst.Expr(self.expression(value)))
 
-    def declaration(
-        self, var: ir.Var, value: Expression | None = None
-    ) -> cst.AnnAssign:
-        self.frame.declared.add(var)
-        annotation = self.records.annotation(self.declarations.annotation(var))
-        return cst.AnnAssign(self.variable(var), cst.Annotation(annotation), value)
+def declaration(
+    w: Writer, var: ir.Var, value: Expression | None = None
+) -> cst.AnnAssign:
+    w.frame.declared.add(var)
+    annotation = w.records.annotation(w.declarations.annotation(var))
+    return cst.AnnAssign(w.variable(var), cst.Annotation(annotation), value)
 
-    def is_undeclared(self, var: ir.Var) -> bool:
-        own = self.layout.home[var] is self.frame.scope
-        return (
-            own
-            and var not in self.frame.declared
-            and var not in self.variables.introduced
+
+def is_undeclared(w: Writer, var: ir.Var) -> bool:
+    own = w.scopes.home[var] is w.frame.scope
+    return own and var not in w.frame.declared and var not in w.variables.introduced
+
+
+def assignment(w: Writer, node: ir.Assign) -> list[Statement]:
+    statements = _assignment(w, node)
+    if node in w.guards.checked_integers:
+        bits = w.build.method(w.expression(node.targets[0]), "bit_length")
+        too_many = w.build.compare(bits, [(">", w.imports.op("MAX_INT_BITS"))])
+        refuse = w.line(node.value, cst.Raise(w.helper("int_too_large")))
+        statements.append(cst.If(too_many, cst.IndentedBlock([refuse])))
+    return statements
+
+
+def _assignment(w: Writer, node: ir.Assign) -> list[Statement]:
+    if len(node.targets) > 1:
+        return _unpacking(w, node)
+    (target,) = node.targets
+    if in_place := _in_place(w, node, target):
+        return in_place
+    if not isinstance(target, ir.Name):
+        return _store(w, node, target)
+    var, value = target.var, w.expression(node.value)
+    if is_undeclared(w, var) and w.declarations.needs_annotation(var, node.value):
+        return [w.line(node, declaration(w, var, value))]
+    w.frame.declared.add(var)
+    return [w.line(node, syntax.assign(w.variable(var), value))]
+
+
+def _in_place(w: Writer, node: ir.Assign, target: ir.Target) -> list[Statement]:
+    """`x += 1`, `text += more` and `xs.append(x)`, where they mean the same."""
+    value = node.value
+    if isinstance(target, ir.Name):
+        if isinstance(value, ir.BuiltinCall) and value.args:
+            spelling = spelling_of(value, w.natives)
+            appends = spelling is not None and spelling.form == "statement"
+            if (
+                appends
+                and _is_variable(value.args[0], target.var)
+                and is_plain(value.args[1])
+            ):
+                return [evaluated(w, value)]
+        if isinstance(value, ir.Template) or w.natives.joins_text(value):
+            return _more_text(w, node, target)
+    if not node.updates or not isinstance(value, ir.Binary):
+        return []
+    operator = w.natives.operator(value)
+    if operator is None:
+        return []
+    if isinstance(target, ir.Name):
+        if not _is_variable(value.left, target.var):
+            return []
+        place: Expression = w.variable(target.var)
+    elif w.natives.stores(target) and isinstance(value.left, (ir.Field, ir.Index)):
+        if not w.natives.access(value.left):
+            return []
+        place = w.build.at(target.span, subscripted(w, target))
+    else:
+        return []
+    return [w.line(node, syntax.updated(place, operator, number(w, value.right)))]
+
+
+def _more_text(w: Writer, node: ir.Assign, target: ir.Name) -> list[Statement]:
+    """Python grows text in place only for `+=`; an f-string would copy it each time."""
+    parts, guarded = text_parts(w, node.value)
+    parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
+    if len(parts) < 2 or not _is_variable(parts[0], target.var):
+        return []
+    if not w.natives.holds(parts[0], t.STR):
+        return []
+    added = syntax.updated(w.variable(target.var), "+", interpolated(w, parts[1:]))
+    statements = [w.line(node, added)]
+    if guarded:
+        size = w.python("len", w.variable(target.var))
+        too_long = w.build.compare(size, [(">", syntax.dotted("rt.max_size"))])
+        refuse = w.line(node.value, cst.Expr(w.on_run("too_large")))
+        statements.append(cst.If(too_long, cst.IndentedBlock([refuse])))
+    return statements
+
+
+def _store(w: Writer, node: ir.Assign, target: ir.Field | ir.Index) -> list[Statement]:
+    value = w.expression(node.value)
+    if w.natives.stores(target) or _order_is_free(w, node.value, target):
+        return [_stored(w, node, target, value)]
+    # The helper would look at the target first, and the value must come first.
+    name = w.names.invent("value", w.frame.scope)
+    first = w.line(node, syntax.assign(cst.Name(name), value))
+    return [first, _stored(w, node, target, cst.Name(name))]
+
+
+def _order_is_free(w: Writer, value: ir.Expr, target: ir.Field | ir.Index) -> bool:
+    parts = ir.children(target)
+    steady = all(
+        isinstance(part, ir.Const)
+        or (
+            isinstance(part, ir.Name)
+            and not part.maybe_unset
+            and part.var not in w.variables.updated_elsewhere
         )
+        for part in parts
+    )
+    return steady or is_plain(value, *parts)
 
-    def assignment(self, node: ir.Assign) -> list[Statement]:
-        statements = self._assignment(node)
-        if node in self.guards.checked_integers:
-            bits = self.build.method(self.expression(node.targets[0]), "bit_length")
-            too_many = self.build.compare(
-                bits, [(">", self.imports.op("MAX_INT_BITS"))]
-            )
-            refuse = self.line(node.value, cst.Raise(self.helper("int_too_large")))
-            statements.append(cst.If(too_many, cst.IndentedBlock([refuse])))
-        return statements
 
-    def _assignment(self, node: ir.Assign) -> list[Statement]:
-        if len(node.targets) > 1:
-            return self._unpacking(node)
-        (target,) = node.targets
-        if in_place := self._in_place(node, target):
-            return in_place
-        if not isinstance(target, ir.Name):
-            return self._store(node, target)
-        var, value = target.var, self.expression(node.value)
-        if self.is_undeclared(var) and self.declarations.needs_annotation(
-            var, node.value
-        ):
-            return [self.line(node, self.declaration(var, value))]
-        self.frame.declared.add(var)
-        return [self.line(node, syntax.assign(self.variable(var), value))]
+def _stored(
+    w: Writer, node: ir.Assign, target: ir.Field | ir.Index, value: Expression
+) -> Statement:
+    if w.natives.stores(target):
+        place = w.build.at(target.span, subscripted(w, target))
+        return w.line(node, syntax.assign(place, value))
+    return w.line(node, cst.Expr(stored(w, target, value)))
 
-    def _in_place(self, node: ir.Assign, target: ir.Target) -> list[Statement]:
-        """`x += 1`, `text += more` and `xs.append(x)`, where they mean the same."""
-        value = node.value
+
+def _unpacking(w: Writer, node: ir.Assign) -> list[Statement]:
+    before: list[Statement] = []
+    after: list[Statement] = []
+    names: list[Expression] = []
+    items = node.value.items if isinstance(node.value, ir.ListLiteral) else ()
+    if len(items) == len(node.targets):
+        value = syntax.bare_tuple(w.expressions(items))
+    else:
+        count = syntax.constant(len(node.targets))
+        value = w.helper("unpack", w.expression(node.value), count)
+    for target in node.targets:
         if isinstance(target, ir.Name):
-            if isinstance(value, ir.BuiltinCall) and value.args:
-                spelling = spelling_of(value, self.natives)
-                appends = spelling is not None and spelling.form == "statement"
-                if (
-                    appends
-                    and _is_variable(value.args[0], target.var)
-                    and is_plain(value.args[1])
-                ):
-                    return [self.evaluated(value)]
-            if isinstance(value, ir.Template) or self.natives.joins_text(value):
-                return self._more_text(node, target)
-        if not node.updates or not isinstance(value, ir.Binary):
-            return []
-        operator = self.natives.operator(value)
-        if operator is None:
-            return []
-        if isinstance(target, ir.Name):
-            if not _is_variable(value.left, target.var):
-                return []
-            place: Expression = self.variable(target.var)
-        elif self.natives.stores(target) and isinstance(
-            value.left, (ir.Field, ir.Index)
-        ):
-            if not self.natives.access(value.left):
-                return []
-            place = self.build.at(target.span, self.place(target))
+            if is_undeclared(w, target.var):
+                before.append(syntax.line(declaration(w, target.var)))
+            names.append(w.variable(target.var))
+        elif w.natives.stores(target) and not after:
+            names.append(w.build.at(target.span, subscripted(w, target)))
         else:
-            return []
-        return [
-            self.line(node, syntax.updated(place, operator, self.number(value.right)))
-        ]
-
-    def _more_text(self, node: ir.Assign, target: ir.Name) -> list[Statement]:
-        """Python grows text in place only for `+=`; an f-string would copy it each time."""
-        parts, guarded = self.text_parts(node.value)
-        parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
-        if len(parts) < 2 or not _is_variable(parts[0], target.var):
-            return []
-        if not self.natives.holds(parts[0], t.STR):
-            return []
-        added = syntax.updated(
-            self.variable(target.var), "+", self.interpolated(parts[1:])
-        )
-        statements = [self.line(node, added)]
-        if guarded:
-            size = self.python("len", self.variable(target.var))
-            too_long = self.build.compare(size, [(">", syntax.dotted("rt.max_size"))])
-            refuse = self.line(node.value, cst.Expr(self.on_run("too_large")))
-            statements.append(cst.If(too_long, cst.IndentedBlock([refuse])))
-        return statements
-
-    def _store(self, node: ir.Assign, target: ir.Field | ir.Index) -> list[Statement]:
-        value = self.expression(node.value)
-        if self.natives.stores(target) or self._order_is_free(node.value, target):
-            return [self._stored(node, target, value)]
-        # The helper would look at the target first, and the value must come first.
-        name = self.names.invent("value", self.frame.scope)
-        first = self.line(node, syntax.assign(cst.Name(name), value))
-        return [first, self._stored(node, target, cst.Name(name))]
-
-    def _order_is_free(self, value: ir.Expr, target: ir.Field | ir.Index) -> bool:
-        parts = ir.children(target)
-        steady = all(
-            isinstance(part, ir.Const)
-            or (
-                isinstance(part, ir.Name)
-                and not part.maybe_unset
-                and part.var not in self.variables.updated_elsewhere
-            )
-            for part in parts
-        )
-        return steady or is_plain(value, *parts)
-
-    def _stored(
-        self, node: ir.Assign, target: ir.Field | ir.Index, value: Expression
-    ) -> Statement:
-        if self.natives.stores(target):
-            place = self.build.at(target.span, self.place(target))
-            return self.line(node, syntax.assign(place, value))
-        return self.line(node, cst.Expr(self.stored(target, value)))
-
-    def _unpacking(self, node: ir.Assign) -> list[Statement]:
-        before: list[Statement] = []
-        after: list[Statement] = []
-        names: list[Expression] = []
-        items = node.value.items if isinstance(node.value, ir.ListLiteral) else ()
-        if len(items) == len(node.targets):
-            value = syntax.bare_tuple(self.expressions(items))
-        else:
-            count = syntax.constant(len(node.targets))
-            value = self.helper("unpack", self.expression(node.value), count)
-        for target in node.targets:
-            if isinstance(target, ir.Name):
-                if self.is_undeclared(target.var):
-                    before.append(syntax.line(self.declaration(target.var)))
-                names.append(self.variable(target.var))
-            elif self.natives.stores(target) and not after:
-                names.append(self.build.at(target.span, self.place(target)))
-            else:
-                name = self.names.invent("value", self.frame.scope)
-                names.append(cst.Name(name))
-                after.append(self._stored(node, target, cst.Name(name)))
-        return [
-            *before,
-            self.line(node, syntax.assign(syntax.bare_tuple(names), value)),
-            *after,
-        ]
+            name = w.names.invent("value", w.frame.scope)
+            names.append(cst.Name(name))
+            after.append(_stored(w, node, target, cst.Name(name)))
+    return [
+        *before,
+        w.line(node, syntax.assign(syntax.bare_tuple(names), value)),
+        *after,
+    ]

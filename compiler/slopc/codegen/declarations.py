@@ -6,15 +6,12 @@ from typing import NoReturn
 from slopc import ir
 from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, Annotation
-from slopc.facts.effects import Effects
-from slopc.facts.guards import Guards
+from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
 from slopc.facts.inference.declared import result_hint
 from slopc.facts.native_builtins import spelling_of
-from slopc.facts.natives import Natives
 from slopc.passes import signatures
 from slopc.passes.purity import row_of
-from slopc.passes.variables import Variables
 
 MAX_ROUNDS = 6
 _SCALARS = ("bool", "int", "float", "str")
@@ -31,13 +28,12 @@ def gives_nothing(node: ir.Expr) -> bool:
 
 
 class Declarations:
-    def __init__(
-        self, variables: Variables, natives: Natives, effects: Effects, guards: Guards
-    ) -> None:
-        self._variables = variables
-        self._natives = natives
-        self._facts = natives.facts
-        self._effects = effects
+    def __init__(self, analysis: Analysis) -> None:
+        self._variables = variables = analysis.variables
+        self._natives = analysis.natives
+        self._facts = analysis.facts
+        self._effects = analysis.effects
+        guards = analysis.guards
         self._first_values: dict[ir.Var, ir.Expr | None] = {}
         self._seen: dict[ir.Var, Annotation | None] = {}
         self._results: dict[ir.Function, Annotation] = {}

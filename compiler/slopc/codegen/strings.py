@@ -19,88 +19,91 @@ _NOT_IN_HOLES = re.compile(r'["\\#\n]')
 """Python 3.11 allows none of these inside the braces of an f-string."""
 
 
-class Strings(Writer):
-    def as_text(self, node: ir.Expr) -> Expression:
-        if self.natives.holds(node, t.STR):
-            return self.expression(node)
-        if self.natives.holds(node, t.INT) and self.natives.prints_itself(node):
-            return self.python("str", self.expression(node))
-        return self.build.at(node.span, self.helper("text", self.expression(node)))
+def as_text(w: Writer, node: ir.Expr) -> Expression:
+    if w.natives.holds(node, t.STR):
+        return w.expression(node)
+    if w.natives.holds(node, t.INT) and w.natives.prints_itself(node):
+        return w.python("str", w.expression(node))
+    return w.build.at(node.span, w.helper("text", w.expression(node)))
 
-    def key(self, node: ir.Expr) -> Expression:
-        if isinstance(node, ir.Const) and type(node.value) in (str, int):
-            if type(node.value) is str or self.natives.prints_itself(node):
-                return syntax.string(str(node.value))
-        return self.as_text(node)
 
-    def text_parts(self, node: ir.Expr) -> tuple[list[ir.Expr], bool]:
-        """The parts of a concatenation, and whether the whole needs a size guard."""
-        parts: list[ir.Expr] = []
-        guarded = False
-        pending = [node]
-        while pending:
-            part = pending.pop()
-            if isinstance(part, ir.Template):
-                pending += reversed(part.parts)
-            elif isinstance(part, ir.Binary) and self.natives.joins_text(part):
-                pending += (part.right, part.left)
-            else:
-                parts.append(part)
-                continue
-            guarded = guarded or part in self.guards.sized
-        return parts, guarded
+def as_key(w: Writer, node: ir.Expr) -> Expression:
+    if isinstance(node, ir.Const) and type(node.value) in (str, int):
+        if type(node.value) is str or w.natives.prints_itself(node):
+            return syntax.string(str(node.value))
+    return as_text(w, node)
 
-    def concatenation(self, node: ir.Expr) -> Expression:
-        parts, guarded = self.text_parts(node)
-        joined = self.interpolated(parts)
-        return self.helper("sized", joined) if guarded else joined
 
-    def interpolated(self, parts: list[ir.Expr]) -> Expression:
-        parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
-        if len(parts) == 1 and not isinstance(parts[0], ir.Const):
-            return self.as_text(parts[0])
-        pieces: list[Piece] = []
-        for part in parts:
-            if isinstance(part, ir.Const) and isinstance(part.value, str):
-                before = pieces.pop() if pieces and isinstance(pieces[-1], str) else ""
-                pieces.append(f"{before}{part.value}")
-            else:
-                pieces.append(self._hole(part))
-        return self._joined(pieces)
+def text_parts(w: Writer, node: ir.Expr) -> tuple[list[ir.Expr], bool]:
+    """The parts of a concatenation, and whether the whole needs a size guard."""
+    parts: list[ir.Expr] = []
+    guarded = False
+    pending = [node]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, ir.Template):
+            pending += reversed(part.parts)
+        elif isinstance(part, ir.Binary) and w.natives.joins_text(part):
+            pending += (part.right, part.left)
+        else:
+            parts.append(part)
+            continue
+        guarded = guarded or part in w.guards.sized
+    return parts, guarded
 
-    def _hole(self, part: ir.Expr) -> Expression:
-        if self.natives.prints_itself(part):
-            return self.build.operand(self.expression(part), syntax.IF)
-        return self.as_text(part)
 
-    def _joined(self, pieces: list[Piece]) -> Expression:
-        codes = [p if isinstance(p, str) else syntax.code_of(p) for p in pieces]
-        holes = [code for code, p in zip(codes, pieces) if not isinstance(p, str)]
-        if any(_NOT_IN_HOLES.search(code) or code.startswith("{") for code in holes):
-            items = [
-                syntax.string(p) if isinstance(p, str) else self.python("str", p)
-                for p in pieces
-            ]
-            return self.build.method(
-                syntax.string(""), "join", cst.List(syntax.elements(items))
-            )
-        lines: list[list[Piece]] = [[]]
-        breaks = sum(code.count("\n") for code in codes)
-        long = sum(map(len, codes)) > LONG_TEXT and breaks <= MOST_LINES
-        for piece in pieces:
-            for part in (
-                _LINE.findall(piece) if long and isinstance(piece, str) else [piece]
-            ):
-                lines[-1].append(part)
-                if long and isinstance(part, str) and part.endswith("\n"):
-                    lines.append([])
-        *earlier, last = [_literal(line) for line in lines if line] or [
-            syntax.string("")
+def concatenation(w: Writer, node: ir.Expr) -> Expression:
+    parts, guarded = text_parts(w, node)
+    joined = interpolated(w, parts)
+    return w.helper("sized", joined) if guarded else joined
+
+
+def interpolated(w: Writer, parts: list[ir.Expr]) -> Expression:
+    parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
+    if len(parts) == 1 and not isinstance(parts[0], ir.Const):
+        return as_text(w, parts[0])
+    pieces: list[Piece] = []
+    for part in parts:
+        if isinstance(part, ir.Const) and isinstance(part.value, str):
+            before = pieces.pop() if pieces and isinstance(pieces[-1], str) else ""
+            pieces.append(f"{before}{part.value}")
+        else:
+            pieces.append(_hole(w, part))
+    return _joined(w, pieces)
+
+
+def _hole(w: Writer, part: ir.Expr) -> Expression:
+    if w.natives.prints_itself(part):
+        return w.build.operand(w.expression(part), syntax.IF)
+    return as_text(w, part)
+
+
+def _joined(w: Writer, pieces: list[Piece]) -> Expression:
+    codes = [p if isinstance(p, str) else syntax.code_of(p) for p in pieces]
+    holes = [code for code, p in zip(codes, pieces) if not isinstance(p, str)]
+    if any(_NOT_IN_HOLES.search(code) or code.startswith("{") for code in holes):
+        items = [
+            syntax.string(p) if isinstance(p, str) else w.python("str", p)
+            for p in pieces
         ]
-        joined: cst.SimpleString | cst.FormattedString | cst.ConcatenatedString = last
-        for literal in reversed(earlier):
-            joined = cst.ConcatenatedString(literal, joined, whitespace_between=_SPACE)
-        return joined
+        return w.build.method(
+            syntax.string(""), "join", cst.List(syntax.elements(items))
+        )
+    lines: list[list[Piece]] = [[]]
+    breaks = sum(code.count("\n") for code in codes)
+    long = sum(map(len, codes)) > LONG_TEXT and breaks <= MOST_LINES
+    for piece in pieces:
+        for part in (
+            _LINE.findall(piece) if long and isinstance(piece, str) else [piece]
+        ):
+            lines[-1].append(part)
+            if long and isinstance(part, str) and part.endswith("\n"):
+                lines.append([])
+    *earlier, last = [_literal(line) for line in lines if line] or [syntax.string("")]
+    joined: cst.SimpleString | cst.FormattedString | cst.ConcatenatedString = last
+    for literal in reversed(earlier):
+        joined = cst.ConcatenatedString(literal, joined, whitespace_between=_SPACE)
+    return joined
 
 
 _SPACE = cst.SimpleWhitespace(" ")

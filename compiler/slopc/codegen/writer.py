@@ -1,10 +1,10 @@
-"""What the printers of expressions, statements and functions share."""
+"""The one state that each printing function is given, as `w`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import libcst as cst
 
@@ -12,13 +12,11 @@ from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.declarations import Declarations
 from slopc.codegen.imports import Imports
-from slopc.codegen.layout import Layout, Scope
 from slopc.codegen.names import Names
 from slopc.codegen.records import Records
+from slopc.codegen.scopes import Scope, Scopes
 from slopc.codegen.syntax import Expression, Statement, Syntax
-
-if TYPE_CHECKING:
-    from slopc.facts.analysis import Analysis
+from slopc.facts.analysis import Analysis
 
 
 @dataclass
@@ -33,39 +31,45 @@ class Frame:
     loops: int = 0
 
 
+class Printers(NamedTuple):
+    """The three printers that all others call back, as code nests."""
+
+    expression: Callable[[Writer, ir.Expr], Expression]
+    block: Callable[[Writer, Iterable[ir.Stmt], bool], cst.IndentedBlock]
+    function_value: Callable[[Writer, ir.Function, str], Expression]
+
+
 class Writer:
-    """The printers call each other through `expression`, `block` and `function_value`."""
+    """The finished facts, and what has been decided and printed so far."""
 
-    frame: Frame
-
-    def __init__(self, analysis: Analysis) -> None:
-        self.module = module = analysis.module
-        self.variables = variables = analysis.variables
+    def __init__(self, analysis: Analysis, printers: Printers) -> None:
+        self._printers = printers
+        self.module = analysis.module
+        self.variables = analysis.variables
         self.facts = analysis.facts
-        self.effects = effects = analysis.effects
-        self.natives = natives = analysis.natives
-        self.guards = guards = analysis.guards
-        self.layout = Layout(module, variables, effects, guards)
-        self.names = Names(module, variables, self.layout)
-        self.declarations = Declarations(variables, natives, effects, guards)
+        self.effects = analysis.effects
+        self.natives = analysis.natives
+        self.guards = analysis.guards
+        self.scopes = Scopes(analysis)
+        self.names = Names(self.module, self.variables, self.scopes)
+        self.declarations = Declarations(analysis)
         self.build = Syntax()
         self.imports = Imports(self.names)
         self.records = Records(self.build, self.names, self.imports)
+        first = self.module.entries[0].function
+        self.frame = Frame(first, first)
         self.moved: set[ir.Stmt] = set()
         """Statements of an entry that are printed at module level instead."""
 
     def expression(self, node: ir.Expr) -> Expression:
-        raise NotImplementedError
+        return self._printers.expression(self, node)
 
-    def block(
-        self, body: Iterable[ir.Stmt], *, last: bool = False
-    ) -> cst.IndentedBlock:
-        raise NotImplementedError
+    def block(self, body: Iterable[ir.Stmt], last: bool = False) -> cst.IndentedBlock:
+        """`last` says that the function ends when this block does."""
+        return self._printers.block(self, body, last)
 
-    def function_value(
-        self, function: ir.Function, name: str = "callback"
-    ) -> Expression:
-        raise NotImplementedError
+    def line(self, node: ir.Node, statement: cst.BaseSmallStatement) -> Statement:
+        return syntax.line(self.build.at(node.span, statement))
 
     def expressions(self, nodes: Iterable[ir.Expr]) -> list[Expression]:
         return [self.expression(node) for node in nodes]
@@ -73,7 +77,7 @@ class Writer:
     def argument(self, node: ir.Expr, role: str) -> Expression:
         """A lambda that has to become a `def` is named for its role."""
         if isinstance(node, ir.Function):
-            return self.function_value(node, role)
+            return self._printers.function_value(self, node, role)
         return self.expression(node)
 
     def keywords(self, kwargs: ir.Keywords) -> list[tuple[str, Expression]]:

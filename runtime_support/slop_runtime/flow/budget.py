@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 DEFAULT_ROUNDS = 10
 
 
-class Budget:
+class Spending:
     """A sub-flow spends its parent's tokens and time as well as its own."""
 
-    def __init__(self, run: Run, parent: Budget | None) -> None:
+    def __init__(self, run: Run, parent: Spending | None) -> None:
         self._run = run
         self._parent = parent
         self._rounds: float = DEFAULT_ROUNDS
@@ -31,7 +31,7 @@ class Budget:
         if self._seconds != inf:
             self._started = self._now()
 
-    def _with_parents(self) -> list[Budget]:
+    def _with_parents(self) -> list[Spending]:
         return [self, *self._parent._with_parents()] if self._parent else [self]
 
     @property

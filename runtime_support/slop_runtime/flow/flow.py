@@ -10,7 +10,7 @@ from slop_runtime.base.errors import InputError, ServiceError
 from slop_runtime.base.requests import Request
 from slop_runtime.base.result import Expectation
 from slop_runtime.flow.agent import Agent, Part
-from slop_runtime.flow.budget import Budget
+from slop_runtime.flow.budget import Spending
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.expressions import truthy
 from slop_runtime.flow.names import ALL
@@ -42,7 +42,7 @@ class Flow:
         self.parameters: dict[str, Any] = parameters
         self.agents: dict[str, Agent] = {}
         self.committed_count = 0
-        self.spending: Budget = Budget(rt, parent.spending if parent else None)
+        self.spending: Spending = Spending(rt, parent.spending if parent else None)
         self.rounds = Rounds(self)
         self.prefix: str = f"{parent.prefix}{name}/" if parent else ""
         """Tells its agents from those of other flows, in progress reports."""

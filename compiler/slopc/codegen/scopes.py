@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from slopc import ir
-from slopc.facts.effects import Effects
-from slopc.facts.guards import Guards
-from slopc.passes.variables import Variables, assigned_by, introduced_by, roots
+from slopc.facts.analysis import Analysis
+from slopc.passes.variables import assigned_by, introduced_by, roots
 
 Scope = ir.Function | ir.For
 """The body of a loop whose rounds overlap is a function too."""
@@ -23,13 +22,12 @@ _USES_RUN = (
 )
 
 
-class Layout:
-    def __init__(
-        self, module: ir.Module, variables: Variables, effects: Effects, guards: Guards
-    ) -> None:
-        self._variables = variables
-        self._effects = effects
-        self._guards = guards
+class Scopes:
+    def __init__(self, analysis: Analysis) -> None:
+        module = analysis.module
+        self._variables = variables = analysis.variables
+        self._effects = analysis.effects
+        self._guards = guards = analysis.guards
         self.home: dict[ir.Var, Scope] = dict(variables.owner)
         self._placed: set[ir.Var] = set()
         if guards.concurrent:
