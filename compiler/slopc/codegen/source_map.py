@@ -51,7 +51,7 @@ def encode(
     files = {main: 0}
     lines: dict[tuple[int, int, str], int] = {}
     spans = []
-    for place, (file, line, column) in sorted(places.items()):
+    for place, (file, line, column, *_) in sorted(places.items()):
         known = text_of.get(file, [])
         excerpt, caret = clip(known[line - 1] if 0 < line <= len(known) else "", column)
         key = (files.setdefault(file, len(files)), line, excerpt)

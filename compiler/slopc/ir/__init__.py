@@ -52,7 +52,6 @@ from slopc.ir.shapes import (
     ScalarShape,
     Shape,
 )
-from slopc.ir.spans import Span
 from slopc.ir.statements import (
     Arm,
     Assign,
@@ -88,6 +87,7 @@ from slopc.ir.statements import (
     While,
 )
 from slopc.ir.walk import children, clone, flatten_splices, map_children, walk
+from slopc.source.ranges import Span
 
 __all__ = [
     "Arm",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from slopc.ir.frozen import node
 from slopc.ir.shapes import Shape
-from slopc.ir.spans import Span
+from slopc.source.ranges import Span
 
 if TYPE_CHECKING:
     from slopc.ir.statements import Block

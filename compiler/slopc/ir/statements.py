@@ -184,6 +184,8 @@ class Emit(BaseStmt):
 @node
 class Return(BaseStmt):
     value: Expr | None
+    implicit: bool = False
+    """Added by lowering, to give the value that a function ends in."""
 
 
 @node

@@ -11,7 +11,7 @@ from slopc.slang.lower_flows import lower_file
 from slopc.slang.parser import parse
 from slopc.slang.wiring import AgentOutline, FlowOutline, outline_of
 from slopc.source.context import Context
-from slopc.source.diagnostics import CompileError, error
+from slopc.source.diagnostics import CompileError, fail
 
 __all__ = [
     "AgentOutline",
@@ -74,6 +74,5 @@ def _parse_flows(text: str, filename: str) -> tree.File:
     file = parse(text, filename)
     if not file.flows:
         hint = 'a flow starts `flow "name" {`'
-        span = ir.Span(filename, 1, 1)
-        raise CompileError([error("E400", "the file has no flow", span, hint)])
+        fail("E400", "the file has no flow", ir.Span(filename, 1, 1), hint)
     return file

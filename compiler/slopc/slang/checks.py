@@ -20,7 +20,9 @@ def errors_in_file(file: tree.File) -> Iterator[Diagnostic]:
     for flow in file.flows:
         if flow.name in names:
             message = f"there is already a flow {flow.name!r}, so neither can be chosen"
-            yield error("E410", message, flow.span, "give each flow its own name")
+            yield error(
+                "E410", message, tree.heading(flow), "give each flow its own name"
+            )
         names.add(flow.name)
 
 
@@ -30,12 +32,13 @@ def errors_in(flow: tree.Flow) -> Iterator[Diagnostic]:
         if not isinstance(item, (tree.Agent, tree.Import)):
             continue
         name = item.name if isinstance(item, tree.Agent) else item.alias
+        span = tree.heading(item) if isinstance(item, tree.Agent) else item.span
         if name in _SPECIAL:
             message = f"`@{name}` has a meaning of its own, so it cannot name an agent"
-            yield error("R306", message, item.span)
+            yield error("R306", message, span)
         elif name in known:
             message = f"the name `{name}` is already taken, on line {known[name]}"
-            yield error("R306", message, item.span)
+            yield error("R306", message, span)
         known.setdefault(name, item.span.line)
 
     unknown = 0

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple
 
 from slopc import ir
 from slopc.slang import tree
+from slopc.source.ranges import Comment
 
 Notes = tuple[ir.Comment | ir.Blank, ...]
 _EMPTY_LINE = re.compile(r"\n[ \t\r]*\n")
@@ -28,7 +29,7 @@ class PlacedBlock(NamedTuple, Generic[tree.ItemT]):
 class CommentPlacer:
     def __init__(self, file: tree.File) -> None:
         self._file = file
-        self._offsets = [comment.offset for comment in file.comments]
+        self._offsets = [comment.anchor for comment in file.comments]
 
     def lay_out(self, block: tree.Block[tree.ItemT]) -> PlacedBlock[tree.ItemT]:
         starts = [*(item.extent[0] for item in block.items), block.extent[1]]
@@ -46,7 +47,7 @@ class CommentPlacer:
         closing = tuple(map(_comment, self._between(position, block.extent[1])))
         return PlacedBlock(opening, placed, closing)
 
-    def _between(self, start: int, end: int) -> tuple[tree.Comment, ...]:
+    def _between(self, start: int, end: int) -> tuple[Comment, ...]:
         first, last = (bisect_left(self._offsets, each) for each in (start, end))
         return self._file.comments[first:last]
 
@@ -54,14 +55,13 @@ class CommentPlacer:
         """The trailing comment that comes next, if any, and where the rest begins."""
         for comment in self._between(start, end)[:1]:
             if comment.trailing:
-                line_end = ir.Comment(comment.span, comment.text, trailing=True)
-                return (line_end,), comment.offset + 1
+                return (_comment(comment, trailing=True),), comment.anchor + 1
         return (), start
 
     def _gap(self, start: int, end: int, span: ir.Span) -> Notes:
         notes: list[ir.Comment | ir.Blank] = []
         for comment in (*self._between(start, end), None):
-            stop = end if comment is None else comment.offset
+            stop = end if comment is None else comment.anchor
             if _EMPTY_LINE.search(self._file.text, start, stop):
                 notes.append(ir.Blank(span))
             if comment is not None:
@@ -77,5 +77,5 @@ class CommentPlacer:
         return tuple(_comment(comment) for found in stretches for comment in found)
 
 
-def _comment(comment: tree.Comment) -> ir.Comment:
-    return ir.Comment(comment.span, comment.text)
+def _comment(comment: Comment, trailing: bool = False) -> ir.Comment:
+    return ir.Comment(comment.span, comment.text or "", trailing)

@@ -18,10 +18,14 @@ def findings_in(flow: tree.Flow) -> list[Diagnostic]:
     found = [*_wiring(flow), *_Names(flow).findings(), *_Contracts(flow).findings()]
     if not tree.own(flow, tree.Converge):
         hint = "add `converge when: all_committed`"
-        found.append(warning("R304", "the flow has no `converge`", flow.span, hint))
+        found.append(
+            warning("R304", "the flow has no `converge`", tree.heading(flow), hint)
+        )
     if not tree.own(flow, tree.Budget):
         message = "the flow has no `budget`, so it stops after 10 rounds"
-        found.append(warning("R305", message, flow.span, "add `budget: rounds(10)`"))
+        found.append(
+            warning("R305", message, tree.heading(flow), "add `budget: rounds(10)`")
+        )
     for kind in (tree.Converge, tree.Budget):
         message = f"only the first `{kind.__name__.lower()}` of a flow counts"
         found += [warning("R310", message, i.span) for i in tree.own(flow, kind)[1:]]
@@ -40,7 +44,7 @@ def _wiring(flow: tree.Flow) -> Iterator[Diagnostic]:
     awaits = {agent.name: set(agent.awaits) for agent in outline.agents}
     reach = {a.name: {*a.sends_to, *a.escalates_to} for a in outline.agents}
     for agent in outline.agents:
-        span = agents[agent.name].span
+        span = tree.heading(agents[agent.name])
         if not agent.commits:
             yield warning("R302", f"`{agent.name}` has no `commit`", span)
         if _is_unheard(agent, awaits):
@@ -86,7 +90,9 @@ class _Names:
                 message = (
                     f"`{name}` always reads the flow's state, not what is assigned"
                 )
-                yield warning("R307", message, item.span, "choose another name")
+                yield warning(
+                    "R307", message, tree.heading(item), "choose another name"
+                )
             known = {*shared, *own, "confidence"}
             for inner in tree.within(item, tree.Item):
                 yield from self._in_item(inner, known)

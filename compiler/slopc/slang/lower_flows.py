@@ -144,7 +144,7 @@ class _FlowLowering:
         lowering = AgentLowering(agent, self._placer, self._aliases)
         function = lowering.function()
         self._barrier |= lowering.needs_barrier
-        self._agents[agent.name] = var = ir.Var(agent.name, agent.span)
+        self._agents[agent.name] = var = ir.Var(agent.name, agent.name_span)
         return ir.Def(agent.span, var, function)
 
     def _statement(self, item: tree.Item) -> ir.Expr | None:

@@ -9,11 +9,11 @@ from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import PatternStr
 
 from slop_runtime.flow.payloads import number
-from slopc.ir import Span
 from slopc.parsing import load_parser
 from slopc.slang import syntax_errors, tree
 from slopc.slang.tokens import TOO_LARGE, span_of, tokenize
-from slopc.source.diagnostics import CompileError, error
+from slopc.source.diagnostics import CompileError, fail
+from slopc.source.ranges import SourceText, Span
 
 _SOFT_KEYWORDS = {
     "role": "ROLE",
@@ -32,7 +32,8 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 
 def parse(text: str, filename: str) -> tree.File:
     parser = load_parser("slang", lexer="basic", propagate_positions=True)
-    tokens, comments = tokenize(parser, text, filename)
+    source = SourceText(filename, text)
+    tokens, comments = tokenize(parser, source)
     feeding: Any = parser.parse_interactive("")
     try:
         for token, following in zip(tokens, [*tokens[1:], ""]):
@@ -42,8 +43,7 @@ def parse(text: str, filename: str) -> tree.File:
         parsed = feeding.feed_token(Token("$END", ""))
     except UnexpectedToken as failure:
         token = failure.token
-        end = Span(filename, text.count("\n") + 1, len(text) - text.rfind("\n"))
-        span = span_of(token, filename) if token else end
+        span = span_of(token, source) if token else source.span(len(text))
         problem = syntax_errors.unexpected(
             str(token) or None, span, feeding.accepts(), _spellings(parser)
         )
@@ -51,7 +51,7 @@ def parse(text: str, filename: str) -> tree.File:
             hint = f"the `{{` on line {brace.line} is never closed"
             problem = replace(problem, hint=hint)
         raise CompileError([problem]) from None
-    builder = _Builder(text, filename)
+    builder = _Builder(source)
     flows = tuple(builder.build(flow) for flow in parsed.children)
     return tree.File(filename, text, flows, tuple(comments))
 
@@ -80,9 +80,8 @@ def _spellings(parser: Lark) -> dict[str, str]:
 
 
 class _Builder:
-    def __init__(self, text: str, filename: str) -> None:
-        self._text = text
-        self._filename = filename
+    def __init__(self, source: SourceText) -> None:
+        self._source = source
 
     def build(self, part: Any) -> Any:
         if isinstance(part, Token):
@@ -90,7 +89,7 @@ class _Builder:
         if part is None:
             return None
         parts = [self.build(child) for child in part.children]
-        span = Span(self._filename, part.meta.line, part.meta.column)
+        span = self._source.span(part.meta.start_pos, part.meta.end_pos)
         built = _expression(part.data, span, parts)
         return self._item(part, span, parts) if built is None else built
 
@@ -100,21 +99,26 @@ class _Builder:
         if token.type != "NUMBER":
             return str(token)
         if isinf(value := number(str(token))):
-            span = span_of(token, self._filename)
-            raise CompileError([error(TOO_LARGE, "this number is too large", span)])
+            fail(TOO_LARGE, "this number is too large", span_of(token, self._source))
         return value
 
     def _item(self, parsed: Tree[Token], span: Span, parts: list[Any]) -> Any:
         extent = parsed.meta.start_pos, parsed.meta.end_pos
+        first = next(iter(parsed.children), None)
+        named = span_of(first, self._source) if isinstance(first, Token) else span
         match parsed.data, parts:
             case "flow_body" | "agent_body" | "block", _:
                 return tree.Block(extent, tuple(parts))
             case "flow", [name, parameters, body]:
-                return tree.Flow(span, extent, name, parameters or (), body)
+                return tree.Flow(span, extent, name, parameters or (), body, named)
+            case "agent", [name, body]:
+                return tree.Agent(span, extent, name, body, named)
             case "budget", _:
                 return tree.Budget(span, extent, tuple(parts))
             case "expect", [condition]:
-                source = self._text[extent[0] + len("expect") : extent[1]].strip()
+                source = self._source.text[
+                    extent[0] + len("expect") : extent[1]
+                ].strip()
                 return tree.Expect(span, extent, condition, source)
             case "setting", [name, *values]:
                 return tree.Setting(span, extent, name, tuple(values))
@@ -122,9 +126,13 @@ class _Builder:
                 to = recipients or ()
                 return tree.Stake(span, extent, call, to, condition, contract)
             case "assign", [target, tree.Stake() as stake]:
-                return replace(stake, span=span, extent=extent, target=target)
+                return replace(
+                    stake, span=span, extent=extent, target=target, name_span=named
+                )
+            case "assign", [target, value]:
+                return tree.Assign(span, extent, target, value, named)
             case "receive", [binding, sources, options]:
-                return tree.Await(span, extent, binding, sources, options or ())
+                return tree.Await(span, extent, binding, sources, options or (), named)
         return _PLAIN_ITEMS[parsed.data](span, extent, *parts)
 
 
@@ -132,8 +140,6 @@ _PLAIN_ITEMS: dict[str, Any] = {
     "include": tree.Import,
     "converge": tree.Converge,
     "deliver": tree.Deliver,
-    "agent": tree.Agent,
-    "assign": tree.Assign,
     "commit": tree.Commit,
     "escalate": tree.Escalate,
     "when": tree.When,

@@ -1,10 +1,9 @@
 """Says what is wrong with text that does not parse, in SLANG's own words."""
 
-import unicodedata
 from collections.abc import Collection, Mapping
 
-from slopc.ir import Span
-from slopc.source.diagnostics import Diagnostic, did_you_mean, error
+from slopc.source.diagnostics import Diagnostic, code_point, did_you_mean, error, quoted
+from slopc.source.ranges import SourceText, Span
 
 _OPERATIONS = ("stake", "await", "commit", "escalate", "when", "repeat", "let", "set")
 _SETTINGS = ("role", "model", "tools", "retry")
@@ -52,7 +51,8 @@ _MISPLACED = {
 }
 
 
-def stray_character(text: str, offset: int, span: Span) -> Diagnostic:
+def stray_character(source: SourceText, offset: int) -> Diagnostic:
+    text, span = source.text, source.span(offset)
     character = text[offset]
     if character == '"':
         curly = any(quote in text[offset:].partition("\n")[0] for quote in "“”")
@@ -63,10 +63,8 @@ def stray_character(text: str, offset: int, span: Span) -> Diagnostic:
     if character in _CURLY_QUOTES:
         message = f"`{character}` is a curly quote, as word processors insert"
         return error("L101", message, span, 'use a straight double quote: `"`')
-    shown = f"`{character}`"
-    if not (character.isascii() and character.isprintable()):
-        name = unicodedata.name(character, "a control character").lower()
-        shown = f"U+{ord(character):04X} ({name})"
+    is_plain = character.isascii() and character.isprintable()
+    shown = f"`{character}`" if is_plain else code_point(character)
     hint = _STRAY_HINTS.get(character)
     if character.isalnum():
         hint = "a name holds only the letters A to Z, digits and `_`"
@@ -118,6 +116,4 @@ def _closest(word: str | None, choices: Collection[str]) -> str | None:
 
 
 def _shown(word: str) -> str:
-    if word.startswith('"'):
-        return "a string"
-    return f"`{word}`" if len(word) <= 40 else f"`{word[:40]}...`"
+    return "a string" if word.startswith('"') else quoted(word)

@@ -2,11 +2,10 @@
 
 from lark import Lark, Token, UnexpectedCharacters
 
-from slopc.ir import Span
 from slopc.slang import syntax_errors
-from slopc.slang.tree import Comment
 from slopc.source import size_limits
-from slopc.source.diagnostics import CompileError, error
+from slopc.source.diagnostics import CompileError, fail
+from slopc.source.ranges import Comment, SourceText, Span
 
 TOO_LARGE = "L103"
 _CHAINING = frozenset({".", "&&", "||"})
@@ -15,42 +14,34 @@ _IN_CHAINS = frozenset(
 )
 
 
-def tokenize(
-    parser: Lark, text: str, filename: str
-) -> tuple[list[Token], list[Comment]]:
-    if len(text) > size_limits.MAX_FILE_CHARACTERS:
-        limit = f"{size_limits.MAX_FILE_CHARACTERS:,}"
-        message = f"the file is longer than the limit of {limit} characters"
-        raise CompileError([error(TOO_LARGE, message, Span(filename, 1, 1))])
+def tokenize(parser: Lark, source: SourceText) -> tuple[list[Token], list[Comment]]:
     tokens: list[Token] = []
     comments: list[Comment] = []
-    sizes = _Sizes(filename)
+    sizes = _Sizes(source)
     try:
-        for token in parser.lex(text, dont_ignore=True):
+        for token in parser.lex(source.text, dont_ignore=True):
             if token.type == "COMMENT":
                 trailing = bool(tokens) and tokens[-1].end_line == token.line
-                span = span_of(token, filename)
-                words = token[2:].rstrip()
-                comments.append(Comment(span, token.start_pos or 0, words, trailing))
+                words, span = token[2:].rstrip(), span_of(token, source)
+                comments.append(Comment(words, token.start_pos or 0, span, trailing))
             elif token.type != "SPACE":
                 sizes.count(token)
                 if tokens and tokens[-1] == "." and token.isidentifier():
                     token.type = "NAME"  # Any keyword may follow a dot.
                 tokens.append(token)
     except UnexpectedCharacters as stray:
-        span = Span(filename, stray.line, stray.column)
-        problem = syntax_errors.stray_character(text, stray.pos_in_stream or 0, span)
+        problem = syntax_errors.stray_character(source, stray.pos_in_stream or 0)
         raise CompileError([problem]) from None
     return tokens, comments
 
 
-def span_of(token: Token, filename: str) -> Span:
-    return Span(filename, token.line or 1, token.column or 1)
+def span_of(token: Token, source: SourceText) -> Span:
+    return source.span(token.start_pos or 0, token.end_pos or 0)
 
 
 class _Sizes:
-    def __init__(self, filename: str) -> None:
-        self._filename = filename
+    def __init__(self, source: SourceText) -> None:
+        self._source = source
         self._blocks = 0
         self._chains = [0]
         """The length of the chain under way, in each open bracket and outside them."""
@@ -75,6 +66,5 @@ class _Sizes:
         if size > limit:
             what = {"{": "blocks", "(": "brackets", "[": "brackets"}.get(token)
             message = f"more than {limit:,} {what or 'operators'} are {how} here"
-            span = span_of(token, self._filename)
             hint = "break it up, for instance with `let`"
-            raise CompileError([error(TOO_LARGE, message, span, hint)])
+            fail(TOO_LARGE, message, span_of(token, self._source), hint)

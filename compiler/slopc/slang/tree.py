@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, Generic, TypeVar
 
-from slopc.ir import Span
+from slopc.source.ranges import Comment, Span
 
 FLOW_STATE = ("round", "tokens_used", "committed_count", "all_committed")
 ItemT = TypeVar("ItemT", bound="Item", covariant=True)
@@ -109,12 +109,14 @@ class Stake(Item):
     condition: Expression | None
     contract: tuple[Field, ...] | None
     target: str | None = None
+    name_span: Span | None = None
 
 
 @dataclass(frozen=True)
 class Assign(Item):
     target: str
     value: Expression
+    name_span: Span
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,7 @@ class Await(Item):
     binding: str
     sources: tuple[Address, ...]
     options: tuple[Argument, ...]
+    name_span: Span
 
     @property
     def count(self) -> Expression | None:
@@ -162,6 +165,7 @@ class Repeat(Item):
 class Agent(Item):
     name: str
     body: Block[Item]
+    name_span: Span
 
 
 @dataclass(frozen=True)
@@ -196,16 +200,7 @@ class Flow(Item):
     name: str
     parameters: tuple[Field, ...]
     body: Block[Item]
-
-
-@dataclass(frozen=True)
-class Comment:
-    """A comment. `text` is what follows the `--`."""
-
-    span: Span
-    offset: int
-    text: str
-    trailing: bool
+    name_span: Span
 
 
 @dataclass(frozen=True)
@@ -214,6 +209,11 @@ class File:
     text: str
     flows: tuple[Flow, ...]
     comments: tuple[Comment, ...]
+
+
+def heading(item: Flow | Agent) -> Span:
+    """The keyword and the name."""
+    return item.span.through(item.name_span)
 
 
 def blocks_of(item: Item) -> list[Block[Item]]:
@@ -273,5 +273,6 @@ def as_json(part: Any) -> Any:
     values = {field.name: getattr(part, field.name) for field in fields(part)}
     span = values.pop("span")
     values.pop("extent", None)
+    values.pop("name_span", None)
     head = {"node": type(part).__name__, "line": span.line, "column": span.column}
     return head | {name: as_json(value) for name, value in values.items()}

@@ -8,7 +8,8 @@ from slopc import ir
 from slopc.slop import expressions, schemas
 from slopc.slop.scopes import Namespace, Scope
 from slopc.slop.strings import plain_text
-from slopc.slop.syntax import Syntax, Token, fail
+from slopc.slop.syntax import Syntax, Token
+from slopc.source.diagnostics import fail
 
 _SCHEMA_SECOND = {"llm.call", "llm.extract", "llm.synthesize", "validate.schema"}
 
@@ -23,7 +24,7 @@ def lower_pipe(node: Syntax, scope: Scope) -> ir.Expr:
     for stage in stages:
         head, *trailers = stage.children
         if not trailers or trailers[-1].kind != "call":
-            trailers.append(Syntax("call", [stage.token]))
+            trailers.append(Syntax("call", [stage.token], stage.last))
         for trailer in trailers[:-1]:
             if trailer.kind in ("call", "optional"):
                 message = "a pipe stage is one function, with or without arguments"
@@ -100,12 +101,12 @@ def _dotted_builtin(namespace: Token, member: Token) -> ir.Expr | None:
     args = tuple(ir.Name(span, var) for var in names)
     call = ir.MethodCall(span, receiver, member.text, args, (), False)
     parameters = tuple(ir.Parameter(span, var) for var in names)
-    return ir.Function(span, None, parameters, (ir.Return(span, call),))
+    return ir.Function(span, None, parameters, (ir.Return(span, call, implicit=True),))
 
 
 def _note_subtraction(word: Token, scope: Scope) -> bool:
     if "-" in word.text:
-        scope.notes.subtractions.add(word.span)
+        scope.notes.subtractions.add(word.start)
     return "-" in word.text
 
 
@@ -115,10 +116,12 @@ def _lookup(base: ir.Expr, trailer: Syntax, scope: Scope) -> ir.Expr:
     if trailer.kind == "field":
         return ir.Field(inner[0].span, base, inner[0].text, optional)
     if trailer.kind == "index":
-        return ir.Index(mark.span, base, expressions.lower(inner[0], scope), optional)
+        return ir.Index(
+            trailer.span, base, expressions.lower(inner[0], scope), optional
+        )
     if trailer.kind == "slice":
         bounds = [part and expressions.lower(part, scope) for part in inner]
-        return ir.Slice(mark.span, base, *bounds)
+        return ir.Slice(trailer.span, base, *bounds)
     hint = "for a lookup that may find nothing, write `?.` or `?[` without a space"
     fail("S306", "a lone `?` ends a type in a schema", mark.span, hint)
 
@@ -132,7 +135,7 @@ def _call(
     elif isinstance(callee, ir.BuiltinRef) and callee.name == "validate_schema":
         special = {1: _schema, "schema": _schema}
     is_named = isinstance(callee, ir.Name | ir.BuiltinRef | ir.HostName)
-    span = callee.span if is_named else call.span
+    span = callee.span.through(call.span) if is_named else call.span
     return ir.Call(span, callee, *lower_arguments(call, scope, leading, special))
 
 
@@ -150,13 +153,14 @@ def _method_call(
     elif receiver.name == "llm":
         special = {"schema": _schema}
     args, kwargs = lower_arguments(call, scope, leading, special)
+    span = name.span.through(call.span)
     match receiver, name.text, args, kwargs:
         case ir.Const(value=str()), "join", [items], ():
             # Said outright, since `join` cannot tell the separator among two strings.
             join = ir.BuiltinRef(name.span, "join")
-            return ir.Call(name.span, join, (items, receiver), ())
+            return ir.Call(span, join, (items, receiver), ())
     optional = dot.type == "OPTIONAL_DOT"
-    return ir.MethodCall(name.span, receiver, name.text, args, kwargs, optional)
+    return ir.MethodCall(span, receiver, name.text, args, kwargs, optional)
 
 
 def lower_arguments(

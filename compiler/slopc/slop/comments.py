@@ -1,6 +1,7 @@
 """Puts comments and empty lines among the statements of the blocks they belong to."""
 
-from slopc.slop.syntax import HOLDS_STATEMENTS, Comment, Syntax, Token
+from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token
+from slopc.source.ranges import Comment
 
 _COMPOUND = frozenset("if for while def try match".split())
 

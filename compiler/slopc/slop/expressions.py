@@ -6,8 +6,8 @@ from typing import Literal, cast
 from slopc import ir
 from slopc.slop import calls, schemas
 from slopc.slop.scopes import Scope
-from slopc.slop.syntax import Syntax, Token, fail
-from slopc.source.diagnostics import warning
+from slopc.slop.syntax import Syntax, Token
+from slopc.source.diagnostics import fail, warning
 from slopc.source.size_limits import MAX_BLOCK_DEPTH
 
 _PAIR_MAKERS = ("enumerate", "zip", "items")
@@ -24,7 +24,7 @@ def _constant(node: Syntax, scope: Scope) -> ir.Expr:
 def _name(node: Syntax, scope: Scope) -> ir.Expr:
     name = node.token
     if "-" in name.text:
-        scope.notes.subtractions.add(name.span)
+        scope.notes.subtractions.add(name.start)
     elif name.text == "pause" and scope.find("pause") is None:
         hint = "write it as a statement, or as the whole right side of `=`"
         fail("S301", "`pause` cannot be part of an expression", name.span, hint)
@@ -97,14 +97,15 @@ def _subtracts(key: str, scope: Scope) -> bool:
 
 def _unary(node: Syntax, scope: Scope) -> ir.Expr:
     operator, operand = node.children
-    return ir.Unary(operator.span, operator.text, lower(operand, scope))
+    return ir.Unary(node.span, operator.text, lower(operand, scope))
 
 
 def _arithmetic(node: Syntax, scope: Scope) -> ir.Expr:
     first, *rest = node.children
     result = lower(first, scope)
     for operator, operand in zip(rest[::2], rest[1::2]):
-        result = ir.Binary(operator.span, operator.text, result, lower(operand, scope))
+        span = operator.span.through(operand.span)
+        result = ir.Binary(span, operator.text, result, lower(operand, scope))
     return result
 
 
@@ -116,7 +117,7 @@ def _comparison(node: Syntax, scope: Scope) -> ir.Expr:
         for operator, operand in zip(rest[::2], rest[1::2])
     ]
     typed = cast(list[tuple[ir.CompareOperator, ir.Expr]], links)
-    return ir.Compare(rest[0].span, left, tuple(typed))
+    return ir.Compare(rest[0].span.through(node.span), left, tuple(typed))
 
 
 def _logical(node: Syntax, scope: Scope) -> ir.Expr:
@@ -128,7 +129,8 @@ def _logical(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _conditional(node: Syntax, scope: Scope) -> ir.Expr:
     then, test, otherwise = [lower(part, scope) for part in node.parts]
-    return ir.Conditional(node.children[1].span, test, then, otherwise)
+    span = node.children[1].span.through(node.span)
+    return ir.Conditional(span, test, then, otherwise)
 
 
 def _lambda(node: Syntax, scope: Scope) -> ir.Expr:
@@ -139,7 +141,7 @@ def _lambda(node: Syntax, scope: Scope) -> ir.Expr:
         names = [listed] if isinstance(listed, Token) else listed.children
         parameters = tuple(ir.Parameter(name.span, inner.bind(name)) for name in names)
     body = node.children[-1]
-    result = ir.Return(body.span, lower(body, inner))
+    result = ir.Return(body.span, lower(body, inner), implicit=True)
     return ir.Function(node.span, None, parameters, (result,))
 
 
@@ -154,7 +156,7 @@ def lower_parameters(node: Syntax, scope: Scope) -> tuple[ir.Parameter, ...]:
             )
             fail("S204", message, name.span, "put parameters with defaults last")
         default = lower(written, scope) if written else None
-        parameters.append(ir.Parameter(name.span, scope.bind(name), default))
+        parameters.append(ir.Parameter(parameter.span, scope.bind(name), default))
     return tuple(parameters)
 
 

@@ -20,7 +20,7 @@ def hyphenated_word(
     """The whole word that starts with `first`, if it stands where such words may."""
     text = first.source.text
     found = re.compile(_WORD).match(text, first.offset)
-    if not found or first.span in first.source.subtractions:
+    if not found or first.start in first.source.subtractions:
         return None
 
     def followed_by(pattern: str) -> bool:

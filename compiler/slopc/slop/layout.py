@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple, NoReturn
 
 from slopc.slop.roles import LINE_JOINERS, Roles
 from slopc.slop.scanner import CLOSERS, OPENERS, TAB_WIDTH
-from slopc.slop.syntax import Comment, Token, fail
+from slopc.slop.syntax import Token
+from slopc.source.diagnostics import fail
+from slopc.source.ranges import Comment
 from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 _HEADERS = frozenset("IF ELIF ELSE FOR WHILE DEF TRY CATCH MATCH".split())

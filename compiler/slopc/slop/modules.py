@@ -6,10 +6,10 @@ import re
 from slopc.ir import Span
 from slopc.slop.parser import parse_file
 from slopc.slop.sections import File, Library, Reference, UseSection, read_sections
-from slopc.slop.syntax import Source, fail, quoted
+from slopc.slop.syntax import Source
 from slopc.source.context import Context
-from slopc.source.diagnostics import did_you_mean
-from slopc.source.size_limits import MAX_FILE_CHARACTERS, MAX_IMPORT_DEPTH
+from slopc.source.diagnostics import did_you_mean, fail, quoted
+from slopc.source.size_limits import MAX_IMPORT_DEPTH
 
 
 class Modules:
@@ -88,7 +88,7 @@ class Modules:
             return found
         paths = self._paths(reference.text, asking)
         for path in paths:
-            file = self._load(path, reference.span)
+            file = self._load(path)
             if file and (found := _module_of(file, reference.text)):
                 return found
         known = [each for file in self.files.values() for each in file.libraries]
@@ -112,14 +112,11 @@ class Modules:
         paths = (os.path.join(at, f"{name}.slop") for at in folders for name in names)
         return list(dict.fromkeys(map(os.path.normpath, paths)))
 
-    def _load(self, path: str, span: Span) -> File | None:
+    def _load(self, path: str) -> File | None:
         if path not in self.files:
             text = self._context.load(path)
             if text is None:
                 return None
-            if len(text) > MAX_FILE_CHARACTERS:
-                message = f"{path} has over {MAX_FILE_CHARACTERS:,} characters"
-                fail("S107", message, span)
             tree = parse_file(Source(path, text, self._subtractions))
             self.files[path] = file = read_sections(path, tree)
             _refuse_twins(file)

@@ -1,7 +1,8 @@
 """The syntax tree as plain data, for `slopc parse`."""
 
 from slopc.slop.parser import parse_file
-from slopc.slop.syntax import Comment, Source, Syntax, Token
+from slopc.slop.syntax import Source, Syntax, Token
+from slopc.source.ranges import Comment
 
 
 def parse_tree(text: str, filename: str) -> dict[str, object]:
@@ -24,5 +25,5 @@ def _describe(child: Syntax | Token | Comment | str | None) -> dict[str, object]
         kind, child = child.kind, child.token
     if child is None or not child.text:
         return None
-    _, line, column = child.span
+    line, column = child.span.line, child.span.column
     return {"type": kind, "text": child.text, "line": line, "column": column}

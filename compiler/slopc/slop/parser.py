@@ -7,9 +7,9 @@ from slopc.slop.comments import place_comments
 from slopc.slop.layout import BlockMarker
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
-from slopc.slop.syntax import Source, Syntax, Token, fail
+from slopc.slop.syntax import Source, Syntax, Token
 from slopc.slop.syntax_errors import refuse_token
-from slopc.source.diagnostics import CompileError
+from slopc.source.diagnostics import CompileError, fail
 from slopc.source.size_limits import MAX_BRACKET_DEPTH, MAX_CHAIN_LENGTH
 
 _MAX_OPEN_RULES = 5_000
@@ -29,10 +29,15 @@ class _Parser:
     def __init__(self, start: str) -> None:
         self._state = _grammar().parse_interactive("", start=start).parser_state
         self._fed: list[Token] = []
+        self._last_written: Token | None = None
 
     def feed(self, token: Token) -> None:
         self._step(token)
+        if self._fed:
+            self._mark_ends(self._state.value_stack[-2])
         self._fed.append(token)
+        if token.text:
+            self._last_written = token
         if len(self._fed) % MAX_CHAIN_LENGTH == 0:
             self._refuse_hopeless(token)
 
@@ -48,7 +53,15 @@ class _Parser:
                     _refuse_chain(value)
 
     def finish(self, end: Token) -> Syntax:
-        return self._step(Token("$END", "", end.offset, end.source))
+        tree = self._step(Token("$END", "", end.offset, end.source))
+        self._mark_ends(tree)
+        return tree
+
+    def _mark_ends(self, value: object) -> None:
+        """The rules that the newest token completed all end just before it."""
+        while isinstance(value, Syntax) and value.last is None:
+            value.last = self._last_written
+            value = next(filter(None, reversed(value.children)), None)
 
     def _step(self, token: Token) -> Syntax:
         try:

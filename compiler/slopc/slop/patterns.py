@@ -5,8 +5,8 @@ from slop_runtime.values.printing import text
 from slopc import ir
 from slopc.slop.scopes import Scope, assigns
 from slopc.slop.strings import plain_text
-from slopc.slop.syntax import Syntax, fail
-from slopc.source.diagnostics import warning
+from slopc.slop.syntax import Syntax
+from slopc.source.diagnostics import fail, warning
 
 
 def lower_arm_pattern(

@@ -9,8 +9,9 @@ from slopc.slop.scopes import Namespace, Notes, Scope
 from slopc.slop.sections import Library
 from slopc.slop.shapes import NotFixed, ShapeReader, fix_schemas
 from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
-from slopc.slop.syntax import Source, Syntax, fail
+from slopc.slop.syntax import Source, Syntax
 from slopc.source.context import Context
+from slopc.source.diagnostics import fail
 
 
 def lower(text: str, filename: str, context: Context) -> ir.Module:
@@ -48,7 +49,9 @@ class _Program:
         for library, block in blocks.items():
             body += [*block, *self._as_variable(library), ir.Blank(library.span)]
         parameters = (ir.Parameter(start, self._input),)
-        function = ir.Function(start, "main", parameters, tidy([*body, *script]))
+        last = file.tree.last
+        whole = start.through(last.span) if last else start
+        function = ir.Function(whole, "main", parameters, tidy([*body, *script]))
         return ir.Module(
             file.name,
             (ir.Entry(fix_schemas(function, self._notes.schema_arguments)),),

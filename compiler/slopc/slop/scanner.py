@@ -2,11 +2,12 @@
 
 import math
 import re
-import unicodedata
 from typing import NoReturn
 
 from slopc.slop.hyphens import hyphenated_word
-from slopc.slop.syntax import Comment, Source, Token, fail, quoted
+from slopc.slop.syntax import Source, Token
+from slopc.source.diagnostics import code_point, fail, quoted
+from slopc.source.ranges import Comment
 from slopc.source.size_limits import MAX_BLOCK_DEPTH, MAX_BRACKET_DEPTH
 
 TAB_WIDTH = 4
@@ -133,7 +134,7 @@ def scan(source: Source) -> tuple[list[Token], list[Comment]]:
 
 
 def _comment(piece: str, start: int, source: Source, trailing: bool) -> Comment:
-    span = source.span(start)
+    span = source.span(start, start + len(piece))
     if piece[0] == "#":
         return Comment(piece[1:].rstrip(), start, span, trailing)
     if trailing:
@@ -228,8 +229,7 @@ def _refuse_character(source: Source, offset: int) -> NoReturn:
                 f"add the closing {character}, or use triple quotes for several lines"
             )
         fail("S102", "this string is never closed", span, hint)
-    name = unicodedata.name(character, "control character").lower()
-    described = f"U+{ord(character):04X} ({name})"
+    described = code_point(character)
     if not character.isprintable():
         advice = "replace it with a plain space" if character.isspace() else "delete it"
         fail("S101", f"unexpected invisible character {described}", span, advice)

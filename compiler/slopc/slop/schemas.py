@@ -5,7 +5,8 @@ import re
 from slopc import ir
 from slopc.slop import calls, expressions
 from slopc.slop.scopes import Scope
-from slopc.slop.syntax import Syntax, fail
+from slopc.slop.syntax import Syntax
+from slopc.source.diagnostics import fail
 
 TYPE_WORDS = {
     "string": "string",
@@ -96,7 +97,7 @@ def _without_mark(node: Syntax) -> Syntax:
     rest = node.parts
     while rest[-1].kind == "optional":
         rest.pop()
-    return rest[0] if len(rest) == 1 else Syntax("postfix", list(rest))
+    return rest[0] if len(rest) == 1 else Syntax("postfix", list(rest), rest[-1].last)
 
 
 def _is_type_call(word: str, call: Syntax) -> bool:

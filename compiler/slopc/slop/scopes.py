@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 import slop_runtime.builtins  # noqa: F401  (fills the table)
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS
 from slopc import ir
-from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token, fail
-from slopc.source.diagnostics import Diagnostic, did_you_mean
+from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token
+from slopc.source.diagnostics import Diagnostic, did_you_mean, fail
 
 
 class Notes:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from slopc.ir import Span
 from slopc.slop.strings import plain_text
-from slopc.slop.syntax import Comment, Syntax, Token, fail, quoted
-from slopc.source.diagnostics import did_you_mean
+from slopc.slop.syntax import Syntax, Token
+from slopc.source.diagnostics import did_you_mean, fail, quoted
+from slopc.source.ranges import Comment
 
 _SECTIONS = ("SOURCE", "USE", "MAIN", "INPUT", "OUTPUT")
 _REFERENCE = r"[\w./@+-]+"
@@ -191,7 +192,8 @@ def _use(argument: str, marker: Token) -> UseSection:
     if not found or not all(remaps):
         form = "`===USE: team/name===` or `===USE: team/name with {alias: other}===`"
         fail("S106", f"this marker is written {form}", marker.span)
-    span = marker.source.span(marker.offset + marker.text.rindex(argument))
+    start = marker.offset + marker.text.rindex(argument)
+    span = marker.source.span(start, start + len(argument))
     wiring = {remap[1]: Reference(remap[2], span) for remap in remaps if remap}
     return UseSection(Reference(found[1], span), found[2], wiring)
 

@@ -9,8 +9,8 @@ from slopc import ir
 from slopc.slop import schemas
 from slopc.slop.parser import parse_type
 from slopc.slop.scopes import Notes, Scope
-from slopc.slop.syntax import Source, fail
-from slopc.source.diagnostics import CompileError
+from slopc.slop.syntax import Source
+from slopc.source.diagnostics import CompileError, fail
 from slopc.source.size_limits import MAX_BRACKET_DEPTH
 
 _MAX_PARTS = 5_000

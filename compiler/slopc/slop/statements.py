@@ -8,8 +8,9 @@ from slopc.slop import calls, expressions
 from slopc.slop.patterns import lower_arm_pattern
 from slopc.slop.roles import RATE_UNITS
 from slopc.slop.scopes import Namespace, Scope, assigned_targets, caught_names
-from slopc.slop.syntax import Comment, Syntax, fail
-from slopc.source.diagnostics import did_you_mean
+from slopc.slop.syntax import Syntax
+from slopc.source.diagnostics import did_you_mean, fail
+from slopc.source.ranges import Comment
 
 _MODIFIERS = ("limit", "rate", "timeout", "parallel")
 _JUMPS = ("return", "stop", "break", "continue")
@@ -24,7 +25,7 @@ class Result(NamedTuple):
 
     def give(self, value: ir.Expr, span: ir.Span) -> ir.Stmt:
         if self.var is None:
-            return ir.Return(span, value)
+            return ir.Return(span, value, implicit=True)
         return ir.Assign(span, value, (ir.Name(span, self.var),))
 
     def give_none(self, span: ir.Span) -> ir.Block:
@@ -134,7 +135,8 @@ def _target(node: Syntax, scope: Scope) -> ir.Target:
 def _update(node: Syntax, place: Place) -> ir.Block:
     left, operator, right = node.children
     target, value = _target(left, place.scope), expressions.lower(right, place.scope)
-    return (ir.Update(operator.span, target, operator.text[:-1], value),)
+    span = operator.span.through(node.span)
+    return (ir.Update(span, target, operator.text[:-1], value),)
 
 
 def _header_field(node: Syntax, place: Place) -> ir.Block:
@@ -241,8 +243,9 @@ def _def(node: Syntax, place: Place) -> ir.Block:
     parameters = expressions.lower_parameters(written_parameters, scope)
     scope.declare_assigned(block)
     body = lower_block(block, Place(scope, result=Result()))
-    function = ir.Function(name.span, name.text, parameters, body)
-    return (ir.Def(name.span, place.scope.variable(name), function),)
+    span = name.span.through(node.span)
+    function = ir.Function(span, name.text, parameters, body)
+    return (ir.Def(span, place.scope.variable(name), function),)
 
 
 def _try(node: Syntax, place: Place) -> ir.Block:

@@ -4,7 +4,8 @@ import os.path
 import re
 from collections.abc import Callable
 
-from slopc.slop.syntax import Excerpt, Source, Syntax, Token, fail
+from slopc.slop.syntax import Excerpt, Source, Syntax, Token
+from slopc.source.diagnostics import fail
 
 MAX_HOLE_LENGTH = 10_000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"} | {mark: mark for mark in "\\\"'{}"}

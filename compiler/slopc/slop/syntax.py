@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
-from slopc.ir import Scalar, Span
-from slopc.source.diagnostics import CompileError, error
+from slopc.ir import Scalar
+from slopc.source.ranges import SourceText, Span
 
 HOLDS_STATEMENTS = frozenset(
     "body block if branch otherwise for while def try handler match arm "
@@ -17,29 +15,12 @@ HOLDS_STATEMENTS = frozenset(
 """The rules that a statement can be found below. The last three may hold a `match`."""
 
 
-def fail(code: str, message: str, span: Span, hint: str | None = None) -> NoReturn:
-    raise CompileError([error(code, message, span, hint)])
-
-
-def quoted(text: str) -> str:
-    """Some of the author's text, fit for a message."""
-    line = text.partition("\n")[0]
-    return f"`{line}`" if len(text) <= 40 and line == text else f"`{line[:37]}...`"
-
-
-class Source:
+class Source(SourceText):
     """A file. `subtractions` are the places where `a-b` is known not to be one word."""
 
     def __init__(self, file: str, text: str, subtractions: frozenset[Span]) -> None:
-        self.file = file
-        self.text = text
+        super().__init__(file, text)
         self.subtractions = subtractions
-        lengths = (len(line) + 1 for line in text.split("\n"))
-        self._line_starts = [0, *accumulate(lengths)]
-
-    def span(self, offset: int) -> Span:
-        line = bisect_right(self._line_starts, offset)
-        return Span(self.file, line, offset - self._line_starts[line - 1] + 1)
 
 
 class Excerpt(Source):
@@ -50,8 +31,9 @@ class Excerpt(Source):
         self._parent = parent
         self._offsets = offsets
 
-    def span(self, offset: int) -> Span:
-        return self._parent.span(self._offsets[min(offset, len(self._offsets) - 1)])
+    def span(self, start: int, end: int = 0) -> Span:
+        first = self._offsets[min(start, len(self._offsets) - 1)]
+        return self._parent.span(first, self._offsets[end - 1] + 1 if end else 0)
 
 
 class Token:
@@ -73,6 +55,11 @@ class Token:
 
     @property
     def span(self) -> Span:
+        return self.source.span(self.offset, self.end)
+
+    @property
+    def start(self) -> Span:
+        """Its first character, which stays the same however the word is read."""
         return self.source.span(self.offset)
 
     @property
@@ -80,23 +67,18 @@ class Token:
         return self.offset + len(self.text)
 
 
-class Comment(NamedTuple):
-    """A comment or, without text, a run of empty lines. It belongs before `anchor`."""
-
-    text: str | None
-    anchor: int
-    span: Span
-    trailing: bool = False
-
-
 class Syntax:
     """A rule of the grammar. Its children are rules, tokens, or None for a part left out."""
 
-    __slots__ = ("kind", "children")
+    __slots__ = ("kind", "children", "last")
 
-    def __init__(self, kind: str, children: list[Any]) -> None:
+    def __init__(
+        self, kind: str, children: list[Any], last: Token | None = None
+    ) -> None:
         self.kind = str(kind)
         self.children = children
+        self.last = last
+        """Its last token, set by the parser: closing brackets are not among the children."""
 
     @property
     def token(self) -> Token:
@@ -109,7 +91,8 @@ class Syntax:
 
     @property
     def span(self) -> Span:
-        return self.token.span
+        first = self.token
+        return first.source.span(first.offset, (self.last or first).end)
 
     @property
     def parts(self) -> list[Syntax]:

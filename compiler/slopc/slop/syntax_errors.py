@@ -4,7 +4,8 @@ from typing import NoReturn
 
 from slopc.slop.roles import VALUE_ENDS, VALUE_STARTS
 from slopc.slop.scanner import KEYWORDS
-from slopc.slop.syntax import Token, fail, quoted
+from slopc.slop.syntax import Token
+from slopc.source.diagnostics import fail, quoted
 
 _UNWRITTEN = {
     "_NEWLINE": "the end of the line",

@@ -1,12 +1,13 @@
 """What the compiler has to say about a program, and where."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NoReturn
 
 from slop_runtime.base.excerpts import clip, render_problem, source_lines
-from slopc.ir.spans import Span
+from slopc.source.ranges import Span
 
 Severity = Literal["error", "warning"]
 
@@ -27,6 +28,14 @@ class Diagnostic:
     @property
     def column(self) -> int:
         return self.span.column
+
+    @property
+    def end_line(self) -> int:
+        return self.span.end_line
+
+    @property
+    def end_column(self) -> int:
+        return self.span.end_column
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -73,6 +82,21 @@ def error(code: str, message: str, span: Span, hint: str | None = None) -> Diagn
 
 def warning(code: str, message: str, span: Span, hint: str | None = None) -> Diagnostic:
     return Diagnostic("warning", code, message, span, hint)
+
+
+def fail(code: str, message: str, span: Span, hint: str | None = None) -> NoReturn:
+    raise CompileError([error(code, message, span, hint)])
+
+
+def quoted(text: str) -> str:
+    """Some of the author's text, fit for a message."""
+    line = text.partition("\n")[0]
+    return f"`{line}`" if len(text) <= 40 and line == text else f"`{line[:37]}...`"
+
+
+def code_point(character: str) -> str:
+    name = unicodedata.name(character, "control character").lower()
+    return f"U+{ord(character):04X} ({name})"
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

@@ -3,8 +3,8 @@
 import os
 
 from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
-from slopc.ir.spans import Span
 from slopc.source.diagnostics import CompileError, Diagnostic, error
+from slopc.source.ranges import Span
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
 _MAX_BYTES = 4 * (MAX_FILE_CHARACTERS + 1)

@@ -96,17 +96,13 @@ class _Script:
                 or _step(node, self._analysis) is not None
                 or not self._busy.isdisjoint(self._callees(node))
                 or any(map(self._is_drawn, ir.children(node)))
-                or (isinstance(node, ir.Return) and self._is_written(node))
+                or (isinstance(node, ir.Return) and not node.implicit)
             )
         return self._matters[node]
 
-    def _is_written(self, node: ir.Return) -> bool:
-        """Lowering also makes a `Return` of a function's last expression."""
-        return self._text(node, from_start=False).startswith("return")
-
     def _text(self, node: ir.Node, from_start: bool = True) -> str:
         """The author's own words, from the line on which a construct starts."""
-        file, line, column = node.span
+        file, line, column, *_ = node.span
         lines = self._lines.get(file, [])
         text = lines[line - 1] if 0 < line <= len(lines) else ""
         text = text if from_start else text[column - 1 :]

@@ -27,7 +27,7 @@ def _shown(amount: Amount) -> str:
 
 
 def _place(cause: Cause) -> str:
-    return ":".join(map(str, cause.span))
+    return ":".join(map(str, cause.span[:3]))
 
 
 def _label(measure: Measure) -> str:
@@ -105,7 +105,9 @@ class PlanReport:
             "output_tokens": self.output_tokens,
             "unbounded": [
                 {
-                    **cause.span._asdict(),
+                    "file": cause.span.file,
+                    "line": cause.span.line,
+                    "column": cause.span.column,
                     "message": cause.message,
                     "hint": cause.hint,
                     "affects": [measure.name for measure in measures],

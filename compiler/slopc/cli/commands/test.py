@@ -17,8 +17,8 @@ from slop_runtime.spec.options import RunOptions
 from slopc.cli import sources
 from slopc.cli.programs import compiled
 from slopc.facts.analysis import Analysis
-from slopc.ir.spans import Span
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, with_sources
+from slopc.source.ranges import Span
 
 _AGENT = re.compile(r"\bagent\s+(\w+)\s*(?:--.*\s*)*\{")
 
