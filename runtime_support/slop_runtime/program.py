@@ -146,7 +146,7 @@ class Program(Generic[Input, Output]):
             if options.get("journal"):
                 from slop_runtime.layers.journal.recording import start_recording
 
-                start_recording(self, run, given)
+                start_recording(run, given, self.namespace.get("__file__"))
         except RunError as error:
             run.host.close_now()
             run.result.status = "failed"

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 from slop_runtime.base.excerpts import render_problem
+from slop_runtime.base.result import Result
 
-if TYPE_CHECKING:
-    from slop_runtime.base.result import Result
+_UNITS = {
+    "iterations": "{:,} iterations",
+    "llm_calls": "{:,} model calls",
+    "service_calls": "{:,} service calls",
+    "tokens": "{:,} tokens",
+    "cost": "${:g} of model cost",
+    "seconds": "{:g} seconds",
+    "depth": "{:,} nested calls (recursion depth)",
+    "value_size": "{:,} characters or elements in one value",
+}
 
 
 class RunError(Exception):
@@ -19,7 +29,6 @@ class RunError(Exception):
     column: int | None = None
     source: str | None = None
     caret: int | None = None
-    result: Result
     aliases: tuple[str, ...] = ()
     """More names that a `catch` may use: those of a cause that was only recorded."""
     request_ids: tuple[str, ...] = ()
@@ -33,6 +42,11 @@ class RunError(Exception):
         self.data = data
         if code is not None:
             self.code = code
+
+    @cached_property
+    def result(self) -> Result:
+        """Empty, unless the error ends a run that has begun."""
+        return Result("failed")
 
     def as_json(self) -> dict[str, Any]:
         names = ("code", "message", "file", "line", "column", "source")
@@ -101,6 +115,17 @@ class LimitExceeded(RunError):
     def __init__(self, message: str = "", *, limit: str = "") -> None:
         super().__init__(message)
         self.limit = limit
+
+
+def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
+    flag, amount = name.replace("_", "-"), _UNITS[name].format(ceiling)
+    if ceiling == 1:
+        amount = f"{amount} ".replace("s ", " ").rstrip()
+    return LimitExceeded(
+        f"the run reached its limit of {amount};"
+        f" raise it with --max-{flag} or Limits({name}=...)",
+        limit=name,
+    )
 
 
 class JournalError(RunError):

@@ -3,19 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 
-from slop_runtime.base.errors import LimitExceeded
-
-_UNITS = {
-    "iterations": "{:,} iterations",
-    "llm_calls": "{:,} model calls",
-    "service_calls": "{:,} service calls",
-    "tokens": "{:,} tokens",
-    "cost": "${:g} of model cost",
-    "seconds": "{:g} seconds",
-    "depth": "{:,} nested calls (recursion depth)",
-    "value_size": "{:,} characters or elements in one value",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
@@ -43,17 +30,6 @@ class Limits:
                     f"the {limit.name} limit must be {wanted}, at least 0, or None;"
                     f" got {value!r}"
                 )
-
-
-def limit_exceeded(name: str, ceiling: float) -> LimitExceeded:
-    flag, amount = name.replace("_", "-"), _UNITS[name].format(ceiling)
-    if ceiling == 1:
-        amount = f"{amount} ".replace("s ", " ").rstrip()
-    return LimitExceeded(
-        f"the run reached its limit of {amount};"
-        f" raise it with --max-{flag} or Limits({name}=...)",
-        limit=name,
-    )
 
 
 @dataclass

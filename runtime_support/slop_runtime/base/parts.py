@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
     from slop_runtime.program import Program as Program
+    from slop_runtime.temporal.commands import run_remote as run_remote
 
 HOMES = {
     "Run": "core.run",
@@ -28,6 +29,7 @@ HOMES = {
     "McpServers": "layers.mcp.client",
     "Program": "program",
     "run_as_script": "cli",
+    "run_remote": "temporal.commands",
 }
 """The module that holds each part. A part with its module's name is that module."""
 

@@ -18,6 +18,7 @@ Kind = Literal[
     "llm", "service", "function", "tool", "deliver", "undo", "sleep", "timer", "pause"
 ]
 """A `timer` is a sleep that only watches a deadline, and that no host has to answer."""
+WAITS = ("sleep", "timer")
 SERVICE_KINDS = frozenset({"service", "function", "tool", "deliver"})
 """The requests that count as service calls. No limit may refuse an `undo`."""
 

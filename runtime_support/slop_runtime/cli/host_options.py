@@ -9,21 +9,12 @@ from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.host_files import functions_in, mapping_in, services_in
 from slop_runtime.cli.inputs import named_values
 from slop_runtime.cli.model_choice import choose_model, load_env_file
-from slop_runtime.spec.options import RunOptions, check_options
+from slop_runtime.spec.options import RunOptions, Trait, check_options, options_with
 
 _FILE_FLAGS = ("services", "tools", "deliverers", "mcp_config")
 _MODEL_FLAGS = ("llm", "model", "base_url")
 HOST_FLAGS = (*_FILE_FLAGS, *_MODEL_FLAGS, "api_key", "globals", "trace", "otel")
-_FILE_OPTIONS = (
-    "globals",
-    "guards",
-    "middleware",
-    "models",
-    "prices",
-    "repairs",
-    "store",
-)
-"""What a services file's `run_options` may hold: the options that no flag can spell."""
+_FILE_OPTIONS = options_with(Trait.IN_FILE)
 _WITHHELD = "withheld"
 
 

@@ -12,21 +12,11 @@ from slop_runtime.drivers.ending import locate
 from slop_runtime.drivers.fast_forward import CHANGED
 from slop_runtime.drivers.replay import Replay
 from slop_runtime.layers.journal.encoding import decode
-from slop_runtime.layers.journal.history import History
-from slop_runtime.layers.journal.journal_file import JournalFile
-from slop_runtime.layers.journal.setup import limits_of
+from slop_runtime.layers.journal.history import History, read_history
 from slop_runtime.program import Program
 from slop_runtime.spec.options import FilePath, RunOptions
 
 Load = Callable[[str], Program[Any]]
-
-
-def read_history(journal: FilePath) -> History:
-    try:
-        return History(JournalFile(journal).open(alone=False))
-    except JournalError as problem:
-        problem.result = Result(status="failed")
-        raise
 
 
 def launch_of(journal: FilePath) -> dict[str, Any]:
@@ -46,7 +36,7 @@ def resume(
     """`source` names the program if it is no longer where the journal says."""
     history = read_history(journal)
     if limit_changes:
-        limits = replace(limits_of(history.setup), **limit_changes)
+        limits = replace(history.limits, **limit_changes)
         options = {**options, "limits": limits}
     program = load(source or _program_path(history))
     return program.resume(journal, answer=answer, **options)
@@ -70,10 +60,8 @@ def replay(
 def _program_path(history: History) -> str:
     path = decode(history.start["launch"])["program"]
     if not isinstance(path, str):
-        error = JournalError(
+        raise JournalError(
             f"the journal does not say where {history.start['source'] or 'its program'}"
             " is: name the file as well"
         )
-        error.result = Result(status="failed")
-        raise error
     return path

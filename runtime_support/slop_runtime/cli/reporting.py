@@ -95,7 +95,7 @@ class Reporter:
         return result
 
     def failed(self, error: RunError, **more: Any) -> int:
-        so_far = getattr(error, "result", None) or Result(status="failed")
+        so_far = error.result
         self._catch_up(so_far)
         report_failure(error, self._args, **self._json(so_far), **more)
         return FAILURE

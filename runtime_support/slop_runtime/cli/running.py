@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Result
@@ -61,11 +62,11 @@ def run_program(
             return program.run(given, **options)
 
     def on_temporal(reporting: RunOptions) -> Result:
-        from slop_runtime.temporal.commands import run_remote
-
         refuse_host_flags(args, "dry", "journal")
         options = run_options(args) | reporting
-        return run_remote(program_name(path), read_input(args), args.temporal, options)
+        return parts.run_remote(
+            program_name(path), read_input(args), args.temporal, options
+        )
 
     reporter = Reporter(args, has_agents=bool(program.flows))
     return reporter.report(on_temporal if args.temporal else here, explain)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Awaitable, Callable, Generator
 from functools import cached_property, partial
@@ -10,9 +11,16 @@ from types import coroutine
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base import parts
-from slop_runtime.base.errors import ModelError, RunError, ScriptError, ServiceError
+from slop_runtime.base.errors import (
+    InputError,
+    ModelError,
+    RunError,
+    ScriptError,
+    ServiceError,
+)
 from slop_runtime.base.requests import (
     CURRENT_REQUEST,
+    WAITS,
     CallNext,
     Middleware,
     Request,
@@ -26,11 +34,6 @@ if TYPE_CHECKING:
 
 BEGUN: Any = object()
 _NEVER_AWAITED = (dict, list, str)
-_OPTION_FOR_KIND = {
-    "function": "globals",
-    "tool": "tools",
-    "deliver": "deliverers",
-}
 
 
 @coroutine
@@ -47,6 +50,14 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
     error = kind(f"{request.target.name} failed: {why}")
     error.__cause__ = failure
     return error
+
+
+def from_host(value: Any, complaint: str, max_size: int = sys.maxsize) -> Any:
+    """A plain copy of something that the host supplied, or else an InputError."""
+    try:
+        return to_plain(value, max_size)
+    except ScriptError as problem:
+        raise InputError(f"{complaint}: {problem.message}") from None
 
 
 class Host:
@@ -76,11 +87,15 @@ class Host:
         self.mcp = servers
         self.service_names.update(servers.names)
 
-    def wrap(self, layer: Middleware) -> None:
+    def wrap(self, layer: Middleware, sees_timers: bool = False) -> None:
         """Put a layer around those that are already there."""
         inner = self.handle
-        self.handle = lambda request: layer(request, inner)
-        self.watched = True
+
+        def handle(request: Request) -> Awaitable[Any]:
+            hidden = request.kind == "timer" and not sees_timers
+            return inner(request) if hidden else layer(request, inner)
+
+        self.handle, self.watched = handle, True
 
     @cached_property
     def models(self) -> parts.ModelHandler:
@@ -189,7 +204,7 @@ class Host:
             return await request
         if kind == "llm":
             return await self.models.answer(request)
-        if kind == "sleep" or kind == "timer":
+        if kind in WAITS:
             return await self.sleep(request.args[0])
         if kind == "pause":
             raise Unanswered
@@ -204,12 +219,8 @@ class Host:
         return None if kind in ("deliver", "undo") else self.received(request, answer)
 
     def _handler_for(self, request: Request) -> Callable[..., Any]:
-        if request.kind == "undo":
-            return lookup.undo_handler(self._run.options, request.name)
         if request.kind != "service":
-            option = _OPTION_FOR_KIND[request.kind]
-            functions: Any = self._run.options.get(option)
-            return lookup.named_function(functions, request.kind, request.name)
+            return lookup.handler(self._run.options, request)
         service, _, method = request.name.partition(".")
         if service in self._services:
             return lookup.service_method(self._services, request.name)

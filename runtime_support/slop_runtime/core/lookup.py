@@ -1,19 +1,17 @@
 """Finds the host's function for a request. Only public methods are reachable."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slop_runtime.base.errors import ServiceError
-
-if TYPE_CHECKING:
-    from slop_runtime.spec.options import RunOptions
+from slop_runtime.base.requests import Request
+from slop_runtime.spec.options import RunOptions
 
 Handler = Callable[..., Any]
 UNDO_PREFIX = "undo:"
+_OPTION_FOR_KIND = {"function": "globals", "tool": "tools", "deliver": "deliverers"}
 _HOW_TO_SUPPLY = {"service": "; supply it with --services, --mcp-config or services="}
 
 
@@ -70,8 +68,15 @@ def find_undo(options: RunOptions, name: str) -> Handler | None:
     return _method(owner, f"undo_{method}") if method else None
 
 
-def undo_handler(options: RunOptions, request_name: str) -> Handler:
-    name = request_name.removeprefix(UNDO_PREFIX)
+def handler(options: RunOptions, request: Request) -> Handler:
+    """The function among the options that answers a request."""
+    kind, name = request.kind, request.name
+    if kind == "service":
+        return service_method(options.get("services") or {}, name)
+    if kind != "undo":
+        functions: Any = options.get(_OPTION_FOR_KIND[kind])
+        return named_function(functions, kind, name)
+    name = name.removeprefix(UNDO_PREFIX)
     if found := find_undo(options, name):
         return found
     raise unknown("undo handler for", name, options.get("undo") or ())

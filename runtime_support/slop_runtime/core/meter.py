@@ -10,8 +10,8 @@ from itertools import chain, compress, repeat
 from operator import length_hint
 from typing import Any, NoReturn
 
-from slop_runtime.base.errors import LimitExceeded
-from slop_runtime.base.limits import Limits, Usage, limit_exceeded
+from slop_runtime.base.errors import LimitExceeded, limit_exceeded
+from slop_runtime.base.limits import Limits, Usage
 from slop_runtime.base.requests import SERVICE_KINDS, Request
 from slop_runtime.spec.options import CancelFlag
 

@@ -7,14 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.context import active_run
-from slop_runtime.base.errors import InputError, ScriptError
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.base.requests import Kind, Request
-from slop_runtime.core.host import BEGUN
+from slop_runtime.core.host import BEGUN, from_host
 from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
 from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.kinds import Service as ServiceValue
-from slop_runtime.values.plain import export, to_plain
+from slop_runtime.values.plain import export
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
@@ -101,14 +101,10 @@ class Globals(dict[str, Any]):
     def __init__(self, run: Run) -> None:
         self._services = run.host.service_names
         for name, value in (run.options.get("globals") or {}).items():
-            try:
-                self[name] = (
-                    _host_function(name)
-                    if callable(value)
-                    else to_plain(value, run.max_size)
-                )
-            except ScriptError as problem:
-                raise InputError(f"global `{name}`: {problem.message}") from None
+            if callable(value):
+                self[name] = _host_function(name)
+            else:
+                self[name] = from_host(value, f"global `{name}`", run.max_size)
 
     def __missing__(self, name: str) -> Service:
         if name in self._services or name in OWN_SERVICES:

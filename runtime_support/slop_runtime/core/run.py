@@ -7,7 +7,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from slop_runtime.base import parts
 from slop_runtime.base.context import active_run
@@ -44,15 +44,18 @@ class Stop(BaseException):
         self.rollback = rollback
 
 
-class Recorder(Protocol):
-    """A journal, as the run sees it."""
+class Recorder:
+    """A journal, as the run sees it. This one keeps nothing."""
 
-    def observe(self, name: str, read: Callable[[], T]) -> T: ...
+    def observe(self, name: str, read: Callable[[], Any]) -> Any:
+        return read()
 
-    def checkpoint(self, name: str, value: Any) -> None: ...
+    def checkpoint(self, name: str, value: Any) -> None:
+        """Mark a place in the journal."""
 
     def is_new_log(self) -> bool:
         """Count a line that the program logs. False if it was shown before a resume."""
+        return True
 
 
 class Run:
@@ -202,7 +205,8 @@ class Run:
 
         It must give a plain value.
         """
-        return read() if self.recorder is None else self.recorder.observe(name, read)
+        seen: T = self.recorder.observe(name, read) if self.recorder else read()
+        return seen
 
     # For the rest of the runtime
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.drivers.flight import Completion, Flight
+from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, launch_thread, start_elsewhere
 
 LINGER_SECONDS = 0.2
@@ -51,12 +51,10 @@ class Background:
 
     def start(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
-    ) -> None:
+    ) -> Canceller:
         on_loop = self._loop.call_soon_threadsafe
-        self.flight.cancellers[request.id] = partial(
-            on_loop, self._tasks.cancel, request
-        )
         on_loop(self._tasks.start, request, begun)
+        return partial(on_loop, self._tasks.cancel, request)
 
     def land_one(self) -> None:
         """Wait until a request is answered, and hand the answer to the program."""

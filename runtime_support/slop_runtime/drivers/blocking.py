@@ -7,24 +7,14 @@ from typing import TYPE_CHECKING
 from slop_runtime.base.requests import Request, Unanswered
 from slop_runtime.base.result import Result
 from slop_runtime.core.run import Run
-from slop_runtime.drivers.ending import conclude
+from slop_runtime.drivers.ending import cause_of_stop, conclude
 
 if TYPE_CHECKING:
     from slop_runtime.drivers.background import Background
 
 
 def drive(run: Run) -> Result:
-    driver = _Driver(run)
-    try:
-        try:
-            driver.drive()
-        finally:
-            driver.close()
-    except BaseException as cause:
-        stopped_by = cause
-    else:
-        return conclude(run)
-    return conclude(run, stopped_by)
+    return conclude(run, cause_of_stop(_Driver(run).drive))
 
 
 class _Driver:
@@ -39,6 +29,14 @@ class _Driver:
         run.host.direct = unseen and not self._interruptible
 
     def drive(self) -> None:
+        try:
+            self._until_settled()
+        finally:
+            if self._background is not None:
+                self._background.close()
+            self._run.host.close_now()
+
+    def _until_settled(self) -> None:
         scheduler = self._run.scheduler
         scheduler.advance()
         if not self._interruptible:
@@ -46,9 +44,7 @@ class _Driver:
         while not scheduler.root.done and (scheduler.unsent or self._background):
             self._run.meter.check()
             background = self._loop()
-            for request in background.flight.to_start():
-                background.start(request)
-            if not background.flight.cancellers:
+            if not background.flight.launch(background.start):
                 return
             background.land_one()
             scheduler.advance()
@@ -74,7 +70,8 @@ class _Driver:
             return
         finally:
             host.inline = False
-        self._loop().start(request, performing)
+        background = self._loop()
+        background.flight.cancellers[request.id] = background.start(request, performing)
 
     def _loop(self) -> Background:
         if self._background is None:
@@ -82,8 +79,3 @@ class _Driver:
 
             self._background = Background(self._run, self._interruptible)
         return self._background
-
-    def close(self) -> None:
-        if self._background is not None:
-            self._background.close()
-        self._run.host.close_now()

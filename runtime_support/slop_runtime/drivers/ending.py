@@ -1,5 +1,7 @@
 """Turns the end of a program into a `Result` or a located `RunError`."""
 
+from collections.abc import Callable
+
 from slop_runtime.base.errors import Exited, Interrupted, JournalError, RunError
 from slop_runtime.base.positions import Position
 from slop_runtime.base.result import Result
@@ -15,6 +17,14 @@ def locate(error: RunError, run: Run, position: Position | None) -> RunError:
     error.file = error.file or run.source_map.file
     error.result = run.result
     return error
+
+
+def cause_of_stop(drive: Callable[[], BaseException | None]) -> BaseException | None:
+    """What made a driver give up, for `conclude`: whatever it raises or returns."""
+    try:
+        return drive()
+    except BaseException as cause:
+        return cause
 
 
 def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
@@ -53,10 +63,8 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
         interrupted = Interrupted()
         interrupted.result = result
         raise interrupted from None
-    if isinstance(failure, Exited):
-        result.status = (
-            "failed"  # Its journal says cancelled: no answer marks the exit.
-        )
+    if isinstance(failure, Exited):  # Its journal says cancelled: no answer marks it.
+        result.status = "failed"
     if failure is not None and not isinstance(failure, Cancelled):
         raise failure
     return result

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from slop_runtime.base.errors import JournalError, RunError
-from slop_runtime.base.requests import Request
+from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import locate
 from slop_runtime.layers.journal.encoding import (
@@ -16,7 +16,7 @@ from slop_runtime.layers.journal.encoding import (
     encode_request,
     same,
 )
-from slop_runtime.layers.journal.history import WAITS, History
+from slop_runtime.layers.journal.history import History
 
 CHANGED = "E551"
 _SHOWN = 80

@@ -1,6 +1,6 @@
 """The requests in flight, for both drivers that overlap them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from slop_runtime.base.requests import Request, Unanswered
@@ -12,6 +12,7 @@ POLL_SECONDS = 0.02
 LONGEST_WAIT = 3600
 
 Completion = tuple[Request, Any, BaseException | None]
+Canceller = Callable[[], object]
 
 
 class Flight:
@@ -19,11 +20,14 @@ class Flight:
         self._run = run
         self._cap = run.options.get("concurrency") or DEFAULT_CONCURRENCY
         self._timers: set[str] = set()
-        self.cancellers: dict[str, Callable[[], object]] = {}
-        """By request id. The driver adds one for each request that it starts."""
+        self.cancellers: dict[str, Canceller] = {}
+        """By request id. There is one for each request in flight."""
 
-    def to_start(self) -> Iterator[Request]:
-        """Drop what the program abandoned, then give what the cap has room for."""
+    def launch(self, start: Callable[[Request], Canceller | None]) -> bool:
+        """Drop what the program abandoned, and start what the cap has room for.
+
+        `start` gives None for a request that it leaves waiting. False if none is in flight.
+        """
         scheduler = self._run.scheduler
         while scheduler.abandoned:
             if cancel := self._remove(scheduler.abandoned.pop()):
@@ -33,12 +37,13 @@ class Flight:
             if unsent[0].kind == "timer":
                 self._timers.add(unsent[0].id)
             elif len(self.cancellers) - len(self._timers) >= self._cap:
-                return
+                break
             request = unsent.popleft()
-            if request.id in scheduler.waiting:
-                yield request
-            else:
+            if request.id not in scheduler.waiting:
                 self._remove(request)
+            elif cancel := start(request):
+                self.cancellers[request.id] = cancel
+        return bool(self.cancellers)
 
     def land(self, completion: Completion) -> None:
         request, value, error = completion
@@ -60,6 +65,6 @@ class Flight:
         lone = len(self._run.scheduler.waiting) == 1
         return lone or (self._cap == 1 and not self._timers)
 
-    def _remove(self, request: Request) -> Callable[[], object] | None:
+    def _remove(self, request: Request) -> Canceller | None:
         self._timers.discard(request.id)
         return self.cancellers.pop(request.id, None)

@@ -6,8 +6,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from slop_runtime.base import parts
 from slop_runtime.base.result import Result
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Run
@@ -16,15 +17,15 @@ from slop_runtime.drivers.flight import Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, in_thread, outlast_cancel
 from slop_runtime.spec.options import RunOptions
 
-if TYPE_CHECKING:
-    from slop_runtime.program import Program
-
 T = TypeVar("T")
 Gate = Callable[[], Awaitable[None]]
 
 
 async def run(
-    program: Program[Any], input: Any, options: RunOptions, gate: Gate | None = None
+    program: parts.Program[Any],
+    input: Any,
+    options: RunOptions,
+    gate: Gate | None = None,
 ) -> Result:
     """`gate` is awaited before each batch of requests, and so can hold the run back."""
     if not options.get("journal"):
@@ -37,7 +38,7 @@ async def open_in_thread(open_run: Callable[[], T], run_of: Callable[[T], Run]) 
     """Open a run that uses the disk. If that is cancelled, its journal is released."""
     opening = in_thread(open_run)
     try:
-        opened: T = await outlast_cancel(opening, lambda: None)
+        opened: T = await outlast_cancel(opening)
     except asyncio.CancelledError:
         if opening.exception() is None:
             unwanted = run_of(opening.result())
@@ -65,7 +66,7 @@ async def drive(run: Run, brief: bool, gate: Gate | None = None) -> Result:
     if run.recorder is None or isinstance(stopped_by, asyncio.CancelledError):
         return conclude(run, stopped_by)
     concluding = in_thread(partial(conclude, run, stopped_by))
-    result: Result = await outlast_cancel(concluding, lambda: None)
+    result: Result = await outlast_cancel(concluding)
     return result
 
 
@@ -94,10 +95,7 @@ async def _until_settled(
         if gate is not None:
             await gate()
         run.meter.check()
-        for request in flight.to_start():
-            flight.cancellers[request.id] = partial(tasks.cancel, request)
-            tasks.start(request)
-        if not flight.cancellers:
+        if not flight.launch(tasks.start):
             return
         completion = None
         while completion is None:

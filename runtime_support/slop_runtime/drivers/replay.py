@@ -4,27 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import JournalError, LimitExceeded, RunError
 from slop_runtime.base.result import Result
 from slop_runtime.core.meter import Cancelled
-from slop_runtime.core.run import Run
-from slop_runtime.drivers.ending import conclude
+from slop_runtime.core.run import Recorder, Run
+from slop_runtime.drivers.ending import cause_of_stop, conclude
 from slop_runtime.drivers.fast_forward import CHANGED, FastForward, differences
 from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import decode, decode_error, encode
 from slop_runtime.layers.journal.history import History
-from slop_runtime.layers.journal.setup import limits_of, restored
-from slop_runtime.spec.options import RunOptions
-
-if TYPE_CHECKING:
-    from slop_runtime.program import Program
-
-_KEPT_OPTIONS = ("on_event", "keep_outputs", "cancel")
+from slop_runtime.layers.journal.setup import restored
+from slop_runtime.spec.options import RunOptions, Trait, chosen
 
 
-def reopen(program: Program[Any], history: History, options: RunOptions) -> Run:
+def reopen(program: parts.Program[Any], history: History, options: RunOptions) -> Run:
     """The recorded run at its start, with what it had spent by the recording's end."""
     start = history.start
     run = program.open(decode(start["input"]), restored(history.setup, options))
@@ -34,12 +30,12 @@ def reopen(program: Program[Any], history: History, options: RunOptions) -> Run:
     return run
 
 
-class Replay:
+class Replay(Recorder):
     """Also the recorder of its run, which can only recall."""
 
     def __init__(
         self,
-        program: Program[Any],
+        program: parts.Program[Any],
         history: History,
         options: RunOptions,
         quiet: bool = False,
@@ -47,19 +43,15 @@ class Replay:
         self._history = history
         self._readings = history.readings()
         self._quiet = quiet
-        limits = replace(limits_of(history.setup), seconds=None)
+        limits = replace(history.limits, seconds=None)
         if history.end and self._was_cut_short:
             limits = replace(limits, iterations=history.end["usage"]["iterations"])
-        kept: Any = {name: options.get(name) for name in _KEPT_OPTIONS}
+        kept = chosen(options, Trait.IN_REPLAY)
         self.run = reopen(program, history, kept | {"limits": limits})
         self.run.recorder = self
 
     def finish(self) -> Result:
-        try:
-            stopped_by = self._play()
-        except BaseException as cause:
-            stopped_by = cause
-        return conclude(self.run, stopped_by)
+        return conclude(self.run, cause_of_stop(self._play))
 
     def difference(self, error: RunError | None = None) -> str | None:
         """How the replay's ending differs from the recorded one, if it does."""
@@ -112,16 +104,13 @@ class Replay:
         return forward.unexpected()
 
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
-        reading = self._readings.recall(observations.reader_of(self.run, name), name)
+        reading = self._readings.recall(self.run, name)
         if reading is None:
             raise JournalError(
                 f"the program reads something here ({name}) that the journal lacks",
                 code=CHANGED,
             )
         return observations.value_of(reading)
-
-    def checkpoint(self, name: str, value: Any) -> None:
-        """The recording has its marks already."""
 
     def is_new_log(self) -> bool:
         return not self._quiet

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from slop_runtime.base.errors import InputError, RunError, ScriptError
+from slop_runtime.base import parts
+from slop_runtime.base.requests import WAITS
 from slop_runtime.base.result import Result
+from slop_runtime.core.host import from_host
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import conclude
 from slop_runtime.drivers.fast_forward import FastForward
@@ -16,32 +17,35 @@ from slop_runtime.layers.journal.encoding import (
     Record,
     decode,
     encode,
-    encode_outcome,
+    encode_answer,
     same,
 )
-from slop_runtime.layers.journal.history import WAITS, History
+from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import JournalFile
 from slop_runtime.layers.journal.recording import Recording
 from slop_runtime.layers.journal.setup import setup_of
-from slop_runtime.spec.options import FilePath, RunOptions, check_options
+from slop_runtime.spec.options import (
+    FilePath,
+    RunOptions,
+    Trait,
+    check_options,
+    chosen,
+    options_with,
+)
 from slop_runtime.values.kinds import UNSET
-from slop_runtime.values.plain import to_plain
-
-if TYPE_CHECKING:
-    from slop_runtime.program import Program
 
 _NOT_PAUSED = "the run is not waiting at a pause, so the answer was not used"
 
 
 def resume(
-    program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+    program: parts.Program[Any], journal: FilePath, answer: Any, options: RunOptions
 ) -> Result:
     resumption = Resumption(program, journal, answer, options)
     return resumption.catch_up() or blocking.drive(resumption.run)
 
 
 async def aresume(
-    program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+    program: parts.Program[Any], journal: FilePath, answer: Any, options: RunOptions
 ) -> Result:
     from slop_runtime.drivers import looped
 
@@ -60,16 +64,25 @@ class Resumption:
     """Holds the journal from here until its run ends."""
 
     def __init__(
-        self, program: Program[Any], journal: FilePath, answer: Any, options: RunOptions
+        self,
+        program: parts.Program[Any],
+        journal: FilePath,
+        answer: Any,
+        options: RunOptions,
     ) -> None:
         check_options(options)
-        if options.get("journal") or options.get("dry"):
-            raise TypeError("resume takes neither `journal` nor `dry` as an option")
+        if any(chosen(options, Trait.FRESH).values()):
+            names = "` nor `".join(options_with(Trait.FRESH))
+            raise TypeError(f"resume takes neither `{names}` as an option")
         self._file = JournalFile(journal)
         self._options = options
         self._replay: Replay | None = None
         try:
-            self._answer = _plain_answer(answer)
+            self._answer = (
+                answer
+                if answer is UNSET
+                else from_host(answer, "the answer cannot be used")
+            )
             self._history = history = History(self._file.open(alone=True))
             if history.is_finished:
                 self._replay = Replay(program, history, options, quiet=True)
@@ -78,10 +91,8 @@ class Resumption:
             else:
                 self.run = reopen(program, history, options)
                 self._recording = self._record_from_here()
-        except BaseException as failure:
+        except BaseException:
             self.release()
-            if isinstance(failure, RunError) and not hasattr(failure, "result"):
-                failure.result = Result(status="failed")
             raise
 
     def release(self) -> None:
@@ -139,8 +150,8 @@ class Resumption:
         given = self._answer is not UNSET
         if pause and (given or (end and end["status"] == "paused")):
             value = self._answer if given else None
-            about = {"id": pause.id, "usage": {}}
-            self._recording.write("answer", about | encode_outcome(value))
+            about = {"id": pause.id}
+            self._recording.write("answer", about | encode_answer(pause, value, None))
             scheduler.unsent.remove(pause)
             scheduler.deliver(pause, value)
         elif given:
@@ -158,10 +169,3 @@ class Resumption:
             if key not in before or not same(encode(value), encode(before[key])):
                 store[key] = value
         self.run.store = store
-
-
-def _plain_answer(answer: Any) -> Any:
-    try:
-        return answer if answer is UNSET else to_plain(answer, sys.maxsize)
-    except ScriptError as problem:
-        raise InputError(f"the answer cannot be used: {problem.message}") from None

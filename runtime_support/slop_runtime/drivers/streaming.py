@@ -6,22 +6,20 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.result import Event
 from slop_runtime.drivers import looped
 from slop_runtime.drivers.tasks import outlast_cancel
 from slop_runtime.spec.options import RunOptions
-
-if TYPE_CHECKING:
-    from slop_runtime.program import Program
 
 BACKLOG = 64
 """How many events a run may get ahead of its reader."""
 
 
 async def stream(
-    program: Program[Any], input: Any, options: RunOptions
+    program: parts.Program[Any], input: Any, options: RunOptions
 ) -> AsyncGenerator[Event, None]:
     backlog = _Backlog(options.get("on_event"))
     options = {**options, "on_event": backlog.put}
@@ -39,7 +37,7 @@ async def stream(
         backlog.close()
         running.cancel()
         ending = asyncio.gather(running, return_exceptions=True)
-        await outlast_cancel(ending, lambda: None)
+        await outlast_cancel(ending)
 
 
 class _Backlog:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from slop_runtime.base.errors import ServiceError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.drivers.flight import Completion
+from slop_runtime.drivers.flight import Canceller, Completion
 
 T = TypeVar("T")
 
@@ -45,7 +45,9 @@ def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
     return start_elsewhere(function, launch_thread)
 
 
-async def outlast_cancel(work: asyncio.Future[T], hurry: Callable[[], object]) -> T:
+async def outlast_cancel(
+    work: asyncio.Future[T], hurry: Callable[[], object] = lambda: None
+) -> T:
     """Await work that cannot be dropped. A cancel calls `hurry`, and waits for it."""
     cancelled = None
     while not work.done():
@@ -70,11 +72,12 @@ class Tasks:
 
     def start(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
-    ) -> None:
+    ) -> Canceller:
         """`begun` is what remains of a request that began inline and needs the loop."""
         task = asyncio.get_running_loop().create_task(self._perform(request, begun))
         self._tasks[request.id] = task
         task.add_done_callback(partial(self._forget, request, begun))
+        return task.cancel
 
     async def _perform(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None

@@ -1,14 +1,13 @@
 """A run that lists the calls it would make, and makes none."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.requests import CallNext, Middleware, Request
 from slop_runtime.core import lookup
+from slop_runtime.core.run import Recorder, Run
 from slop_runtime.layers.dry_guesses import Guesser
 from slop_runtime.llm.backends import Echo
 from slop_runtime.llm.guards import Guard
@@ -17,9 +16,6 @@ from slop_runtime.llm.routing import Route
 from slop_runtime.schemas import conform, json_schema
 from slop_runtime.schemas.placeholders import placeholder
 from slop_runtime.schemas.reasons import show
-
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
 
 _TOO_LONG_TO_LIST = ("schema", "messages", "tools", "attempts")
 
@@ -32,17 +28,11 @@ class _DryModels(ModelHandler):
         return True
 
 
-class _KeepsNothing:
+class _KeepsNothing(Recorder):
     """In the journal's place, so that placeholders never replace what memory holds."""
 
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
         return [] if name in ("mem_save", "mem_delete") else read()
-
-    def checkpoint(self, name: str, value: Any) -> None:
-        """A dry run has no journal to mark."""
-
-    def is_new_log(self) -> bool:
-        return True
 
 
 def dry_layer(run: Run) -> Middleware:
@@ -51,8 +41,6 @@ def dry_layer(run: Run) -> Middleware:
     guesser = Guesser(run.source_map)
 
     async def dry(request: Request, call_next: CallNext) -> Any:
-        if request.kind == "timer":
-            return await call_next(request)
         if request.kind == "sleep":
             return None
         if request.kind == "llm":
@@ -87,23 +75,13 @@ def _stand_in(run: Run, request: Request, guesser: Guesser) -> Any:
         return True  # So that the calls behind an approval are listed too.
     guess = guesser.result_of("tools.call" if request.kind == "tool" else request.name)
     try:
-        declared = _return_type(run, request.target)
+        function = lookup.handler(run.options, request.target)
+        declared = inspect.signature(function, eval_str=True).return_annotation
         return _combined(
             conform(placeholder(json_schema(declared), "dry"), declared), guess
         )
     except (RunError, ValueError, TypeError, NameError, AttributeError):
         return guess
-
-
-def _return_type(run: Run, request: Request) -> Any:
-    options = run.options
-    if request.kind == "service":
-        function = lookup.service_method(options.get("services") or {}, request.name)
-    else:
-        is_tool = request.kind == "tool"
-        functions = options.get("tools") if is_tool else options.get("globals")
-        function = lookup.named_function(functions, request.kind, request.name)
-    return inspect.signature(function, eval_str=True).return_annotation
 
 
 def _combined(declared: Any, guess: Any) -> Any:

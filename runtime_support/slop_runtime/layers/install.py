@@ -41,8 +41,6 @@ def _middleware_layer(run: Run, middleware: Sequence[Middleware]) -> Middleware:
 
             return call_next
 
-        if original.kind == "timer":
-            return await inner(original)
         await run.host.need_loop()
         return run.host.received(original, await from_index(0)(original))
 

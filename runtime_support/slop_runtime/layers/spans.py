@@ -31,8 +31,6 @@ def span_layer(run: Run, whole: bool = True) -> Middleware:
     parent = trace.set_span_in_context(_run_span(run, tracer)) if whole else None
 
     async def layer(request: Request, call_next: CallNext) -> Any:
-        if request.kind == "timer":
-            return await call_next(request)
         # A span stays current only within one task, so the request must not move later.
         await run.host.need_loop()
         kind = (

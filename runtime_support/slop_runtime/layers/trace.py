@@ -1,23 +1,19 @@
 """One record for each request: a line of the `trace=` file, and an event for `on_event`."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.requests import CallNext, Middleware, Request, Unanswered
 from slop_runtime.base.result import Event
 from slop_runtime.core.host import as_run_error
+from slop_runtime.core.run import Run
 from slop_runtime.values.json_text import dumps, jsonable
-
-if TYPE_CHECKING:
-    from slop_runtime.core.run import Run
 
 FORMAT_VERSION = 1
 OWNER_ONLY = 0o600
@@ -80,8 +76,6 @@ def trace_layer(run: Run) -> Middleware:
                     run.warn(f"on_event failed on a request: {failure!r}")
 
     async def trace(request: Request, call_next: CallNext) -> Any:
-        if request.kind == "timer":
-            return await call_next(request)
         record = _opening(run, request)
         started = time.perf_counter()
         try:

@@ -9,7 +9,6 @@ from temporalio import activity
 from temporalio.common import RawValue
 
 from slop_runtime.base.errors import LimitExceeded, RunError, ServiceError
-from slop_runtime.base.limits import Limits
 from slop_runtime.base.positions import Position
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.flight import Completion
@@ -17,10 +16,10 @@ from slop_runtime.drivers.tasks import Tasks, in_thread
 from slop_runtime.layers.install import install_layers
 from slop_runtime.layers.journal.encoding import (
     Record,
-    decode,
+    decode_limits,
     decode_request,
+    encode_answer,
     encode_outcome,
-    spent,
 )
 from slop_runtime.layers.mcp.client import McpServers
 from slop_runtime.program import Program
@@ -75,15 +74,15 @@ class Served:
             await tasks.close()
         if failure is not None and not isinstance(failure, RunError):
             failure = ServiceError(f"{request.name} gave no answer")
-        about, what = {"usage": spent(request)}, f"the answer to {request.name}"
+        what = f"the answer to {request.name}"
         try:
-            return protocol.packed(about | encode_outcome(value, failure), what)
+            return protocol.packed(encode_answer(request, value, failure), what)
         except LimitExceeded as error:
-            return protocol.packed(about | encode_outcome(None, error), what)
+            return protocol.packed(encode_answer(request, None, error), what)
 
     def _run_for(self, order: Record) -> Run:
         """Just enough of a run to take one request through the layers to its handler."""
-        limits = Limits(**decode(order["limits"]))
+        limits = decode_limits(order["limits"])
         options: RunOptions = {**self.options, "limits": limits}
         run = Run(options, self.program.source_map)
         run.id = order["run"]

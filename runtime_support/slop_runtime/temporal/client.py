@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
@@ -24,12 +22,12 @@ from temporalio.exceptions import (
 )
 from temporalio.service import RPCError, RPCStatusCode
 
-from slop_runtime.base.errors import InputError, JournalError, RunError, ScriptError
+from slop_runtime.base.errors import InputError, JournalError, RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Result
-from slop_runtime.layers.journal.encoding import decode_error, encode
+from slop_runtime.core.host import from_host
+from slop_runtime.layers.journal.encoding import decode_error, encode, encode_limits
 from slop_runtime.temporal import protocol
-from slop_runtime.values.plain import to_plain
 
 TASK_SECONDS = 30.0
 QUERY_TIMEOUT = timedelta(seconds=10)
@@ -58,7 +56,7 @@ async def start(
         order = {
             "input": _encoded(input, "the input"),
             "flow": flow,
-            "limits": limits and encode(asdict(limits)),
+            "limits": limits and encode_limits(limits),
             "concurrency": concurrency,
         }
         argument = protocol.packed(order, "the input")
@@ -141,27 +139,19 @@ class RemoteRun:
 
 
 def _encoded(value: Any, what: str) -> Any:
-    try:
-        return encode(to_plain(value, sys.maxsize))
-    except ScriptError as problem:
-        raise InputError(f"{what} cannot be used: {problem.message}") from None
+    return encode(from_host(value, f"{what} cannot be used"))
 
 
 @contextmanager
 def _explained(id: str) -> Iterator[None]:
     try:
-        try:
-            yield
-        except WorkflowAlreadyStartedError as problem:
-            raise InputError(f"a run with the id {id} is under way") from problem
-        except RPCError as problem:
-            if problem.status == RPCStatusCode.NOT_FOUND:
-                raise InputError(f"Temporal has no open run {id}") from problem
-            raise RunError(
-                f"Temporal did not answer about the run {id} ({problem.message});"
-                " is a worker serving its program?"
-            ) from problem
-    except RunError as error:
-        if not hasattr(error, "result"):
-            error.result = Result("failed")
-        raise
+        yield
+    except WorkflowAlreadyStartedError as problem:
+        raise InputError(f"a run with the id {id} is under way") from problem
+    except RPCError as problem:
+        if problem.status == RPCStatusCode.NOT_FOUND:
+            raise InputError(f"Temporal has no open run {id}") from problem
+        raise RunError(
+            f"Temporal did not answer about the run {id} ({problem.message});"
+            " is a worker serving its program?"
+        ) from problem

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.result import Event, Result
 from slop_runtime.program import Program
-from slop_runtime.spec.options import RunOptions
+from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.values.kinds import UNSET
 
 if TYPE_CHECKING:
@@ -35,9 +35,7 @@ def serve(programs: dict[str, Program[Any]], address: str, options: RunOptions) 
 
         serving = worker.serve(programs, address, on_ready=announce, **options)
         task = asyncio.ensure_future(serving)
-        with suppress(
-            NotImplementedError, RuntimeError
-        ):  # Windows, or not the main thread.
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or another thread.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         with suppress(asyncio.CancelledError):
             await task
@@ -51,14 +49,7 @@ def run_remote(name: str, input: Any, address: str, options: RunOptions) -> Resu
     async def start_and_wait() -> Result:
         from slop_runtime.temporal.client import start
 
-        remote = await start(
-            address,
-            name,
-            input,
-            flow=options.get("flow"),
-            limits=options.get("limits"),
-            concurrency=options.get("concurrency"),
-        )
+        remote = await start(address, name, input, **chosen(options, Trait.SENT))
         return await _follow(remote, address, options)
 
     return _run(start_and_wait)
@@ -80,14 +71,9 @@ def answer_remote(id: str, answer: Any, address: str, options: RunOptions) -> Re
 
 
 def _run(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    try:
-        if find_spec("temporalio") is None:
-            raise InputError("this needs Temporal's SDK: pip install 'slopc[temporal]'")
-        return asyncio.run(work())
-    except RunError as error:
-        if not hasattr(error, "result"):
-            error.result = Result("failed")
-        raise
+    if find_spec("temporalio") is None:
+        raise InputError("this needs Temporal's SDK: pip install 'slopc[temporal]'")
+    return asyncio.run(work())
 
 
 async def _follow(remote: RemoteRun, address: str, options: RunOptions) -> Result:

@@ -6,7 +6,6 @@ import asyncio
 import zlib
 from collections import deque
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -16,15 +15,15 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, is_cancelled_exception
 
 from slop_runtime.base.errors import LimitExceeded, ServiceError
-from slop_runtime.base.requests import Request
+from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.core.run import Run
-from slop_runtime.drivers.flight import Completion, Flight
+from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.layers.journal.encoding import (
     Record,
     decode_error,
     decode_outcome,
     dumps,
-    encode,
+    encode_limits,
     encode_request,
 )
 from slop_runtime.temporal import protocol
@@ -59,13 +58,8 @@ class WorkflowDriver:
                 if self._run.scheduler.root.done:
                     return
                 _check_history()
-                for request in self._flight.to_start():
-                    if request.kind != "pause":
-                        task = asyncio.create_task(self._report(request))
-                        self._flight.cancellers[request.id] = task.cancel
-                await (
-                    self._await_answer() if self._flight.cancellers else self._rest()
-                )
+                in_flight = self._flight.launch(self._start)
+                await (self._await_answer() if in_flight else self._rest())
                 self._flight.land(self._inbox.popleft())
         finally:
             for cancel in self._flight.cancellers.values():
@@ -125,9 +119,14 @@ class WorkflowDriver:
     def _has_mail(self) -> bool:
         return bool(self._inbox)
 
+    def _start(self, request: Request) -> Canceller | None:
+        if request.kind == "pause":
+            return None
+        return asyncio.create_task(self._report(request)).cancel
+
     async def _report(self, request: Request) -> None:
         try:
-            if request.kind in ("sleep", "timer"):
+            if request.kind in WAITS:
                 await workflow.sleep(max(request.args[0], 0.001))
                 self._inbox.append((request, None, None))
             else:
@@ -157,7 +156,7 @@ class WorkflowDriver:
                 "run": run.id,
                 "request": asked,
                 "position": request.position,
-                "limits": encode(asdict(run.limits)),
+                "limits": encode_limits(run.limits),
                 "usage": usage,
                 "clock": self._clock,
             }

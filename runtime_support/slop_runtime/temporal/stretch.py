@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from slop_runtime.base.errors import JournalError
-from slop_runtime.core.run import Run
+from slop_runtime.core.run import Recorder, Run
 from slop_runtime.drivers.tasks import launch_thread
 from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import Record
@@ -22,7 +22,7 @@ from slop_runtime.layers.journal.encoding import Record
 BRIEF_ITERATIONS = 20_000
 
 
-class Stretch:
+class Stretch(Recorder):
     """It stands in as the run's recorder and its cancel flag, to see both moments."""
 
     def __init__(self, run: Run, elapsed: float, replaying: bool) -> None:
@@ -102,21 +102,17 @@ class Stretch:
 
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
         self._await_release()
-        branch = observations.reader_of(self._run, name)
         if self._recorded is None:
-            taken = observations.take_reading(branch, name, read)
+            taken = observations.take_reading(self._run, name, read)
             readings = self.report["readings"]
             if not (readings and observations.merge(readings[-1], taken)):
                 readings.append(taken)
             return observations.value_of(taken)
-        if reading := self._recorded.recall(branch, name):
+        if reading := self._recorded.recall(self._run, name):
             return observations.value_of(reading)
         raise JournalError(
             "the worker's program differs from the one that began the run"
         )
-
-    def checkpoint(self, name: str, value: Any) -> None:
-        """The workflow's history is the record."""
 
     def is_new_log(self) -> bool:
         return not self._replaying

@@ -16,7 +16,7 @@ from slop_runtime.base.errors import InputError
 from slop_runtime.drivers.tasks import in_thread, outlast_cancel
 from slop_runtime.layers.mcp.client import McpServers
 from slop_runtime.program import Program
-from slop_runtime.spec.options import RunOptions, check_options
+from slop_runtime.spec.options import RunOptions, Trait, check_options, chosen
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.workflow import workflow_for
@@ -24,7 +24,6 @@ from slop_runtime.temporal.workflow import workflow_for
 LOST_AFTER_SECONDS = 10.0
 GRACE = timedelta(seconds=10)
 """How long calls in flight get to finish when a worker is told to stop."""
-_FOR_ONE_RUN = ("journal", "trace", "dry", "cancel", "store")
 _POLL_SECONDS = 0.1
 
 
@@ -38,10 +37,9 @@ async def serve(
 ) -> None:
     """Serve until cancelled. A call moves elsewhere after `lost_after` silent seconds."""
     check_options(options)
-    if unusable := [
-        name for name in _FOR_ONE_RUN if options.get(name) not in (None, False)
-    ]:
-        raise InputError(f"a worker serves many runs, so it takes no `{unusable[0]}`")
+    for name, value in chosen(options, Trait.ONE_RUN).items():
+        if value not in (None, False):
+            raise InputError(f"a worker serves many runs, so it takes no `{name}`")
     client = await protocol.connected(server)
     config = options.get("mcp_config")
     mcp = McpServers(config) if config else None

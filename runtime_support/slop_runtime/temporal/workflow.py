@@ -11,20 +11,23 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
 from slop_runtime.base.errors import LimitExceeded, RunError
-from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Result
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude, locate, pause_reason
-from slop_runtime.layers.journal.encoding import Record, decode, encode_error
-from slop_runtime.spec.options import RunOptions
+from slop_runtime.layers.journal.encoding import (
+    Record,
+    decode,
+    decode_limits,
+    encode_error,
+)
+from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.driver import WorkflowDriver
 
 MAX_CONCURRENCY = 500
 """Well under the 2,000 activities that Temporal lets a workflow have pending."""
-_LAYERS: RunOptions = {"middleware": None, "on_event": None, "otel": None}
 
 
 class ProgramWorkflow:
@@ -63,12 +66,13 @@ class ProgramWorkflow:
 
     def _open(self, start: Record) -> Run:
         given = self.served.options
-        options: RunOptions = {**given, **_LAYERS, "keep_outputs": True}
+        no_layers = chosen({}, Trait.IN_ACTIVITY)
+        options: RunOptions = {**given, **no_layers, "keep_outputs": True}
         options["flow"] = start.get("flow") or given.get("flow")
         if cap := start.get("concurrency") or given.get("concurrency"):
             options["concurrency"] = min(cap, MAX_CONCURRENCY)
         if start.get("limits"):
-            options["limits"] = Limits(**decode(start["limits"]))
+            options["limits"] = decode_limits(start["limits"])
         run = self.served.program.open(decode(start.get("input")), options)
         run.id = workflow.info().first_execution_run_id
         run.meter.be_watchful()

@@ -16,8 +16,8 @@ def assert_replays(agent: ModuleType | Program[Any], journal: FilePath) -> Resul
 
     Nothing is called. If the recorded run failed, the replay must fail in the same way.
     """
-    from slop_runtime.cli.journals import read_history
     from slop_runtime.drivers.replay import Replay
+    from slop_runtime.layers.journal.history import read_history
 
     __tracebackhide__ = True
     program = agent if isinstance(agent, Program) else agent.program

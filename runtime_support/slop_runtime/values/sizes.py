@@ -5,8 +5,8 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from slop_runtime.base.context import ACTIVE_RUN
-from slop_runtime.base.errors import LimitExceeded, ScriptError
-from slop_runtime.base.limits import Limits, limit_exceeded
+from slop_runtime.base.errors import LimitExceeded, ScriptError, limit_exceeded
+from slop_runtime.base.limits import Limits
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue
 
 S = TypeVar("S", bound=Sized)

@@ -8,6 +8,7 @@ from typing import Any
 
 from slop_runtime.base import errors
 from slop_runtime.base.errors import LimitExceeded, RunError, ScriptError, error_names
+from slop_runtime.base.limits import Limits
 from slop_runtime.base.requests import Request
 from slop_runtime.values.sets import in_order
 
@@ -71,6 +72,14 @@ def same(first: Any, second: Any) -> bool:
     return json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
+def encode_limits(limits: Limits) -> Any:
+    return encode(vars(limits))
+
+
+def decode_limits(record: Record) -> Limits:
+    return Limits(**decode(record))
+
+
 def encode_request(request: Request) -> Record:
     return {
         "id": request.id,
@@ -120,9 +129,7 @@ def encode_error(error: RunError, located: bool = False) -> Record:
 
 def decode_error(record: Record) -> RunError:
     kind = _ERRORS.get(record["base"], RunError)
-    if (
-        record["class"] != kind.__name__
-    ):  # A class of the host's: only its name is known.
+    if record["class"] != kind.__name__:  # The host's class: only its name is known.
         kind = type(record["class"], (kind,), {})
     error = kind(record["message"])
     error.code, error.data = record["code"], decode(record["data"])
@@ -144,5 +151,7 @@ def decode_outcome(record: Record) -> tuple[Any, RunError | None]:
     return decode(record["value"]), None
 
 
-def spent(request: Request) -> Record:
-    return {name: amount for name, amount in vars(request.usage).items() if amount}
+def encode_answer(request: Request, value: Any, error: RunError | None) -> Record:
+    """How a request ended, and what it spent."""
+    spent = {name: amount for name, amount in vars(request.usage).items() if amount}
+    return {"usage": spent} | encode_outcome(value, error)

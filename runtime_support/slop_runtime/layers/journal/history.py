@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from math import inf
 
-from slop_runtime.base.limits import Usage
-from slop_runtime.layers.journal.encoding import Record
-from slop_runtime.layers.journal.journal_file import Entry
+from slop_runtime.base.limits import Limits, Usage
+from slop_runtime.base.requests import WAITS
+from slop_runtime.layers.journal.encoding import Record, decode_limits
+from slop_runtime.layers.journal.journal_file import Entry, JournalFile
 from slop_runtime.layers.journal.observations import Readings, has_effects
+from slop_runtime.spec.options import FilePath
 
 UNFINISHED = ("paused", "cancelled", "failed")
-WAITS = ("sleep", "timer")
 
 
 class History:
@@ -32,6 +33,10 @@ class History:
             elif entry.kind == "resume":
                 self.setup = entry.body["setup"]
                 self.forget(entry.body["forget"])
+
+    @property
+    def limits(self) -> Limits:
+        return decode_limits(self.setup["limits"])
 
     @property
     def is_finished(self) -> bool:
@@ -114,6 +119,10 @@ class History:
             for scope in _scopes(branch):
                 latest[scope] = max(latest.get(scope, 0), number)
         return latest
+
+
+def read_history(journal: FilePath) -> History:
+    return History(JournalFile(journal).open(alone=False))
 
 
 def _branch_of(request_id: str) -> str:

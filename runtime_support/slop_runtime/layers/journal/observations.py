@@ -16,17 +16,17 @@ def has_effects(name: str) -> bool:
     return name.startswith("mem")
 
 
-def reader_of(run: Run, name: str) -> str:
+def _reader_of(run: Run, name: str) -> str:
     """The branch that is reading. The one seed of a run belongs to no branch."""
     return "" if name == "seed" else run.scheduler.current.path
 
 
-def take_reading(branch: str, name: str, read: Callable[[], Any]) -> Record:
+def take_reading(run: Run, name: str, read: Callable[[], Any]) -> Record:
     try:
         outcome = encode_outcome(read())
     except ScriptError as error:
         outcome = encode_outcome(None, error)
-    return {"branch": branch, "name": name, **outcome, "times": 1}
+    return {"branch": _reader_of(run, name), "name": name, **outcome, "times": 1}
 
 
 def merge(earlier: Record, reading: Record) -> bool:
@@ -55,8 +55,8 @@ class Readings:
         for reading in readings:
             self._queues[reading["branch"], reading["name"]].append(dict(reading))
 
-    def recall(self, branch: str, name: str) -> Record | None:
-        queue = self._queues.get((branch, name))
+    def recall(self, run: Run, name: str) -> Record | None:
+        queue = self._queues.get((_reader_of(run, name), name))
         if not queue:
             return None
         queue[0]["times"] -= 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -13,41 +12,36 @@ from slop_runtime.base.errors import (
     JournalError,
     LimitExceeded,
     RunError,
-    ScriptError,
     is_spent_budget,
     requests_behind,
 )
 from slop_runtime.base.requests import CallNext, Request
-from slop_runtime.core.host import as_run_error
-from slop_runtime.core.run import Run
+from slop_runtime.core.host import as_run_error, from_host
+from slop_runtime.core.run import Recorder, Run
 from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import (
     Record,
     encode,
+    encode_answer,
     encode_error,
-    encode_outcome,
     encode_request,
-    spent,
 )
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import JournalFile
 from slop_runtime.layers.journal.setup import setup_of
-from slop_runtime.values.plain import to_plain
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
-    from slop_runtime.program import Program
-
 MOST_UNWRITTEN = 1000
 
 
-def start_recording(program: Program[Any], run: Run, input: Any) -> None:
+def start_recording(run: Run, input: Any, module: str | None) -> None:
+    """`module` is the path of the program's file."""
     path = run.options.get("journal")
     assert path is not None
     if run.options.get("dry"):
         raise InputError("a dry run makes no calls, so it cannot keep a journal")
-    module = program.namespace.get("__file__")
     launch = {"program": module and os.path.abspath(module)}
     start = {
         "run": run.id,
@@ -66,13 +60,10 @@ def start_recording(program: Program[Any], run: Run, input: Any) -> None:
 
 def _recorded(run: Run, option: str, defaults: dict[str, Any]) -> Any:
     given: Any = run.options.get(option) or {}
-    try:
-        return encode(to_plain({**defaults, **given}, sys.maxsize))
-    except ScriptError as problem:
-        raise InputError(f"{option} cannot be recorded: {problem.message}") from None
+    return encode(from_host({**defaults, **given}, f"{option} cannot be recorded"))
 
 
-class Recording:
+class Recording(Recorder):
     """The outermost layer of a run, and its recorder.
 
     Readings of the clock wait in memory, and are written before the next effect.
@@ -91,7 +82,7 @@ class Recording:
         self._logs = self._old_logs = 0
         run.recorder = self
         run.on_end.insert(0, self._close)
-        run.host.wrap(self._layer)
+        run.host.wrap(self._layer, sees_timers=True)
 
     def skip_logs(self, count: int) -> None:
         self._old_logs = count
@@ -101,12 +92,11 @@ class Recording:
         return self._logs > self._old_logs
 
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
-        branch = observations.reader_of(self._run, name)
-        reading = self._readings.recall(branch, name)
+        reading = self._readings.recall(self._run, name)
         if reading is None:
             if urgent := observations.has_effects(name):
                 self._flush()
-            reading = observations.take_reading(branch, name, read)
+            reading = observations.take_reading(self._run, name, read)
             with self._lock:
                 kind, last = self._unwritten[-1] if self._unwritten else ("", {})
                 if kind != "reading" or not observations.merge(last, reading):
@@ -154,8 +144,10 @@ class Recording:
             if not isinstance(seen, RunError):
                 raise
             error = seen
-        about = {"id": request.id, "usage": spent(request)}
-        await self._record("answer", lambda: about | encode_outcome(value, error))
+        about = {"id": request.id}
+        await self._record(
+            "answer", lambda: about | encode_answer(request, value, error)
+        )
         if error is not None:
             raise error
         return value
