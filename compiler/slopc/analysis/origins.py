@@ -8,8 +8,8 @@ from functools import cached_property
 
 from slopc import ir
 from slopc.facts.analysis import Analysis
+from slopc.ir.control_flow import is_parallel
 from slopc.passes import signatures
-from slopc.passes.control_flow import is_parallel
 from slopc.passes.variables import assigned_by
 
 MAX_ORIGINS = 64

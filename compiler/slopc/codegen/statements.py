@@ -23,7 +23,7 @@ from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
 from slopc.facts.inference.types import Type
-from slopc.passes.control_flow import matches_everything
+from slopc.ir.control_flow import matches_everything
 
 _NOTES = (ir.Comment, ir.Blank)
 _GUARD_SPACES: dict[str, Any] = dict.fromkeys(

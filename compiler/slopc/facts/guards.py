@@ -9,7 +9,7 @@ from slopc.facts.effects import Effects
 from slopc.facts.inference import types as t
 from slopc.facts.native_builtins import spelling_of
 from slopc.facts.natives import Natives
-from slopc.passes.control_flow import is_parallel
+from slopc.ir.control_flow import is_parallel
 from slopc.passes.variables import Variables, roots
 
 LONG_LOOP = 1000

@@ -9,7 +9,7 @@ from operator import and_
 from typing import Literal, Self
 
 from slopc import ir
-from slopc.passes.control_flow import Loop, Paths, ways_out
+from slopc.ir.control_flow import Loop, Paths, ways_out
 from slopc.passes.variables import assigned_by, assigned_in, mentioned_in
 
 EVERYTHING = -1

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from slopc import ir
+from slopc.ir.control_flow import is_parallel
 from slopc.passes.assignment import Assignment
-from slopc.passes.control_flow import is_parallel
 from slopc.passes.variables import assigned_by, assigned_in
 
 

@@ -7,7 +7,7 @@ from slopc import ir
 from slopc.analysis.check.known_types import in_words, is_known, key_of
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
-from slopc.passes.control_flow import can_end, matches_everything
+from slopc.ir.control_flow import can_end, matches_everything
 from slopc.source.diagnostics import Diagnostic, warning
 
 Members = frozenset[str]

@@ -10,7 +10,7 @@ from slopc.analysis.plan import amounts, causes
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
 from slopc.facts.inference import types as t
-from slopc.passes.control_flow import is_parallel
+from slopc.ir.control_flow import is_parallel
 from slopc.passes.variables import assigned_by
 from slopc.source.diagnostics import Diagnostic, warning
 

@@ -7,7 +7,7 @@ from slopc import ir
 from slopc.analysis.graph.chart import Chart, Shape
 from slopc.analysis.plan.requests import is_dotted_builtin
 from slopc.facts.analysis import Analysis
-from slopc.passes.control_flow import is_endless, matches_everything
+from slopc.ir.control_flow import is_endless, matches_everything
 
 Ends = list[tuple[str, str]]
 """The arrows that wait for the next node: where each starts, and its label."""

@@ -21,7 +21,7 @@ from slopc.analysis.plan.exits import Exits
 from slopc.analysis.plan.requests import Requests, own_arguments
 from slopc.analysis.plan.sizes import Argument, Sizes
 from slopc.facts.inference import types as t
-from slopc.passes.control_flow import is_endless, matches_everything
+from slopc.ir.control_flow import is_endless, matches_everything
 from slopc.passes.purity import row_of
 
 MAX_VARIANTS = 8

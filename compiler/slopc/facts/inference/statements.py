@@ -6,7 +6,7 @@ from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.expressions import Expressions
 from slopc.facts.inference.types import Type
-from slopc.passes.control_flow import can_end
+from slopc.ir.control_flow import can_end
 from slopc.passes.variables import Variables, roots
 
 _UNITS = (ir.Stmt, ir.Branch, ir.Parameter, ir.Handler)
