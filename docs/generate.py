@@ -94,7 +94,7 @@ def builtins_page() -> str:
     ]
     for name, rows in groups.items():
         parts += [f"## {name}", NOTES.get(name, ""), builtin_table(rows)]
-    methods = [describe(row._replace(name=n)) for n, row in sorted(METHOD_ROWS.items())]
+    methods = [describe(row) for row in METHOD_ROWS.values()]
     parts += [
         "## Methods that differ",
         "Written as `x.name(...)`, these take the place of any function of that name.",

@@ -9,7 +9,6 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import Any, TypeVar
 
-import slop_runtime.builtins  # noqa: F401  (fills the table of builtins)
 from slopc import ir
 from slopc.facts.analysis import Analysis as Analysis
 from slopc.facts.effects import Effects

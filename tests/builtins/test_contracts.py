@@ -135,7 +135,7 @@ def test_every_upstream_name_is_there():
 
 @pytest.mark.parametrize("row", ROWS, **each)
 def test_a_row_is_documented_and_reachable(row):
-    assert vars(slop)[row.function.__name__] is row.function
+    assert getattr(slop, row.function.__name__) is row.function
     assert row.function.__doc__ and row.example
     assert keyword.iskeyword(row.name) or row.function.__name__.rstrip("_") in row.name
 
@@ -178,7 +178,7 @@ def slowed(function, calls):
 
 @pytest.mark.parametrize("row", CALLING, **each)
 def test_a_twin_agrees_with_its_original(row):
-    twin = vars(slop.awaiting)[row.function.__name__]
+    twin = getattr(slop.awaiting, row.function.__name__)
     assert inspect.signature(twin) == inspect.signature(row.function)
     called_back = 0
     for args in calls_of(row, 300):

@@ -17,7 +17,7 @@ from tests.support import build
 CATEGORIES = ("Core", "Lists", "Maps", "Sets", "Pipelines", "Math", "Types", "Strings")
 ROWS = {
     name: row
-    for name, row in (BUILTINS | METHOD_ROWS).items()
+    for name, row in {**BUILTINS, **METHOD_ROWS}.items()
     if row.category in CATEGORIES and not row.impure and name not in ("none", "enum")
 }
 TRIES = int(os.environ.get("SLOPC_TEST_SEEDS", 1))

@@ -255,14 +255,8 @@ class Declarations:
             return None if twin else annotations.of_hint(result_hint(row.function))
         if spelling.form == "text":
             return "str"
-        if spelling.name in (
-            "len",
-            "bool",
-            "int",
-            "float",
-            "any",
-            "all",
-        ) or spelling.form in ("is_none", "contains"):
+        is_scalar = result_hint(row.function) in (bool, int, float)
+        if is_scalar and spelling.form in ("function", "is_none", "contains"):
             return self._of(self._facts.type_of(node))
         if spelling.form in ("slice", "prefix"):
             return self.inferred(node.args[0])
@@ -271,9 +265,12 @@ class Declarations:
         if spelling.form == "method" and self.inferred(node.args[0]) in ("str", ANY):
             own = self._of(self._facts.type_of(node))
             return own if self.inferred(node.args[0]) == "str" else ANY
-        if spelling.name in ("abs", "min", "max") and spelling.form == "function":
+        if (
+            row.gives in ("magnitude", "least", "greatest")
+            and spelling.form == "function"
+        ):
             return self._agreed(list(node.args), ("int", "float"))
-        if spelling.name == "sum" and self.inferred(node.args[0]) == ("list", "int"):
+        if row.gives == "total" and self.inferred(node.args[0]) == ("list", "int"):
             return "int"
         return None
 

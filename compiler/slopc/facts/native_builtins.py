@@ -1,27 +1,13 @@
 """The builtins that are a plain Python function or method for some argument types."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from slop_runtime.spec.builtins import Form
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key, replacement_growth
 from slopc.facts.natives import Natives
 from slopc.passes.purity import row_of
-
-Form = Literal[
-    "function",  # name(a, b)
-    "math",  # math's name(a)
-    "method",  # a.name(b)
-    "statement",  # a.name(b), which gives nothing, so its result must not be used
-    "keyed",  # name(a, key=b)
-    "entry",  # a[b]
-    "slice",  # a[b:c]
-    "prefix",  # a[:b]
-    "contains",  # b in a
-    "view",  # list(a.name())
-    "is_none",  # a is None
-    "text",  # the printed form of a
-]
 
 
 class Spelling(NamedTuple):
@@ -30,117 +16,80 @@ class Spelling(NamedTuple):
 
 
 MAX_UNGUARDED_GROWTH = 4
-_ANYTHING = -1
-_SIZED = t.STR | t.LIST | t.MAP | t.SET
-_BY_KINDS: dict[str, list[tuple[tuple[int, ...], Spelling]]] = {}
-
-
-def _allow(
-    names: str, form: Form, *signatures: tuple[int, ...], as_name: str = ""
-) -> None:
-    for name in names.split():
-        spelling = Spelling(form, as_name or name)
-        _BY_KINDS.setdefault(name, []).extend((kinds, spelling) for kinds in signatures)
-
-
-_allow("len", "function", (_SIZED,))
-_allow("abs int float", "function", (t.NUMBER,))
-_allow("min max", "function", (t.NUMBER, t.NUMBER), (t.INT, t.INT, t.INT))
-_allow("bool", "function", (_ANYTHING,))
-_allow("sqrt floor ceil", "math", (t.NUMBER,))
-_allow("upper lower capitalize split isalpha isalnum isspace", "method", (t.STR,))
-_allow("isdigit", "method", (t.STR,), as_name="isdecimal")
-_allow("split_words", "method", (t.STR,), as_name="split")
-_allow("strip lstrip rstrip", "method", (t.STR,), (t.STR, t.STR))
-_allow("startswith endswith find count", "method", (t.STR, t.STR))
-_allow("pop", "method", (t.LIST,))
-_allow("append", "statement", (t.LIST, _ANYTHING))
-_allow("add", "statement", (t.SET, t.SCALAR))
-_allow("slice", "slice", (t.STR, t.INT), (t.STR, t.INT, t.INT))
-_allow("slice", "slice", (t.LIST, t.INT), (t.LIST, t.INT, t.INT))
-_allow("str", "text", (_ANYTHING,))
+_KINDS = {
+    "int": t.INT,
+    "number": t.NUMBER,
+    "string": t.STR,
+    "scalar": t.SCALAR,
+    "list": t.LIST,
+    "map": t.MAP,
+    "set": t.SET,
+    "sized": t.STR | t.LIST | t.MAP | t.SET,
+}
 
 
 def spelling_of(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
-    facts, name, args = natives.facts, row_of(call).name, call.args
-    if call.kwargs or not args or call in facts.dynamic_methods or not facts.typed:
+    facts, row, args = natives.facts, row_of(call), call.args
+    if call.kwargs or call in facts.dynamic_methods or not facts.typed:
         return None
-    for kinds, spelling in _BY_KINDS.get(name, ()):
-        if len(kinds) == len(args) and all(
-            kind == _ANYTHING or natives.holds(arg, kind)
-            for arg, kind in zip(args, kinds)
-        ):
-            return spelling
-    if natives.holds(args[0], t.STR):
-        return _on_text(call, natives)
-    if natives.holds(args[0], t.MAP):
-        return _on_map(call, natives)
-    if facts.type_of(args[0]).only(t.LIST):
-        return _on_list(call, natives)
-    if name == "is_none" and isinstance(args[-1], (ir.Name, ir.Field, ir.Index)):
-        return Spelling("is_none") if len(args) == 1 else None
+    for form, when, name in row.native:
+        for words in map(str.split, when.split(",")):
+            if len(words) == len(args) and all(
+                _is(word, arg, natives) for word, arg in zip(words, args)
+            ):
+                return _if_safe(Spelling(form, name or row.name), call, natives)
     return None
 
 
-def _on_text(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
-    match call.name, call.args:
-        case "split", [_, separator] if constant_key(separator):
-            return Spelling("method", "split")
-        case "replace", _ if _grows_little(call, natives):
-            return Spelling("method", "replace")
-        case "contains", _:
-            return _membership(call, natives)
-    return None
+def _is(word: str, arg: ir.Expr, natives: Natives) -> bool:
+    """Whether an argument is what this word of a row's `Native` asks for."""
+    value, holds = natives.type_of(arg), natives.holds
+    match word:
+        case "any":
+            return True
+        case "literal":
+            return bool(constant_key(arg))
+        case "count":
+            return value.only(t.INT) and value.low >= 0
+        case "sequence":
+            return holds(arg, t.STR) or holds(arg, t.LIST)
+        case "any_list":  # mypy need not see it.
+            return value.only(t.LIST)
+        case "ints":
+            return holds(arg, t.LIST) and natives.facts.elements(arg).only(t.INT)
+        case "ordered":
+            return holds(arg, t.LIST) and _is_ordered(natives.facts.elements(arg))
+        case "comprehension":
+            return isinstance(arg, ir.Comprehension) and value.only(t.LIST)
+        case "closed_map":
+            return holds(arg, t.MAP) and not any(cell.open for cell in value.cells)
+        case "sort_key":
+            return _is_sort_key(arg, natives)
+        case "place":
+            is_known = holds(arg, t.STR) or holds(arg, t.MAP) or value.only(t.LIST)
+            return isinstance(arg, (ir.Name, ir.Field, ir.Index)) and not is_known
+    return holds(arg, _KINDS[word])
 
 
-def _on_map(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
-    mapping = call.args[0]
-    match call.name, call.args[1:]:
-        case "keys" | "values", []:
-            declared = any(cell.open for cell in natives.type_of(mapping).cells)
-            return None if declared else Spelling("view", call.name)
-        case "get", [key, *default] if len(default) <= 1:
-            access = natives.entry(mapping, constant_key(key))
-            if access == "get":
-                return Spelling("method", "get")
-            if access and all(isinstance(unused, ir.Const) for unused in default):
-                return Spelling("entry")
-        case "has_key" | "contains", _:
-            return _membership(call, natives)
-    return None
-
-
-def _on_list(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
-    name, items = row_of(call).name, call.args[0]
-    elements = natives.facts.elements(items) if natives.holds(items, t.LIST) else t.ANY
-    match name, call.args[1:]:
-        case "sum", [] if elements.only(t.INT):
-            return Spelling("function", name)
-        case "sorted" | "min" | "max", [] if _is_ordered(elements):
-            return Spelling("function", name)
-        case "sorted" | "min" | "max", [key] if _is_sort_key(key, natives):
-            return Spelling("keyed", name)
-        case "any" | "all", [] if isinstance(items, ir.Comprehension):
-            return Spelling("function", name)
-        case "take", [count] if natives.holds(items, t.LIST):
-            wanted = natives.type_of(count)
-            return (
-                Spelling("prefix") if wanted.only(t.INT) and wanted.low >= 0 else None
-            )
-        case "contains", _:
-            return _membership(call, natives)
-    return None
-
-
-def _membership(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
-    """`in` evaluates its operands the other way round, so the order must not matter."""
-    match call.args:
-        case [container, item] if natives.finds(item, container):
-            steady = isinstance(item, ir.Const) or not natives.can_fail(container)
-            return (
-                Spelling("contains") if steady and not natives.can_fail(item) else None
-            )
-    return None
+def _if_safe(
+    spelling: Spelling, call: ir.BuiltinCall, natives: Natives
+) -> Spelling | None:
+    """The conditions that are on the call as a whole."""
+    safe = True
+    if spelling.form == "entry":
+        mapping, key, *default = call.args
+        access = natives.entry(mapping, constant_key(key))
+        if access == "get":
+            return Spelling("method", "get")
+        safe = bool(access) and all(isinstance(unused, ir.Const) for unused in default)
+    elif spelling.form == "contains":
+        # `in` evaluates its operands the other way round, so the order must not matter.
+        container, item = call.args
+        steady = isinstance(item, ir.Const) or not natives.can_fail(container)
+        safe = natives.finds(item, container) and steady and not natives.can_fail(item)
+    elif row_of(call).gives == "replaced":
+        safe = _grows_little(call, natives)
+    return spelling if safe else None
 
 
 def _is_ordered(value: t.Type) -> bool:

@@ -10,7 +10,7 @@ from slopc.facts.inference import Facts
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, constant_key
 from slopc.facts.inference.types import Type
-from slopc.passes.purity import is_plain
+from slopc.passes.purity import is_plain, row_of
 from slopc.passes.variables import Variables
 
 Access = Literal["subscript", "get"]
@@ -41,7 +41,9 @@ class Natives:
         value = self.type_of(node)
         if not value.only(kinds):
             return False
-        with_default = isinstance(node, ir.BuiltinCall) and node.name == "get"
+        with_default = (
+            isinstance(node, ir.BuiltinCall) and row_of(node).gives == "entry"
+        )
         if not value.cells or not (with_default or isinstance(node, _LOOSE)):
             return True
         # mypy makes `object` of mixed content that has no annotation to go by.
@@ -108,7 +110,7 @@ class Natives:
             ):
                 return None
         elif isinstance(node, ir.BuiltinCall):
-            if node.name not in ("first", "last", "nth"):
+            if row_of(node).gives != "element" or row_of(node).calls_back:
                 return None
         elif not isinstance(node, (ir.Name, ir.Call)):
             return None

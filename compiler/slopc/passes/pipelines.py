@@ -4,9 +4,7 @@ from typing import Any, Literal
 
 from slopc import ir
 from slopc.passes.calls import classify
-from slopc.passes.purity import is_plain
-
-_STAGES = ("map", "filter", "reject", "any", "all")
+from slopc.passes.purity import is_plain, row_of
 
 
 def build_comprehensions(root: ir.Function) -> ir.Function:
@@ -19,7 +17,7 @@ def build_comprehensions(root: ir.Function) -> ir.Function:
 
     def rewrite(node: Any) -> Any:
         node = ir.map_children(node, rewrite)
-        if isinstance(node, ir.BuiltinCall) and node.name in _STAGES:
+        if isinstance(node, ir.BuiltinCall) and row_of(node).comprehension:
             if len(node.args) == 2 and not node.kwargs:
                 if node.method is None or node.method not in keys:
                     return _stage(node, defined) or node
@@ -35,16 +33,16 @@ def _stage(call: ir.BuiltinCall, defined: set[ir.Var]) -> ir.Expr | None:
     if opened is None:
         return None
     item, body = opened
-    span = call.span
+    span, stage = call.span, row_of(call).comprehension
     kind: Literal["list", "any", "all"] = "list"
     conditions: tuple[ir.Expr, ...] = ()
-    if call.name in ("filter", "reject"):
-        conditions = (body if call.name == "filter" else ir.Unary(span, "not", body),)
+    if stage in ("filter", "reject"):
+        conditions = (body if stage == "filter" else ir.Unary(span, "not", body),)
         body = ir.Name(span, item)
-    elif call.name != "map":
+    elif stage != "map":
         if not is_plain(body):  # A generator cannot await.
             return None
-        kind = "any" if call.name == "any" else "all"
+        kind = "any" if stage == "any" else "all"
     clause = ir.Clause(span, (item,), source, conditions=conditions)
     return ir.Comprehension(span, kind, (clause,), None, body)
 

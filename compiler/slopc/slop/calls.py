@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.builtins import dotted_row
 from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.slop import expressions, schemas
@@ -91,8 +91,8 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
 
 def _dotted_builtin(namespace: Token, member: Token) -> ir.Expr | None:
     """`json.parse` as a value: a lambda that calls it, so a host's `json` still wins."""
-    row = BUILTINS.get(f"{namespace.text}_{member.text}")
-    if row is None or namespace.text not in NAMESPACES:
+    row = dotted_row(namespace.text, member.text)
+    if row is None:
         return None
     span = member.span
     count = required_parameters(row.function) or 0

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import Literal, cast
 
+from slop_runtime.spec.builtins import BUILTINS, ROWS
 from slopc import ir
 from slopc.slop import calls, schemas
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import fail, warning
 from slopc.source.size_limits import MAX_BLOCK_DEPTH
-
-_PAIR_MAKERS = ("enumerate", "zip", "items")
 
 
 def lower(node: Syntax, scope: Scope) -> ir.Expr:
@@ -190,7 +189,7 @@ def is_indexed(targets: tuple[ir.Var, ...], source: ir.Expr) -> bool:
     match source:
         case ir.MethodCall(name=name) | ir.Call(
             callee=ir.BuiltinRef(name=name) | ir.Name(var=ir.Var(name=name))
-        ) if (name in _PAIR_MAKERS):
+        ) if (row := BUILTINS.get(name)) and row.gives in ROWS:
             return False
     return len(targets) == 2
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-import slop_runtime.builtins  # noqa: F401  (fills the table)
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS
 from slopc import ir
 from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token

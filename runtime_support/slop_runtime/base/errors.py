@@ -65,6 +65,8 @@ class ScriptError(RunError):
     """The program did something that its language does not allow, or called `error`."""
 
     code = "E501"
+    about_kinds = False
+    """It would fail alike for any other values of the same kinds."""
 
 
 class InputError(RunError):

@@ -8,7 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from slop_runtime.builtins import awaiting as awaiting
+    from slop_runtime.builtins import callbacks as callbacks
+    from slop_runtime.builtins import groups as groups
     from slop_runtime.cli import run_as_script as run_as_script
     from slop_runtime.core.run import Run as Run
     from slop_runtime.layers.mcp.client import McpServers as McpServers
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 
 HOMES = {
     "Run": "core.run",
-    "awaiting": "builtins.awaiting",
+    "groups": "builtins.groups",
+    "callbacks": "builtins.callbacks",
     "ModelCalls": "llm.calls",
     "Models": "llm.agent_loop",
     "Tools": "llm.agent_loop",

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.builtins.callbacks import answers, charged, keys_of
+from slop_runtime.builtins.callbacks import (
+    answers,
+    ask_each,
+    awaiting_for,
+    charged,
+    keys_of,
+)
 from slop_runtime.builtins.checks import (
     elements,
     need_function,
@@ -13,7 +19,8 @@ from slop_runtime.builtins.checks import (
     own_elements,
     refuse,
 )
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.values.calls import await_call
 from slop_runtime.values.comparison import compares_natively, positions
 from slop_runtime.values.faults import float_overflow
 from slop_runtime.values.kinds import NUMBERS, UNSET
@@ -40,7 +47,7 @@ def _total(name: str, items: Any, key: Any, start: Any) -> tuple[Any, int]:
     return total, len(numbers)
 
 
-def start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
+def _start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
     """The second argument of `sum` may be either."""
     if key is None and callable(start):
         return 0, start
@@ -49,15 +56,28 @@ def start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
     return start, key
 
 
-@builtin("Math", "sum([1, 2, 3])", calls_back=True)
+@builtin(
+    "Math",
+    "sum([1, 2, 3])",
+    calls="each",
+    gives="total",
+    native=[Native("function", "ints")],
+)
 def sum_(items: Any, start: Any = 0, key: Any = None) -> Any:
     """The numbers added to `start`. `sum(items, f)` adds what `f` gives for each."""
     if type(start) is not int:
-        start, key = start_and_key(start, key)
+        start, key = _start_and_key(start, key)
     return _total("sum", items, key, start)[0]
 
 
-@builtin("Pipelines", "avg([1, 2, 4])", calls_back=True)
+@awaiting_for(sum_)
+async def _sum_awaiting(items: Any, start: Any = 0, key: Any = None) -> Any:
+    start, key = _start_and_key(start, key)
+    items, key = await ask_each("sum", items, key)
+    return sum_(items, start, key)
+
+
+@builtin("Pipelines", "avg([1, 2, 4])", calls="each")
 def avg(items: Any, key: Any = None) -> float:
     """The mean of the numbers, or of their keys; always a float."""
     total, amount = _total("avg", items, key, 0)
@@ -69,7 +89,13 @@ def avg(items: Any, key: Any = None) -> float:
         raise float_overflow() from None
 
 
-@builtin("Strings", 'count("banana", "an")', calls_back=True)
+@builtin(
+    "Strings",
+    'count("banana", "an")',
+    calls="each",
+    bounds=(0, 1 << 62),
+    native=[Native("method", "string string")],
+)
 def count(items: Any, what: Any = UNSET) -> int:
     """How many elements equal `what`, or satisfy it; how often a substring occurs."""
     if callable(what):
@@ -90,25 +116,43 @@ def _verdicts(name: str, items: Any, predicate: Any) -> Any:
     return answers(name, predicate, own_elements(name, items))
 
 
-@builtin("Pipelines", "any([1, 2, 3], x -> x > 2)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "any([1, 2, 3], x -> x > 2)",
+    calls="until_true",
+    native=[Native("function", "comprehension")],
+    comprehension="any",
+)
 def any_(items: Any, predicate: Any = None) -> bool:
     """Whether some element is truthy, or satisfies the predicate."""
     return any(_verdicts("any", items, predicate))
 
 
-@builtin("Pipelines", "all([2, 4], x -> x % 2 == 0)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "all([2, 4], x -> x % 2 == 0)",
+    calls="until_false",
+    native=[Native("function", "comprehension")],
+    comprehension="all",
+)
 def all_(items: Any, predicate: Any = None) -> bool:
     """Whether every element is truthy, or satisfies the predicate."""
     return all(_verdicts("all", items, predicate))
 
 
-@builtin("Pipelines", "none([1, 2], x -> x > 5)", calls_back=True)
+@builtin("Pipelines", "none([1, 2], x -> x > 5)", calls="until_true")
 def none(items: Any, predicate: Any = None) -> bool:
     """Whether no element is truthy, or satisfies the predicate."""
     return not any(_verdicts("none", items, predicate))
 
 
-@builtin("Pipelines", "find([1, 5, 9], x -> x > 3)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "find([1, 5, 9], x -> x > 3)",
+    calls="until_true",
+    gives="element",
+    native=[Native("method", "string string")],
+)
 def find(items: Any, what: Any) -> Any:
     """The first element that satisfies `what`, or none. For a substring: its index, or -1."""
     if type(items) is str and not callable(what):
@@ -117,14 +161,19 @@ def find(items: Any, what: Any) -> Any:
     return next(itertools.compress(items, answers("find", what, items)), None)
 
 
-@builtin("Pipelines", "find_index([1, 5, 9], x -> x > 3)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "find_index([1, 5, 9], x -> x > 3)",
+    calls="until_true",
+    bounds=(-1, 1 << 62),
+)
 def find_index(items: Any, predicate: Any) -> int:
     """The index of the first element that satisfies the predicate, or -1."""
     verdicts = answers("find_index", predicate, own_elements("find_index", items))
     return next(itertools.compress(itertools.count(), verdicts), -1)
 
 
-def fold(items: Any, function: Any, initial: Any) -> tuple[Iterator[Any], Any, Any]:
+def _fold(items: Any, function: Any, initial: Any) -> tuple[Iterator[Any], Any, Any]:
     """What `reduce` goes over, its function and its first total."""
     rest = iter(own_elements("reduce", items))
     if callable(initial) and not callable(function):
@@ -135,10 +184,23 @@ def fold(items: Any, function: Any, initial: Any) -> tuple[Iterator[Any], Any, A
     return charged(rest), function, initial
 
 
-@builtin("Pipelines", "reduce([1, 2, 3], (total, x) -> total + x, 0)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "reduce([1, 2, 3], (total, x) -> total + x, 0)",
+    calls="fold",
+    gives="folded",
+)
 def reduce(items: Any, function: Any, initial: Any = UNSET) -> Any:
     """Folds the list with `function(total, element)`. `initial` may also come second."""
-    rest, function, total = fold(items, function, initial)
+    rest, function, total = _fold(items, function, initial)
     for item in rest:
         total = function(total, item)
+    return total
+
+
+@awaiting_for(reduce)
+async def _reduce_awaiting(items: Any, function: Any, initial: Any = UNSET) -> Any:
+    rest, function, total = _fold(items, function, initial)
+    for item in rest:
+        total = await await_call(function, total, item)
     return total

@@ -1,12 +1,17 @@
 """How builtins call the functions that they are given: one iteration for each call."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, wraps
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 
 from slop_runtime.base.context import active_run
 from slop_runtime.builtins.checks import need_function, own_elements
+from slop_runtime.spec.builtins import FOR_EACH, Builtin
 from slop_runtime.values.calls import await_call
+from slop_runtime.values.kinds import builtin_row
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Answers:
@@ -51,3 +56,39 @@ async def ask_each(
         if bool(results[-1]) is until:
             break
     return items, Answers(results)
+
+
+def awaiting_for(function: Callable[..., Any]) -> Callable[[F], F]:
+    """Mark a builtin's awaiting form, where it is not one that `awaiting_form` makes."""
+
+    def register(form: F) -> F:
+        builtin_row(function).awaiting = wraps(function)(form)
+        return form
+
+    return register
+
+
+@cache
+def awaiting_form(row: Builtin) -> Any:
+    """The builtin as an `async def`: it awaits the answers, and hands them to the plain one."""
+    if row.awaiting:
+        return row.awaiting
+    from inspect import signature
+
+    plain, until = row.function, FOR_EACH[str(row.calls)]
+    parameters = signature(plain)
+    first, second, *_ = parameters.parameters
+
+    @wraps(plain)
+    async def form(*args: Any, **kwargs: Any) -> Any:
+        try:
+            bound = parameters.bind(*args, **kwargs)
+        except TypeError:
+            return plain(*args, **kwargs)  # It fails in the usual words.
+        if second in (given := bound.arguments):
+            given[first], given[second] = await ask_each(
+                plain.__qualname__, given[first], given[second], until
+            )
+        return plain(*bound.args, **bound.kwargs)
+
+    return form

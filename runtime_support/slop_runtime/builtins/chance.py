@@ -54,7 +54,7 @@ def random_seed(seed: Any) -> None:
     active_run().random.seed(text(seed))
 
 
-@builtin("Random", "random_int(1, 6)", impure=True)
+@builtin("Random", "random_int(1, 6)", impure=True, gives="between")
 def random_int(min: Any, max: Any) -> int:
     """An int from `min` to `max`, both included."""
     _in_order("random_int", need_int("random_int", min), need_int("random_int", max))
@@ -69,13 +69,13 @@ def random_float(min: Any = 0, max: Any = 1) -> float:
     return active_run().random.uniform(low, high)
 
 
-@builtin("Random", 'random_choice(["heads", "tails"])', impure=True)
+@builtin("Random", 'random_choice(["heads", "tails"])', impure=True, gives="element")
 def random_choice(items: Any) -> Any:
     """One of the items."""
     return active_run().random.choice(_candidates("random_choice", items))
 
 
-@builtin("Random", 'random_choices(["heads", "tails"], 3)', impure=True)
+@builtin("Random", 'random_choices(["heads", "tails"], 3)', impure=True, length="count")
 def random_choices(items: Any, count: Any) -> list[Any]:
     """A list of `count` items, in which one may come up more than once."""
     check_size(need_count("random_choices", count))
@@ -88,13 +88,17 @@ def _shuffled(function: str, items: Any) -> list[Any]:
     return copy
 
 
-@builtin("Random", "random_shuffle([1, 2, 3])", impure=True)
+@builtin(
+    "Random", "random_shuffle([1, 2, 3])", impure=True, gives="elements", length="first"
+)
 def random_shuffle(items: Any) -> list[Any]:
     """A new list of the items, in random order."""
     return _shuffled("random_shuffle", items)
 
 
-@builtin("Random", "[1, 2, 3] | shuffle()", impure=True)
+@builtin(
+    "Random", "[1, 2, 3] | shuffle()", impure=True, gives="elements", length="first"
+)
 def shuffle(items: Any) -> list[Any]:
     """The same as `random_shuffle`."""
     return _shuffled("shuffle", items)

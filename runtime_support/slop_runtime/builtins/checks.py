@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.values.faults import float_overflow
+from slop_runtime.values.faults import float_overflow, wrong_kind
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import NUMBERS, described
 
@@ -12,7 +12,7 @@ _SEQUENCES = frozenset({str, set, dict, range, tuple})
 
 
 def refuse(name: str, wanted: str, given: Any) -> ScriptError:
-    return ScriptError(f"`{name}` needs {wanted}, not {described(given)}")
+    return wrong_kind(f"`{name}` needs {wanted}, not {described(given)}")
 
 
 def need_string(name: str, value: Any) -> str:

@@ -150,37 +150,37 @@ def crypto_rsa_keygen(bits: Any = 4096) -> dict[str, Any]:
     return {**pair, "bits": size}
 
 
-@builtin("Crypto", 'crypto_sha256("kiwi")')
+@builtin("Crypto", 'crypto_sha256("kiwi")', costly=True)
 def crypto_sha256(text: Any) -> str:
     """The same as `hash_sha256`."""
     return digest("crypto_sha256", text, "sha256")
 
 
-@builtin("Crypto", 'crypto_sha512("kiwi")')
+@builtin("Crypto", 'crypto_sha512("kiwi")', costly=True)
 def crypto_sha512(text: Any) -> str:
     """The same as `hash_sha512`."""
     return digest("crypto_sha512", text, "sha512")
 
 
-@builtin("Crypto", 'crypto_hash("kiwi", algorithm: "sha1")')
+@builtin("Crypto", 'crypto_hash("kiwi", algorithm: "sha1")', costly=True)
 def crypto_hash(text: Any, algorithm: Any = "sha256") -> str:
     """A hash in hex. The algorithm is md5, sha1, sha256, sha384 or sha512."""
     return digest("crypto_hash", text, algorithm)
 
 
-@builtin("Crypto", 'crypto_base64_encode("ab?", url_safe: true)')
+@builtin("Crypto", 'crypto_base64_encode("ab?", url_safe: true)', costly=True)
 def crypto_base64_encode(text: Any, url_safe: Any = False) -> str:
     """As `base64_encode`; `url_safe` writes `-` and `_` for `+` and `/`."""
     return to_base64(utf8("crypto_base64_encode", text), bool(url_safe))
 
 
-@builtin("Crypto", 'crypto_base64_decode("YWI_", url_safe: true)')
+@builtin("Crypto", 'crypto_base64_decode("YWI_", url_safe: true)', costly=True)
 def crypto_base64_decode(text: Any, url_safe: Any = False) -> str:
     """As `base64_decode`; `url_safe` reads `-` and `_`, and needs no padding."""
     return from_base64("crypto_base64_decode", text, bool(url_safe))
 
 
-@builtin("Crypto", 'crypto_hex_encode("hi")')
+@builtin("Crypto", 'crypto_hex_encode("hi")', costly=True)
 def crypto_hex_encode(text: Any) -> str:
     """The bytes of a text, in hex."""
     data = utf8("crypto_hex_encode", text)
@@ -188,7 +188,7 @@ def crypto_hex_encode(text: Any) -> str:
     return data.hex()
 
 
-@builtin("Crypto", 'crypto_hex_decode("6869")')
+@builtin("Crypto", 'crypto_hex_decode("6869")', costly=True)
 def crypto_hex_decode(text: Any) -> str:
     """The text that hex digits stand for."""
     try:

@@ -84,7 +84,7 @@ def _refuse_constant(word: str) -> NoReturn:
     raise ScriptError(f"`json_parse` got invalid JSON: {word} is not a JSON number")
 
 
-@builtin("Encoding", """json_parse('{"tags": ["a", "b"]}')""")
+@builtin("Encoding", """json_parse('{"tags": ["a", "b"]}')""", parses=True)
 def json_parse(text: Any) -> Any:
     """The value in a JSON text. Whole numbers such as `2.0` become ints."""
     import json
@@ -157,7 +157,7 @@ def base64_encode(text: Any) -> str:
     return to_base64(utf8("base64_encode", text))
 
 
-@builtin("Encoding", 'base64_decode("bW9vbg==")')
+@builtin("Encoding", 'base64_decode("bW9vbg==")', parses=True)
 def base64_decode(text: Any) -> str:
     """The text that base64 stands for. Bytes that are not UTF-8 become U+FFFD."""
     return from_base64("base64_decode", text)

@@ -34,7 +34,7 @@ def joined(separator: str, parts: list[Any]) -> str:
         return joined(separator, texts(parts))
 
 
-@builtin("Strings", 'join(["a", "b"], "-")')
+@builtin("Strings", 'join(["a", "b"], "-")', gives="bulk")
 def join(items: Any, sep: Any = "") -> str:
     """The printed elements with `sep` between them. `sep.join(items)` works too."""
     if type(items) is str and type(sep) is not str:

@@ -22,19 +22,37 @@ def _grouped(name: str, items: Any, key: Any) -> dict[str, list[Any]]:
     return dict(groups)
 
 
-@builtin("Pipelines", 'group_by(["ant", "bee", "asp"], first)', calls_back=True)
+@builtin(
+    "Pipelines",
+    'group_by(["ant", "bee", "asp"], first)',
+    calls="each",
+    gives="keyed_groups",
+    length="first",
+)
 def group_by(items: Any, key: Any) -> dict[str, list[Any]]:
     """A map from the printed form of each key to the elements that have it."""
     return _grouped("group_by", items, key)
 
 
-@builtin("Pipelines", "group([1, 2, 3], x -> x % 2)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "group([1, 2, 3], x -> x % 2)",
+    calls="each",
+    gives="keyed_groups",
+    length="first",
+)
 def group(items: Any, key: Any) -> dict[str, list[Any]]:
     """Another name for `group_by`."""
     return _grouped("group", items, key)
 
 
-@builtin("Pipelines", "partition([1, 2, 3], x -> x > 1)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "partition([1, 2, 3], x -> x > 1)",
+    calls="each",
+    gives="groups",
+    length="two",
+)
 def partition(items: Any, predicate: Any) -> list[list[Any]]:
     """Two lists: the elements for which the predicate holds, and the others."""
     items = own_elements("partition", items)
@@ -51,7 +69,13 @@ def _list_and_size(name: str, items: Any, size: Any) -> tuple[list[Any], int]:
     return items, size
 
 
-@builtin("Pipelines", "chunk([1, 2, 3, 4, 5], 2)")
+@builtin(
+    "Pipelines",
+    "chunk([1, 2, 3, 4, 5], 2)",
+    gives="groups",
+    length="chunks",
+    either_order=True,
+)
 def chunk(items: Any, size: Any) -> list[list[Any]]:
     """Consecutive lists of `size` elements; the last may be shorter."""
     source, size = _list_and_size("chunk", items, size)
@@ -59,7 +83,13 @@ def chunk(items: Any, size: Any) -> list[list[Any]]:
     return [source[start : start + size] for start in range(0, len(source), size)]
 
 
-@builtin("Pipelines", "window([1, 2, 3], 2)")
+@builtin(
+    "Pipelines",
+    "window([1, 2, 3], 2)",
+    gives="groups",
+    length="windows",
+    either_order=True,
+)
 def window(items: Any, size: Any) -> list[list[Any]]:
     """Every run of `size` neighbouring elements."""
     source, size = _list_and_size("window", items, size)

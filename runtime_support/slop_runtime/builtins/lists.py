@@ -12,7 +12,7 @@ from slop_runtime.builtins.checks import (
     need_string,
     refuse,
 )
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values.comparison import positions
 from slop_runtime.values.faults import out_of_range
 from slop_runtime.values.kinds import UNSET
@@ -35,7 +35,13 @@ __all__ = [
 _CHANGEABLE = (list, dict, set)
 
 
-@builtin("Lists", "append([1, 2], 3)", mutates=True)
+@builtin(
+    "Lists",
+    "append([1, 2], 3)",
+    changes="adds_one",
+    gives="target",
+    native=[Native("statement", "list any")],
+)
 def append(items: Any, item: Any) -> list[Any]:
     """Adds an element at the end, and gives the list."""
     if type(items) is not list:
@@ -46,7 +52,7 @@ def append(items: Any, item: Any) -> list[Any]:
     return items
 
 
-@builtin("Lists", "extend([1], [2, 3])", mutates=True)
+@builtin("Lists", "extend([1], [2, 3])", changes="adds_all", gives="target")
 def extend(items: Any, more: Any) -> list[Any]:
     """Adds the elements of `more` at the end, and gives the list."""
     target, more = need_list("extend", items), elements("extend", more)
@@ -55,7 +61,7 @@ def extend(items: Any, more: Any) -> list[Any]:
     return target
 
 
-@builtin("Lists", "insert([1, 3], 1, 2)", mutates=True)
+@builtin("Lists", "insert([1, 3], 1, 2)", changes="adds_one", gives="target")
 def insert(items: Any, index: Any, item: Any) -> list[Any]:
     """Puts an element before `index`, or at the nearer end, and gives the list."""
     target = need_list("insert", items)
@@ -71,7 +77,7 @@ def _position(name: str, items: list[Any], item: Any) -> int:
     return found
 
 
-@builtin("Lists", "remove([1, 2, 1], 1)", mutates=True)
+@builtin("Lists", "remove([1, 2, 1], 1)", changes="removes", gives="target")
 def remove(items: Any, item: Any) -> Any:
     """Takes the first such element out of a list or set, and gives the list or set."""
     if type(items) is list:
@@ -85,7 +91,14 @@ def remove(items: Any, item: Any) -> Any:
     return items
 
 
-@builtin("Lists", "pop([1, 2, 3])", mutates=True)
+@builtin(
+    "Lists",
+    "pop([1, 2, 3])",
+    method_of="map",
+    changes="removes",
+    gives="taken",
+    native=[Native("method", "list")],
+)
 def pop(items: Any, at: Any = UNSET, default: Any = UNSET) -> Any:
     """Takes out and gives a list's element (the last), a map's entry or a set's first."""
     if type(items) is dict:
@@ -113,7 +126,7 @@ def pop(items: Any, at: Any = UNSET, default: Any = UNSET) -> Any:
     return items.pop(at)
 
 
-@builtin("Lists", "clear([1, 2])", mutates=True)
+@builtin("Lists", "clear([1, 2])", method_of="map", changes="removes", gives="target")
 def clear(items: Any) -> Any:
     """Empties a list, map or set, and gives it."""
     if type(items) not in _CHANGEABLE:
@@ -122,7 +135,7 @@ def clear(items: Any) -> Any:
     return items
 
 
-@builtin("Lists", "copy([1, 2])")
+@builtin("Lists", "copy([1, 2])", method_of="map", gives="elements", length="first")
 def copy(items: Any) -> Any:
     """A new list, map or set with the same elements, which are not copied."""
     if type(items) not in _CHANGEABLE:
@@ -145,41 +158,53 @@ def _indexable(name: str, items: Any) -> Any:
     return items if type(items) is str else elements(name, items)
 
 
-@builtin("Lists", "first([1, 2, 3])")
+@builtin("Lists", "first([1, 2, 3])", gives="element")
 def first(items: Any) -> Any:
     """The first element, or none."""
     items = _indexable("first", items)
     return items[0] if items else None
 
 
-@builtin("Lists", "last([1, 2, 3])")
+@builtin("Lists", "last([1, 2, 3])", gives="element")
 def last(items: Any) -> Any:
     """The last element, or none."""
     items = _indexable("last", items)
     return items[-1] if items else None
 
 
-@builtin("Pipelines", "nth([10, 20, 30], -1)")
+@builtin("Pipelines", "nth([10, 20, 30], -1)", gives="element")
 def nth(items: Any, index: Any) -> Any:
     """The element at `index`, or none. A negative index counts from the end."""
     items = _indexable("nth", items)
     return items[index] if -len(items) <= need_int("nth", index) < len(items) else None
 
 
-@builtin("Lists", "slice([1, 2, 3, 4], 1, 3)")
+@builtin(
+    "Lists",
+    "slice([1, 2, 3, 4], 1, 3)",
+    gives="part",
+    length="slice",
+    native=[Native("slice", "sequence int, sequence int int")],
+)
 def slice_(items: Any, start: Any, end: Any = None) -> Any:
     """The part of a list or string from `start` up to but not including `end`."""
     stop = None if end is None else need_int("slice", end)
     return _indexable("slice", items)[need_int("slice", start) : stop]
 
 
-@builtin("Lists", 'reverse("abc")')
+@builtin("Lists", 'reverse("abc")', gives="part", length="first")
 def reverse(items: Any) -> Any:
     """A string backwards, or a new list in the opposite order."""
     return _indexable("reverse", items)[::-1]
 
 
-@builtin("Lists", "[1, 2, 3].reverse()", method="reverse", mutates=True)
+@builtin(
+    "Lists",
+    "[1, 2, 3].reverse()",
+    method="reverse",
+    changes="reorders",
+    gives="elements",
+)
 def reverse_in_place(items: Any) -> Any:
     """Reverses a list itself, and gives it. Anything else gives a reversed copy."""
     if type(items) is not list:
@@ -188,13 +213,13 @@ def reverse_in_place(items: Any) -> Any:
     return items
 
 
-@builtin("Lists", "reversed([1, 2, 3])")
+@builtin("Lists", "reversed([1, 2, 3])", gives="elements", length="first")
 def reversed_(items: Any) -> list[Any]:
     """A new list in the opposite order."""
     return elements("reversed", items)[::-1]
 
 
-@builtin("Lists", "flatten([[1, 2], [3, [4]]])")
+@builtin("Lists", "flatten([[1, 2], [3, [4]]])", gives="flattened")
 def flatten(items: Any, depth: Any = 1) -> list[Any]:
     """Replaces inner lists with their elements, `depth` levels down; -1 means all."""
     flat: list[Any] = []

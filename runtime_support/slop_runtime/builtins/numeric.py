@@ -7,7 +7,7 @@ from typing import Any
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_float, need_int, refuse
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values.arithmetic import power
 from slop_runtime.values.faults import float_overflow, negative_root, not_finite
 from slop_runtime.values.kinds import NUMBERS
@@ -51,7 +51,7 @@ def _nearest(number: float) -> int:
     return whole + 1 if number > 0 else whole - 1
 
 
-@builtin("Math", "abs(-5)")
+@builtin("Math", "abs(-5)", gives="magnitude", native=[Native("function", "number")])
 def abs_(number: Any) -> Any:
     """The number without its sign."""
     if type(number) not in NUMBERS:
@@ -59,7 +59,7 @@ def abs_(number: Any) -> Any:
     return abs(number)
 
 
-@builtin("Math", "round(2.345, 1)")
+@builtin("Math", "round(2.345, 1)", gives="rounded")
 def round_(number: Any, digits: Any = 0) -> Any:
     """The nearest int, or with `digits` a float. Halves go away from zero."""
     if need_int("round", digits) == 0:
@@ -72,13 +72,13 @@ def round_(number: Any, digits: Any = 0) -> Any:
     return _nearest(scaled) / scale if digits > 0 else _nearest(scaled) * scale
 
 
-@builtin("Math", "floor(3.7)")
+@builtin("Math", "floor(3.7)", gives="whole", native=[Native("math", "number")])
 def floor(number: Any) -> int:
     """The largest int that is not above the number."""
     return _whole("floor", math.floor, number)
 
 
-@builtin("Math", "ceil(3.2)")
+@builtin("Math", "ceil(3.2)", gives="whole", native=[Native("math", "number")])
 def ceil(number: Any) -> int:
     """The smallest int that is not below the number."""
     return _whole("ceil", math.ceil, number)
@@ -116,7 +116,7 @@ def atan2(y: Any, x: Any) -> float:
     return math.atan2(need_float("atan2", y), need_float("atan2", x))
 
 
-@builtin("Math", "sqrt(16)")
+@builtin("Math", "sqrt(16)", native=[Native("math", "number")])
 def sqrt(number: Any) -> float:
     """The square root, always a float."""
     if type(number) in NUMBERS and number < 0:

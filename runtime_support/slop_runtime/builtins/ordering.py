@@ -7,9 +7,10 @@ from typing import Any
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.builtins.callbacks import keys_of
+from slop_runtime.builtins.callbacks import ask_each, awaiting_for, keys_of
 from slop_runtime.builtins.checks import own_elements, refuse
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.values.calls import await_call
 from slop_runtime.values.functions import required_parameters
 from slop_runtime.values.kinds import NUMBERS, UNSET, described
 
@@ -32,11 +33,11 @@ def _need_ordering(name: str, keys: list[Any]) -> bool:
     )
 
 
-def is_comparator(function: Any) -> bool:
+def _is_comparator(function: Any) -> bool:
     return callable(function) and required_parameters(function) == 2
 
 
-def merge_sort(
+def _merge_sort(
     name: str, items: list[Any], reverse: Any, compare: Any = None
 ) -> Generator[tuple[Any, Any], Any, None]:
     """Sorts the items. Without `compare`, it yields each pair and is sent the answer.
@@ -75,7 +76,7 @@ def merge_sort(
     items[:] = runs[0][::direction] if runs else []
 
 
-def next_pair(sorting: Generator[Any, Any, None], answer: Any = None) -> Any:
+def _next_pair(sorting: Generator[Any, Any, None], answer: Any = None) -> Any:
     """The next two elements to compare, or None when the sort is done."""
     try:
         return sorting.send(answer)
@@ -83,10 +84,10 @@ def next_pair(sorting: Generator[Any, Any, None], answer: Any = None) -> Any:
         return None
 
 
-def in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> list[Any]:
+def _in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> list[Any]:
     result = own_elements(name, items)
-    if key is not None and is_comparator(key):
-        next_pair(merge_sort(name, result, reverse, key))
+    if key is not None and _is_comparator(key):
+        _next_pair(_merge_sort(name, result, reverse, key))
         return result
     keys = keys_of(name, result, key)
     if _need_ordering(name, keys):
@@ -96,36 +97,85 @@ def in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> list[Any]:
     return result
 
 
-def put_back(items: Any, result: list[Any]) -> list[Any]:
+def _put_back(items: Any, result: list[Any]) -> list[Any]:
     if type(items) is not list:
         return result
     items[:] = result
     return items
 
 
-@builtin("Lists", 'sorted(["bb", "a"], len)', calls_back=True)
+@builtin(
+    "Lists",
+    'sorted(["bb", "a"], len)',
+    calls="order",
+    gives="elements",
+    length="first",
+    native=[Native("function", "ordered"), Native("keyed", "any_list sort_key")],
+)
 def sorted_(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     """A new list, in stable order of the elements or of their keys.
 
     A function of two parameters is a comparator: a negative number, or true, puts its
     first argument first.
     """
-    return in_sorted_order("sorted", items, key, reverse)
+    return _in_sorted_order("sorted", items, key, reverse)
 
 
-@builtin("Lists", "sort([1, 3, 2], reverse: true)", calls_back=True)
+@builtin(
+    "Lists",
+    "sort([1, 3, 2], reverse: true)",
+    calls="order",
+    gives="elements",
+    length="first",
+)
 def sort(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     """Another name for `sorted`."""
-    return in_sorted_order("sort", items, key, reverse)
+    return _in_sorted_order("sort", items, key, reverse)
 
 
-@builtin("Lists", "[3, 1, 2].sort()", method="sort", calls_back=True, mutates=True)
+@builtin(
+    "Lists",
+    "[3, 1, 2].sort()",
+    method="sort",
+    calls="order",
+    changes="reorders",
+    gives="elements",
+)
 def sort_in_place(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     """Sorts a list itself as `sorted` would, and gives it."""
-    return put_back(items, in_sorted_order("sort", items, key, reverse))
+    return _put_back(items, _in_sorted_order("sort", items, key, reverse))
 
 
-def candidates(name: str, values: tuple[Any, ...], key: Any) -> tuple[list[Any], Any]:
+async def _in_order_awaiting(
+    name: str, items: Any, key: Any, reverse: Any
+) -> list[Any]:
+    if not _is_comparator(key):
+        items, key = await ask_each(name, items, key)
+        return _in_sorted_order(name, items, key, reverse)
+    result = own_elements(name, items)
+    sorting = _merge_sort(name, result, reverse)
+    pair = _next_pair(sorting)
+    while pair:
+        pair = _next_pair(sorting, await await_call(key, *pair))
+    return result
+
+
+@awaiting_for(sorted_)
+async def _sorted_awaiting(items: Any, key: Any = None, reverse: Any = False) -> Any:
+    return await _in_order_awaiting("sorted", items, key, reverse)
+
+
+@awaiting_for(sort)
+async def _sort_awaiting(items: Any, key: Any = None, reverse: Any = False) -> Any:
+    return await _in_order_awaiting("sort", items, key, reverse)
+
+
+@awaiting_for(sort_in_place)
+async def _in_place_awaiting(items: Any, key: Any = None, reverse: Any = False) -> Any:
+    return _put_back(items, await _in_order_awaiting("sort", items, key, reverse))
+
+
+def _candidates(name: str, values: tuple[Any, ...], key: Any) -> tuple[list[Any], Any]:
     """What `min` or `max` chooses among, and its key function."""
     if len(values) == 2 and key is None and callable(values[1]):
         items, key = own_elements(name, values[0]), values[1]
@@ -139,14 +189,23 @@ def candidates(name: str, values: tuple[Any, ...], key: Any) -> tuple[list[Any],
 def _extreme(
     name: str, choose: Callable[[Any], Any], values: tuple[Any, ...], key: Any
 ) -> Any:
-    items, key = candidates(name, values, key)
+    items, key = _candidates(name, values, key)
     keys = keys_of(name, items, key)
     if not _need_ordering(name, keys):
         return items[0]
     return choose(items) if key is None else items[keys.index(choose(keys))]
 
 
-@builtin("Math", "min(3, 1, 4)", calls_back=True)
+@builtin(
+    "Math",
+    "min(3, 1, 4)",
+    calls="candidates",
+    gives="least",
+    native=[
+        Native("function", "number number, int int int, ordered"),
+        Native("keyed", "any_list sort_key"),
+    ],
+)
 def min_(*values: Any, key: Any = None) -> Any:
     """The least of the values, or of one list. `min(items, f)` goes by what `f` gives."""
     if key is None and len(values) == 2:
@@ -156,7 +215,16 @@ def min_(*values: Any, key: Any = None) -> Any:
     return _extreme("min", min, values, key)
 
 
-@builtin("Math", 'max(["a", "ccc", "bb"], len)', calls_back=True)
+@builtin(
+    "Math",
+    'max(["a", "ccc", "bb"], len)',
+    calls="candidates",
+    gives="greatest",
+    native=[
+        Native("function", "number number, int int int, ordered"),
+        Native("keyed", "any_list sort_key"),
+    ],
+)
 def max_(*values: Any, key: Any = None) -> Any:
     """The greatest of the values, or of one list. `max(items, f)` goes by what `f` gives."""
     if key is None and len(values) == 2:
@@ -164,3 +232,15 @@ def max_(*values: Any, key: Any = None) -> Any:
         if type(a) in NUMBERS and type(b) in NUMBERS:
             return b if b > a else a
     return _extreme("max", max, values, key)
+
+
+@awaiting_for(min_)
+async def _min_awaiting(*values: Any, key: Any = None) -> Any:
+    items, key = await ask_each("min", *_candidates("min", values, key))
+    return min_(items, key=key)
+
+
+@awaiting_for(max_)
+async def _max_awaiting(*values: Any, key: Any = None) -> Any:
+    items, key = await ask_each("max", *_candidates("max", values, key))
+    return max_(items, key=key)

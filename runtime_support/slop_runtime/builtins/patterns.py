@@ -36,7 +36,7 @@ def _operands(function: str, pattern: Any, text: Any) -> tuple[Any, bytes]:
     return compiled(need_string(function, pattern)), utf8(function, text)
 
 
-@builtin("Patterns", 'regex_match("[0-9]+", "no42x7")')
+@builtin("Patterns", 'regex_match("[0-9]+", "no42x7")', parses=True, costly=True)
 def regex_match(pattern: Any, text: Any) -> str | None:
     """The first match, or none if that is missing or empty. Patterns are RE2's."""
     regex, data = _operands("regex_match", pattern, text)
@@ -44,21 +44,26 @@ def regex_match(pattern: Any, text: Any) -> str | None:
     return (decoded(found[0]) or None) if found else None
 
 
-@builtin("Patterns", 'regex_test("(?i)^no", "No42")')
+@builtin("Patterns", 'regex_test("(?i)^no", "No42")', parses=True, costly=True)
 def regex_test(pattern: Any, text: Any) -> bool:
     """Whether the pattern matches anywhere in the text."""
     regex, data = _operands("regex_test", pattern, text)
     return regex.search(data) is not None
 
 
-@builtin("Patterns", 'regex_find_all("[0-9]+", "no42x7")')
+@builtin("Patterns", 'regex_find_all("[0-9]+", "no42x7")', parses=True, costly=True)
 def regex_find_all(pattern: Any, text: Any) -> list[str]:
     """Every match, whole, whatever groups the pattern has."""
     regex, data = _operands("regex_find_all", pattern, text)
     return [decoded(found[0]) for found in matches(regex, data)]
 
 
-@builtin("Patterns", 'regex_replace("([a-z]+)=([0-9]+)", "x=1 y=2", "$2:$1")')
+@builtin(
+    "Patterns",
+    'regex_replace("([a-z]+)=([0-9]+)", "x=1 y=2", "$2:$1")',
+    parses=True,
+    costly=True,
+)
 def regex_replace(pattern: Any, text: Any, replacement: Any) -> str:
     """Replace every match. `$1`, `${1}` and `$name` are groups, and `$$` is a dollar."""
     regex, data = _operands("regex_replace", pattern, text)
@@ -75,7 +80,7 @@ def regex_replace(pattern: Any, text: Any, replacement: Any) -> str:
     return sized(decoded(result + data[end:]))
 
 
-@builtin("Patterns", 'regex_split("[,;] *", "a, b;c")')
+@builtin("Patterns", 'regex_split("[,;] *", "a, b;c")', parses=True, costly=True)
 def regex_split(pattern: Any, text: Any) -> list[str]:
     """The parts between the matches."""
     regex, data = _operands("regex_split", pattern, text)
@@ -102,13 +107,13 @@ def match(text: Any, template: Any, strict: Any = False) -> dict[str, Any]:
     return fields_in(text, template, bool(strict))
 
 
-@builtin("Patterns", 'validate_email("pat@example.org")')
+@builtin("Patterns", 'validate_email("pat@example.org")', costly=True)
 def validate_email(text: Any) -> bool:
     """Whether the text is a mail address, bare or as `Name <address>`."""
     return compiled(_EMAIL).fullmatch(utf8("validate_email", text)) is not None
 
 
-@builtin("Patterns", 'validate_url("https://example.org/a")')
+@builtin("Patterns", 'validate_url("https://example.org/a")', costly=True)
 def validate_url(text: Any) -> bool:
     """Whether the text is a URL with a scheme and a host."""
     host = r'(?:[^\x00-\x20\x7f/?#@:<>\[\]\\^`{|}"]+|\[[\w.:%]+\])'
@@ -116,13 +121,15 @@ def validate_url(text: Any) -> bool:
     return compiled(url).fullmatch(utf8("validate_url", text)) is not None
 
 
-@builtin("Patterns", 'validate_uuid("0f8fad5b-d9cb-469f-a165-70867728950e")')
+@builtin(
+    "Patterns", 'validate_uuid("0f8fad5b-d9cb-469f-a165-70867728950e")', costly=True
+)
 def validate_uuid(text: Any) -> bool:
     """Whether the text is a UUID with its hyphens."""
     return re.fullmatch(UUID, need_string("validate_uuid", text)) is not None
 
 
-@builtin("Patterns", 'validate_json("[1,")')
+@builtin("Patterns", 'validate_json("[1,")', costly=True)
 def validate_json(text: Any) -> bool:
     """Whether `json_parse` can read the text."""
     need_string("validate_json", text)
@@ -133,7 +140,7 @@ def validate_json(text: Any) -> bool:
     return True
 
 
-@builtin("Patterns", 'validate_schema({n: "one"}, {n: int})')
+@builtin("Patterns", 'validate_schema({n: "one"}, {n: int})', costly=True)
 def validate_schema(value: Any, schema: Any) -> dict[str, Any]:
     """`{valid, errors}`: whether a value fits a schema, and if it does not, why."""
     from slop_runtime.schemas import conform, json_schema

@@ -4,10 +4,11 @@ from itertools import compress, takewhile
 from operator import not_
 from typing import Any, overload
 
-from slop_runtime.builtins.callbacks import answers, charged, keys_of
+from slop_runtime.builtins.callbacks import answers, awaiting_for, charged, keys_of
 from slop_runtime.builtins.checks import elements, need_function, need_int, own_elements
 from slop_runtime.builtins.conversions import map_of_pairs
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.values.calls import await_call
 from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import check_size, size_limit, too_large
@@ -22,7 +23,14 @@ __all__ = [
 def map_(items: Any) -> dict[str, Any]: ...
 @overload
 def map_(items: Any, function: Any) -> list[Any]: ...
-@builtin("Pipelines", "map([1, 2, 3], x -> x * 2)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "map([1, 2, 3], x -> x * 2)",
+    calls="each",
+    gives="answers",
+    length="first",
+    comprehension="map",
+)
 def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
     """What the function gives for each element. With no function, the same as `dict`."""
     if function is UNSET:
@@ -30,7 +38,13 @@ def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
     return list(answers("map", function, own_elements("map", items)))
 
 
-@builtin("Pipelines", "flat_map([1, 2], x -> [x, -x])", calls_back=True)
+@builtin(
+    "Pipelines",
+    "flat_map([1, 2], x -> [x, -x])",
+    calls="each",
+    gives="flattened",
+    length="answers",
+)
 def flat_map(items: Any, function: Any) -> list[Any]:
     """As `map`, but a result that is a list adds its elements."""
     flat: list[Any] = []
@@ -43,21 +57,35 @@ def flat_map(items: Any, function: Any) -> list[Any]:
     return flat
 
 
-@builtin("Pipelines", "filter([1, 2, 3], x -> x > 1)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "filter([1, 2, 3], x -> x > 1)",
+    calls="each",
+    gives="elements",
+    length="first",
+    comprehension="filter",
+)
 def filter_(items: Any, predicate: Any) -> list[Any]:
     """The elements for which the predicate holds."""
     items = own_elements("filter", items)
     return list(compress(items, answers("filter", predicate, items)))
 
 
-@builtin("Pipelines", "reject([1, 2, 3], x -> x > 1)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "reject([1, 2, 3], x -> x > 1)",
+    calls="each",
+    gives="elements",
+    length="first",
+    comprehension="reject",
+)
 def reject(items: Any, predicate: Any) -> list[Any]:
     """The elements for which the predicate does not hold."""
     items = own_elements("reject", items)
     return list(compress(items, map(not_, answers("reject", predicate, items))))
 
 
-@builtin("Pipelines", 'compact([1, none, 0, "", 2])')
+@builtin("Pipelines", 'compact([1, none, 0, "", 2])', gives="elements", length="first")
 def compact(items: Any) -> list[Any]:
     """The elements that are truthy."""
     return list(filter(None, elements("compact", items)))
@@ -77,13 +105,21 @@ def _first_of_each(name: str, items: Any, key: Any) -> list[Any]:
     return list(firsts.values())
 
 
-@builtin("Pipelines", "unique([1, 2, 1, 3])", calls_back=True)
+@builtin(
+    "Pipelines", "unique([1, 2, 1, 3])", calls="each", gives="elements", length="first"
+)
 def unique(items: Any, key: Any = None) -> list[Any]:
     """The first of each group of equal elements, or of elements with equal keys."""
     return _first_of_each("unique", items, key)
 
 
-@builtin("Pipelines", 'dedup(["a", "A", "b"], by: lower)', calls_back=True)
+@builtin(
+    "Pipelines",
+    'dedup(["a", "A", "b"], by: lower)',
+    calls="each",
+    gives="elements",
+    length="first",
+)
 def dedup(items: Any, by: Any = None) -> list[Any]:
     """As `unique`, with the key function named `by`."""
     return _first_of_each("dedup", items, by)
@@ -96,14 +132,27 @@ def list_and_count(name: str, items: Any, count: Any) -> tuple[list[Any], int]:
     return elements(name, items), need_int(name, count)
 
 
-@builtin("Pipelines", "take([1, 2, 3], 2)")
+@builtin(
+    "Pipelines",
+    "take([1, 2, 3], 2)",
+    gives="elements",
+    length="within_count",
+    either_order=True,
+    native=[Native("prefix", "list count")],
+)
 def take(items: Any, count: Any) -> list[Any]:
     """The first `count` elements. The count may also come first."""
     source, wanted = list_and_count("take", items, count)
     return source[: max(wanted, 0)]
 
 
-@builtin("Pipelines", "drop([1, 2, 3], 2)")
+@builtin(
+    "Pipelines",
+    "drop([1, 2, 3], 2)",
+    gives="elements",
+    length="less_count",
+    either_order=True,
+)
 def drop(items: Any, count: Any) -> list[Any]:
     """All but the first `count` elements. The count may also come first."""
     source, unwanted = list_and_count("drop", items, count)
@@ -114,21 +163,33 @@ def _leading(name: str, items: list[Any], predicate: Any) -> int:
     return len(list(takewhile(bool, answers(name, predicate, items))))
 
 
-@builtin("Pipelines", "take_while([1, 5, 2], x -> x < 3)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "take_while([1, 5, 2], x -> x < 3)",
+    calls="until_false",
+    gives="elements",
+    length="first",
+)
 def take_while(items: Any, predicate: Any) -> list[Any]:
     """The elements before the first for which the predicate does not hold."""
     source = own_elements("take_while", items)
     return source[: _leading("take_while", source, predicate)]
 
 
-@builtin("Pipelines", "drop_while([1, 5, 2], x -> x < 3)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "drop_while([1, 5, 2], x -> x < 3)",
+    calls="until_false",
+    gives="elements",
+    length="first",
+)
 def drop_while(items: Any, predicate: Any) -> list[Any]:
     """The elements from the first for which the predicate does not hold."""
     source = own_elements("drop_while", items)
     return source[_leading("drop_while", source, predicate) :]
 
 
-@builtin("Pipelines", "concat([1], [2, 3])")
+@builtin("Pipelines", "concat([1], [2, 3])", gives="joined", length="all")
 def concat(items: Any, *more: Any) -> list[Any]:
     """A new list of the elements of each list in turn."""
     whole = own_elements("concat", items)
@@ -139,20 +200,31 @@ def concat(items: Any, *more: Any) -> list[Any]:
     return whole
 
 
-def pairs_for(function: Any, first: Any, second: Any) -> list[tuple[Any, Any]]:
+def _pairs_for(function: Any, first: Any, second: Any) -> list[tuple[Any, Any]]:
     """The arguments of each call that `zip_with` makes."""
     pairs = list(zip(elements("zip_with", first), elements("zip_with", second)))
     need_function("zip_with", function)
     return pairs
 
 
-@builtin("Pipelines", "zip_with([1, 2], [10, 20], (a, b) -> a + b)", calls_back=True)
+@builtin(
+    "Pipelines",
+    "zip_with([1, 2], [10, 20], (a, b) -> a + b)",
+    calls="pairs",
+    length="shortest",
+)
 def zip_with(first: Any, second: Any, function: Any) -> list[Any]:
     """What the function gives for each pair of elements, until one list ends."""
-    return [function(a, b) for a, b in charged(pairs_for(function, first, second))]
+    return [function(a, b) for a, b in charged(_pairs_for(function, first, second))]
 
 
-@builtin("Pipelines", 'interleave([1, 2, 3], ["a"])')
+@awaiting_for(zip_with)
+async def _zip_with_awaiting(first: Any, second: Any, function: Any) -> list[Any]:
+    pairs = _pairs_for(function, first, second)
+    return [await await_call(function, a, b) for a, b in charged(pairs)]
+
+
+@builtin("Pipelines", 'interleave([1, 2, 3], ["a"])', gives="joined", length="all")
 def interleave(first: Any, second: Any) -> list[Any]:
     """An element of each list in turn, then the rest of the longer one."""
     a, b = elements("interleave", first), elements("interleave", second)

@@ -27,9 +27,9 @@ def describe(row: Builtin) -> dict[str, Any]:
     signature = inspect.signature(row.function)
     parameters = ", ".join(map(_parameter, signature.parameters.values()))
     return {
-        "name": row.name,
+        "name": row.method or row.name,
         "category": row.category,
-        "signature": f"{row.name}({parameters})",
+        "signature": f"{row.method or row.name}({parameters})",
         "description": " ".join((row.function.__doc__ or "").split()),
         "example": row.example,
         "returns": _type_words(signature.return_annotation),
@@ -59,7 +59,7 @@ def _type_words(annotation: Any) -> str:
     return " or ".join(words) if known.issuperset(words) else "any"
 
 
-@builtin("Reference", 'slop_help("filter").signature')
+@builtin("Reference", 'slop_help("filter").signature', costly=True)
 def slop_help(name: Any) -> dict[str, Any]:
     """`{name, category, signature, description, example, returns}`, or `{error}`."""
     from difflib import get_close_matches
@@ -73,7 +73,7 @@ def slop_help(name: Any) -> dict[str, Any]:
     return {"error": f"there is no builtin `{wanted}`{hint}"}
 
 
-@builtin("Reference", 'slop_search("base64", 2) | map(|entry| entry.name)')
+@builtin("Reference", 'slop_search("base64", 2) | map(|entry| entry.name)', costly=True)
 def slop_search(
     query: Any = "", limit: Any = 20, category: Any = ""
 ) -> list[dict[str, Any]]:
@@ -98,7 +98,7 @@ def _named(entry: dict[str, Any], words: list[str]) -> bool:
     return any(word in entry["name"] for word in words)
 
 
-@builtin("Reference", "len(slop_categories()) > 0")
+@builtin("Reference", "len(slop_categories()) > 0", costly=True)
 def slop_categories() -> list[dict[str, Any]]:
     """`{category, count}` for each group of builtins."""
     counts = Counter(row.category for row in BUILTINS.values())

@@ -63,11 +63,11 @@ def optional_index(value: Any, at: Any) -> Any:
 
 def sliced(value: Any, start: Any, stop: Any, step: Any = None) -> Any:
     if type(value) is not list and type(value) is not str:
-        raise ScriptError(f"cannot slice {described(value)}")
+        raise faults.wrong_kind(f"cannot slice {described(value)}")
     for bound in (start, stop, step):
         if bound is not None and type(bound) is not int:
             if type(_position(bound)) is not int:
-                raise ScriptError(f"a slice needs ints, not {described(bound)}")
+                raise faults.wrong_kind(f"a slice needs ints, not {described(bound)}")
             return sliced(value, *map(_position, (start, stop, step)))
     if step == 0:
         raise faults.zero_step("slice")
@@ -76,7 +76,7 @@ def sliced(value: Any, start: Any, stop: Any, step: Any = None) -> Any:
 
 def set_field(value: Any, name: Any, new: Any) -> None:
     if type(value) is not dict:
-        raise ScriptError(f"cannot set `{name}` on {described(value)}")
+        raise faults.wrong_kind(f"cannot set `{name}` on {described(value)}")
     value[name] = new
 
 

@@ -1,10 +1,12 @@
 """Calls whose target is known only at run time."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import CoroutineType, FunctionType
 from typing import Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.spec.builtins import method_row
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.faults import function_label, not_callable, unknown_argument
 from slop_runtime.values.functions import TAKES_ANY_NAME, unwrapped
@@ -39,7 +41,7 @@ def call_method(receiver: Any, name: Any, /, *args: Any, **kwargs: Any) -> Any:
 async def await_call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     row = builtin_row(function) if type(function) is FunctionType else None
     if row is not None and row.calls_back and not row.awaited:
-        function = _twin(function)
+        function = parts.callbacks.awaiting_form(row)
     try:
         if kwargs:
             result = function(*args, **_python_names(function, kwargs))
@@ -68,18 +70,8 @@ def _holds_method(receiver: dict[str, Any], name: str) -> bool:
 @lru_cache(maxsize=1024)
 def _builtin_method(name: str) -> tuple[Any, bool]:
     """The builtin behind a method name, and whether it is one of a map's own methods."""
-    # The builtins import this module.
-    from slop_runtime.spec.builtins import MAP_METHODS, method_row
-
     row = method_row(name)
-    return row and row.function, name in MAP_METHODS
-
-
-@cache
-def _twin(function: FunctionType) -> Any:
-    from slop_runtime.builtins import awaiting
-
-    return vars(awaiting)[function.__name__]
+    return (row.function, row.method_of == "map") if row else (None, False)
 
 
 def _no_method(receiver: Any, name: str) -> ScriptError:

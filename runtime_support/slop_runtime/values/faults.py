@@ -9,6 +9,12 @@ def _also_named(message: str, *aliases: str) -> ScriptError:
     return error
 
 
+def wrong_kind(message: str) -> ScriptError:
+    error = ScriptError(message)
+    error.about_kinds = True
+    return error
+
+
 def division_by_zero() -> ScriptError:
     return _also_named("division by zero", "ZeroDivisionError")
 
@@ -22,7 +28,7 @@ def float_overflow() -> ScriptError:
 
 
 def bad_operands(operator: str, *operands: str) -> ScriptError:
-    return ScriptError(f"`{operator}` cannot be used on {' and '.join(operands)}")
+    return wrong_kind(f"`{operator}` cannot be used on {' and '.join(operands)}")
 
 
 def not_callable(what: str) -> ScriptError:
@@ -30,16 +36,16 @@ def not_callable(what: str) -> ScriptError:
 
 
 def not_iterable(what: str) -> ScriptError:
-    return ScriptError(f"cannot loop over {what}")
+    return wrong_kind(f"cannot loop over {what}")
 
 
 def not_indexable(what: str) -> ScriptError:
     hint = "; `?[` gives none instead" if what == "none" else ""
-    return ScriptError(f"cannot index {what}{hint}")
+    return wrong_kind(f"cannot index {what}{hint}")
 
 
 def not_assignable(what: str) -> ScriptError:
-    return ScriptError(f"cannot assign to an element of {what}")
+    return wrong_kind(f"cannot assign to an element of {what}")
 
 
 def zero_step(what: str) -> ScriptError:
@@ -47,11 +53,11 @@ def zero_step(what: str) -> ScriptError:
 
 
 def bad_index(kind: str, what: str) -> ScriptError:
-    return ScriptError(f"a {kind} index must be an int, not {what}")
+    return wrong_kind(f"a {kind} index must be an int, not {what}")
 
 
 def not_unpackable(what: str) -> ScriptError:
-    return ScriptError(f"cannot unpack {what}: it is not a list")
+    return wrong_kind(f"cannot unpack {what}: it is not a list")
 
 
 def wrong_count(amount: str, names: int) -> ScriptError:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.values.faults import not_iterable, zero_step
+from slop_runtime.values.faults import not_iterable, wrong_kind, zero_step
 from slop_runtime.values.kinds import described
 from slop_runtime.values.sets import in_order
 from slop_runtime.values.sizes import size_limit, sized
@@ -32,7 +32,7 @@ def lazy_range(*bounds: Any) -> range:
         raise ScriptError(f"`range` takes 1 to 3 arguments, but got {len(bounds)}")
     for bound in bounds:
         if type(bound) is not int:
-            raise ScriptError(f"`range` needs ints, not {described(bound)}")
+            raise wrong_kind(f"`range` needs ints, not {described(bound)}")
     if len(bounds) == 3 and not bounds[2]:
         raise zero_step("range")
     return range(*bounds)

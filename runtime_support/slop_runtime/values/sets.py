@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.values.faults import wrong_kind
 from slop_runtime.values.kinds import SCALARS, described
 
 
 def not_a_member(item: Any) -> ScriptError:
-    return ScriptError(
+    return wrong_kind(
         f"a set holds only strings, numbers, bools and none, not {described(item)}"
     )
 

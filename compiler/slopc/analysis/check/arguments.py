@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS
+from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.binding import misfits
@@ -16,14 +17,7 @@ from slopc.facts.inference import types as t
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import Diagnostic, warning
 
-_VALUES_TO_CALLBACK = {
-    "reduce": (2,),
-    "zip_with": (2,),
-    "sort": (1, 2),
-    "sorted": (1, 2),
-}
-_TOO_SLOW_TO_PROBE = ("crypto_", "regex_", "slop_", "validate_")
-_READERS = frozenset({"int", "float", "json_parse", "base64_decode"})
+_VALUES_TO_CALLBACK = {"fold": (2,), "pairs": (2,), "order": (1, 2)}
 _LONGEST_TEXT_TRIED = 1000
 
 
@@ -45,12 +39,12 @@ def _of_builtin(program: Program, call: ir.BuiltinCall) -> Iterator[Diagnostic]:
     given = all_arguments(call)
     if found:
         return
-    if row.calls_back:
-        counts = _VALUES_TO_CALLBACK.get(call.name, (1,))
+    if row.calls:
+        counts = _VALUES_TO_CALLBACK.get(row.calls, (1,))
         for value in given:
             if isinstance(value, ir.Function):
                 yield from _of_callback(label, value, counts)
-    if not row.impure and not row.name.startswith(_TOO_SLOW_TO_PROBE):
+    if not row.impure and not row.costly:
         kinds = tuple(kinds_of(program, value) for value in given)
         if reason := refusal(row.function, kinds, tuple(dict(call.kwargs))):
             yield from must_fail(program, call, reason, "K402")
@@ -61,12 +55,12 @@ def _of_builtin(program: Program, call: ir.BuiltinCall) -> Iterator[Diagnostic]:
 
 def _unreadable_text(call: ir.BuiltinCall) -> str | None:
     """A pattern, a numeral or JSON that is written in the call, and is not one."""
+    row = row_of(call)
     match call.args:
-        case (ir.Const(value=str(text)), *rest) if len(text) <= _LONGEST_TEXT_TRIED:
-            if call.name.startswith("regex_"):
-                return rejection(BUILTINS["regex_test"].function, [text, ""])
-            if call.name in _READERS and not (rest or call.kwargs):
-                return rejection(BUILTINS[call.name].function, [text])
+        case (ir.Const(value=str(text)), *_) if len(text) <= _LONGEST_TEXT_TRIED:
+            if row.parses:
+                others = [""] * ((required_parameters(row.function) or 1) - 1)
+                return rejection(row.function, [text, *others])
     return None
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from slop_runtime.core.lookup import public_methods
 from slop_runtime.layers.mcp.tools import spelled_as
 from slop_runtime.llm.verbs.table import METHODS
-from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.builtins import namespace_rows
 from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.values.faults import source_name
 from slopc import ir
@@ -63,9 +63,8 @@ def _own_methods(service: str) -> dict[str, Signature]:
         methods = METHODS[service].items()
         return {name: signatures.of_python(each, skip=1) for name, each in methods}
     return {
-        name.removeprefix(f"{service}_"): builtin_signature(row.function)
-        for name, row in BUILTINS.items()
-        if service in NAMESPACES and name.startswith(f"{service}_")
+        name: builtin_signature(row.function)
+        for name, row in namespace_rows(service).items()
     }
 
 

@@ -15,14 +15,9 @@ from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
+from slopc.passes.purity import row_of
 
 MAX_STEPS_BACK = 500
-SAME_ELEMENTS = frozenset(
-    """list copy filter reject compact unique dedup take drop take_while drop_while
-    sorted sort reversed reverse shuffle random_shuffle slice""".split()
-)
-_ONE_ELEMENT = frozenset("first last nth find min max random_choice".split())
-_ADDING = frozenset("append extend insert update".split())
 _KIND_WORDS = {
     t.NONE: "none",
     t.BOOL: "a bool",
@@ -68,7 +63,7 @@ class KnownTypes:
     def _note_changes(self) -> None:
         changed: list[ir.Expr] = []
         for node in self._origins.function_of:
-            if isinstance(node, ir.BuiltinCall) and node.name in _ADDING:
+            if isinstance(node, ir.BuiltinCall) and row_of(node).adds:
                 changed += node.args[:1]
             for target in node.targets if isinstance(node, ir.Assign) else ():
                 if not isinstance(target, ir.Name):
@@ -144,7 +139,7 @@ class KnownTypes:
             call = origins.parent[function]
             assert isinstance(call, ir.BuiltinCall)
             if len(function.parameters) == 1 and len(call.args) in (1, 2):
-                if isinstance(binder, ir.Parameter) and call.name != "reduce":
+                if isinstance(binder, ir.Parameter) and row_of(call).calls != "fold":
                     return self.elements(self.of(call.args[0]))
         values = origins.values_of(var)
         return t.join_all(map(self.of, values)) if values else None
@@ -166,11 +161,11 @@ class KnownTypes:
     def _of_builtin(self, call: ir.BuiltinCall, items: Type) -> Type | None:
         if call in self._origins.facts.dynamic_methods:
             return None
-        if call.name in SAME_ELEMENTS:
+        if row_of(call).keeps_elements:
             return items
-        if call.name in ("min", "max"):
+        if row_of(call).calls == "candidates":
             return self.elements(items) if len(call.args) <= 2 else None
-        if call.name in _ONE_ELEMENT:
+        if row_of(call).gives == "element":
             return t.join(self.elements(items), t.NONE_TYPE)
         return None
 

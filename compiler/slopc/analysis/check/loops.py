@@ -3,21 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from slop_runtime.spec.builtins import ROWS
 from slopc import ir
-from slopc.analysis.check.known_types import SAME_ELEMENTS
 from slopc.analysis.check.program import Program, listing
 from slopc.analysis.plan import amounts, causes
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
 from slopc.facts.inference import types as t
 from slopc.ir.control_flow import is_parallel
+from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by
 from slopc.source.diagnostics import Diagnostic, warning
 
 _INDEX_NAME = re.compile(
     r"[ijn_]\d*|(.*_)?(i|ix|idx|index|pos|position|num|number|no|rank|step|row|line)"
 )
-_PAIR_MAKERS = ("items", "zip", "enumerate")
 _MAX_STAGES = 16
 
 
@@ -72,11 +72,11 @@ def _holds_pairs(program: Program, source: ir.Expr, stages: int) -> bool:
     if len(origins) != 1 or not stages:
         return False
     match origins[0]:
-        case ir.BuiltinCall(name=name, args=args) if name in _PAIR_MAKERS:
-            return name != "zip" or len(args) == 2
-        case ir.ServiceCall(method="items") as call:
-            return call.service in program.host.globals
-        case ir.BuiltinCall(name=name, args=(earlier, *_)) if name in SAME_ELEMENTS:
+        case ir.BuiltinCall(args=args) as call if row_of(call).gives in ROWS:
+            return row_of(call).gives != "zipped" or len(args) == 2
+        case ir.ServiceCall(method="items", service=service):
+            return service in program.host.globals
+        case ir.BuiltinCall(args=(earlier, *_)) as call if row_of(call).keeps_elements:
             return _holds_pairs(program, earlier, stages - 1)
         case ir.Slice(base=earlier):
             return _holds_pairs(program, earlier, stages - 1)

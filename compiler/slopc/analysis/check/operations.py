@@ -108,15 +108,20 @@ def _hint(program: Program, node: ir.Node) -> str | None:
 
 def _failures(program: Program) -> Iterator[tuple[ir.Node, str | None]]:
     def probe(function: Callable[..., Any], *values: ir.Expr) -> str | None:
-        kinds = tuple(kinds_of(program, value) for value in values)
-        reason = refusal(function, kinds)
-        if reason and ALL_KINDS in kinds and "cannot be used on" in reason:
-            known = next(each for each in kinds if each != ALL_KINDS)
-            return f"{reason.partition(' on ')[0]} on {in_words(known)}"
+        return refusal(function, tuple(kinds_of(program, value) for value in values))
+
+    def probe_operator(operator: str, *operands: ir.Expr) -> str | None:
+        reason = probe(_BINARY[operator], *operands)
+        known = [
+            k for value in operands if (k := kinds_of(program, value)) != ALL_KINDS
+        ]
+        if reason and len(known) == 1:
+            symbol = operator.removeprefix("not ")
+            return faults.bad_operands(symbol, in_words(known[0])).message
         return reason
 
     for binary in program.nodes(ir.Binary):
-        yield binary, probe(_BINARY[binary.operator], binary.left, binary.right)
+        yield binary, probe_operator(binary.operator, binary.left, binary.right)
         if binary.operator in "/%" and (divisor := _constant(program, binary.right)):
             if divisor.value == 0 and divisor.value is not False:
                 yield binary, faults.division_by_zero().message
@@ -127,7 +132,7 @@ def _failures(program: Program) -> Iterator[tuple[ir.Node, str | None]]:
         left = compare.first
         for operator, right in compare.links:
             if operator in _BINARY:
-                yield compare, probe(_BINARY[operator], left, right)
+                yield compare, probe_operator(operator, left, right)
             left = right
     for loop in program.nodes(ir.For):
         yield loop, probe(snapshot, loop.source)

@@ -3,7 +3,6 @@
 So the checker cannot come to disagree with it, and says the same words.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
@@ -25,11 +24,6 @@ _SAMPLES: dict[int, Callable[[], Any]] = {
     t.BOOL: lambda: True,
     t.NONE: lambda: None,
 }
-_KIND = r"(none|an? (bool|int|float|string|list|map|set|function|lambda))\b"
-_ABOUT_KINDS = re.compile(
-    rf", not {_KIND}$|cannot be used on|^cannot (loop over|slice|index|unpack|assign|set)"
-)
-"""Any other failure may be down to the sample's value."""
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +43,7 @@ def refusal(
         try:
             function(*values[:split], **dict(zip(names, values[split:])))
         except ScriptError as failure:
-            if _ABOUT_KINDS.search(failure.message):
+            if failure.about_kinds:
                 reasons.append(failure.message)
                 continue
         except Exception:  # It got as far as needing a run, so it took the values.

@@ -11,6 +11,7 @@ from slopc.analysis.check.host import Host
 from slopc.analysis.check.known_types import KnownTypes
 from slopc.analysis.origins import Origins
 from slopc.facts.analysis import Analysis
+from slopc.passes.purity import row_of
 
 N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000
@@ -44,7 +45,7 @@ class Program:
     def _tested(self) -> set[ir.Var]:
         values = [match.subject for match in self.nodes(ir.Match)]
         for call in self.nodes(ir.BuiltinCall):
-            if call.name == "type" or call.name.startswith("is_"):
+            if row_of(call).tests_type:
                 values += call.args
         return {value.var for value in values if isinstance(value, ir.Name)}
 

@@ -11,6 +11,7 @@ from slopc import ir
 from slopc.analysis.check import enums
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
+from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by, mentioned_in
 from slopc.source.diagnostics import Diagnostic, warning
 
@@ -122,7 +123,7 @@ class _Setting:
 
 
 def _fails(value: ir.Expr) -> bool:
-    return isinstance(value, ir.BuiltinCall) and value.name == "error"
+    return isinstance(value, ir.BuiltinCall) and row_of(value).never_returns
 
 
 def _has_first_round(program: Program, loop: ir.For) -> bool:

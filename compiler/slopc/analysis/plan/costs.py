@@ -161,7 +161,7 @@ class Costs:
         if isinstance(value, ir.Call) and value in direct:
             arguments = self._cost(*ir.children(value))
             return exits.after(arguments, self._called(direct[value], value))
-        fails = isinstance(value, ir.BuiltinCall) and value.name == "error"
+        fails = isinstance(value, ir.BuiltinCall) and row_of(value).never_returns
         certain = fails and value not in self._facts.dynamic_methods
         return {"stop" if certain else "next": self._cost(value)}
 
@@ -292,7 +292,11 @@ class Costs:
         self, call: ir.BuiltinCall, given: list[ir.Expr]
     ) -> list[ir.Expr]:
         may_be_called = t.FUNCTION | t.HOST_FUNCTION
-        if call.name in ("min", "max") and len(call.args) == 2 and not call.kwargs:
+        if (
+            row_of(call).calls == "candidates"
+            and len(call.args) == 2
+            and not call.kwargs
+        ):
             if self._facts.type_of(given[0]).only(t.NUMBER):
                 return []
         rest = given[1:] if call.args else given

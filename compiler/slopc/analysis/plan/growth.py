@@ -15,8 +15,6 @@ from slopc.passes.purity import row_of
 if TYPE_CHECKING:
     from slopc.analysis.plan.sizes import Sizes
 
-_ADDING_ONE = frozenset(["append", "add", "insert"])
-_ADDING_NONE = frozenset(["remove", "discard", "pop", "clear", "sort", "reverse"])
 Site = ir.BuiltinCall | ir.Field | ir.Index
 """A call that adds to its first argument, or a target that may add a key to a map."""
 
@@ -56,8 +54,8 @@ class Growth:
     @cached_property
     def _grows_unseen(self) -> bool:
         """Whether `append` or its like is passed around as a value."""
-        names = (name for name in self._origins.facts.store.callees if name in BUILTINS)
-        return any(BUILTINS[str(n)].mutates and n not in _ADDING_NONE for n in names)
+        names = (c for c in self._origins.facts.store.callees if isinstance(c, str))
+        return any(BUILTINS[name].adds for name in names)
 
     def of(self, value: t.Type) -> float:
         return max(self._by_cell(value), default=0)
@@ -82,7 +80,7 @@ class Growth:
 
     def _added_by(self, site: Site) -> float:
         each: float = 1
-        if isinstance(site, ir.BuiltinCall) and site.name not in _ADDING_ONE:
+        if isinstance(site, ir.BuiltinCall) and row_of(site).changes == "adds_all":
             each = sum(map(self._sizes.length, lengths.all_arguments(site)[1:]))
         receiver, since = _receiver(site), None
         if isinstance(receiver, ir.Name):
@@ -154,8 +152,7 @@ class Growth:
 
 def _sites_in(node: ir.Node) -> list[Site]:
     if isinstance(node, ir.BuiltinCall):
-        grows = row_of(node).mutates and node.name not in _ADDING_NONE
-        return [node] if grows and lengths.positional(node) else []
+        return [node] if row_of(node).adds and lengths.positional(node) else []
     if isinstance(node, ir.Assign):
         return [target for target in node.targets if not isinstance(target, ir.Name)]
     return []

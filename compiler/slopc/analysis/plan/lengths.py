@@ -10,18 +10,6 @@ from slopc.passes.purity import row_of
 if TYPE_CHECKING:
     from slopc.analysis.plan.sizes import Sizes
 
-_NO_LONGER = frozenset(
-    """list set dict copy sorted sort reverse reversed shuffle random_shuffle map filter
-    reject compact unique dedup take_while drop_while enumerate keys values items group
-    group_by intersection difference""".split()
-)
-"""These give at most one element for each element of their first argument."""
-_JOINING = frozenset("concat interleave merge union symmetric_difference".split())
-_OTHERS = frozenset(
-    """range take drop slice zip zip_with chunk window partition split lines words
-    flat_map random_choices""".split()
-)
-_MAKING_BUILTINS = _NO_LONGER | _JOINING | _OTHERS
 _MAKING = (
     ir.Const,
     ir.ListLiteral,
@@ -44,8 +32,8 @@ def parts(total: float, size: float) -> float:
 
 def makes_new(sizes: "Sizes", node: ir.Node) -> bool:
     """Whether nothing else can have got hold of the value yet."""
-    if isinstance(node, ir.BuiltinCall) and node.name in _MAKING_BUILTINS:
-        return sizes.is_builtin(node) and not row_of(node).mutates
+    if isinstance(node, ir.BuiltinCall) and row_of(node).length:
+        return sizes.is_builtin(node)
     return isinstance(node, _MAKING)
 
 
@@ -91,48 +79,47 @@ def _of_slice(
 
 def _of_builtin(sizes: "Sizes", call: ir.BuiltinCall) -> float:
     length, args = sizes.length, positional(call)
-    if call.name in _NO_LONGER:
+    rule = row_of(call).length
+    if rule == "first":
         return length(args[0]) if args else 0 if not call.kwargs else inf
-    if call.name in _JOINING:
+    if rule == "all":
         return sum(map(length, all_arguments(call)))
-    match call.name, args:
+    match rule, args:
         case "range", [_, *_] if len(args) == len(all_arguments(call)) <= 3:
             return _of_range(sizes, *args)
-        case "take" | "drop" | "chunk" | "window", [items, count]:
-            return _of_counted(sizes, call.name, items, count)
+        case "within_count" | "less_count" | "chunks" | "windows", [items, count]:
+            return _of_counted(sizes, rule, items, count)
         case "slice", [items, start, *end]:
             return _of_slice(sizes, items, start, end[0] if end else None)
-        case "zip", [_, *_]:
-            return min(map(length, args))
-        case "zip_with", [first, second, *_]:
-            return min(length(first), length(second))
-        case "partition", _:
+        case "shortest", [_, *_]:
+            return min(map(length, args[:2] if row_of(call).calls_back else args))
+        case "two", _:
             return 2
-        case "split" | "lines" | "words", [ir.Const(value=str(text)), *rest]:
-            match call.name, rest:
-                case "split", [ir.Const(value=str(separator))] if separator:
+        case "pieces", [ir.Const(value=str(text)), *rest]:
+            match rest:
+                case [ir.Const(value=str(separator))] if separator:
                     return text.count(separator) + 1
             return len(text) + 1
-        case "random_choices", [_, count]:
+        case "count", [_, count]:
             return max(sizes.most(count), 0)
-        case "flat_map", [items, ir.Function() as function]:
+        case "answers", [items, ir.Function() as function]:
             results = sizes.origins.returned_by(function)
             return multiplied(length(items), max([1, *map(length, results)]))
     return inf
 
 
-def _of_counted(sizes: "Sizes", name: str, items: ir.Expr, count: ir.Expr) -> float:
+def _of_counted(sizes: "Sizes", rule: str, items: ir.Expr, count: ir.Expr) -> float:
     """The list and the count may come in either order."""
     if sizes.type_of(items).only(t.INT) or sizes.most(items) < inf:
         items, count = count, items
     length = sizes.length(items)
     if sizes.type_of(items).may(t.INT) and not sizes.type_of(count).only(t.NUMBER):
         length = max(length, sizes.length(count))
-    if name == "take":
+    if rule == "within_count":
         return min(length, max(sizes.most(count), 0))
-    if name == "chunk":
+    if rule == "chunks":
         return parts(length, max(sizes.least(count), 1))
-    dropped = sizes.least(count) - (name == "window")
+    dropped = sizes.least(count) - (rule == "windows")
     return max(length - max(dropped, 0), 0)
 
 
@@ -154,12 +141,12 @@ def callback_calls(sizes: "Sizes", call: ir.BuiltinCall) -> float:
     args = positional(call)
     if not args:
         return inf
-    count = sizes.length(args[0])
-    if call.name in ("min", "max") and len(args) > 1:
+    count, calls = sizes.length(args[0]), row_of(call).calls
+    if calls == "candidates" and len(args) > 1:
         count = len(args) if call.kwargs or len(args) > 2 else count
-    elif call.name == "zip_with" and len(args) > 1:
+    elif calls == "pairs" and len(args) > 1:
         count = min(count, sizes.length(args[1]))
-    elif call.name in ("sort", "sorted") and count < inf:
+    elif calls == "order" and count < inf:
         if any(map(_may_compare, sizes.origins.facts.targets(call))):
             count *= max(int(count - 1).bit_length(), 1)
     return count if sizes.is_builtin(call) else max(count, 1)

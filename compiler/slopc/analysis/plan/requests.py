@@ -4,7 +4,7 @@ from functools import cached_property
 from math import inf
 
 from slop_runtime.llm.verbs import table as verbs
-from slop_runtime.spec.builtins import BUILTINS, NAMESPACES
+from slop_runtime.spec.builtins import dotted_row
 from slop_runtime.spec.model_calls import GUARD_RETRIES, OWN_SERVICES
 from slopc import ir
 from slopc.analysis.origins import Origins
@@ -36,7 +36,7 @@ def own_arguments(call: ir.ServiceCall) -> Arguments | None:
 
 
 def is_dotted_builtin(service: str, method: str) -> bool:
-    return service in NAMESPACES and f"{service}_{method}" in BUILTINS
+    return dotted_row(service, method) is not None
 
 
 def one_call(name: str) -> Cost:

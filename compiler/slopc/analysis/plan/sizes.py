@@ -10,6 +10,7 @@ from slopc.analysis.plan import lengths
 from slopc.analysis.plan.amounts import LARGEST
 from slopc.analysis.plan.growth import Growth
 from slopc.facts.inference import types as t
+from slopc.passes.purity import row_of
 
 MAX_STEPS_BACK = 4_000
 _CAPS_ON_LENGTH = ("max", "max_length", "max_items")
@@ -114,14 +115,14 @@ class Sizes:
         return inf
 
     def _most_of_builtin(self, call: ir.BuiltinCall) -> float:
-        match call.name, call.args:
-            case "len", (items,):
+        match row_of(call).gives, call.args:
+            case "size", (items,):
                 return self.length(items)
-            case "min", (_, _, *_):
+            case "least", (_, _, *_):
                 return min(map(self.most, call.args))
-            case "max", (_, _, *_):
+            case "greatest", (_, _, *_):
                 return max(map(self.most, call.args))
-            case ("int" | "floor" | "ceil", (number,)) | ("random_int", (_, number)):
+            case ("whole", (number,)) | ("between", (_, number)):
                 return self.most(number)
         return inf
 
@@ -160,7 +161,9 @@ class Sizes:
         if var in self._arguments:
             return self._arguments[var].initial
         match self._loop_over(var):
-            case ir.BuiltinCall(name="chunk" | "window", args=(first, second)):
+            case ir.BuiltinCall(args=(first, second)) as call if row_of(
+                call
+            ).length in ("chunks", "windows"):
                 return max(min(self.most(first), self.most(second)), 0)
         values = self.origins.values_of(var) or []
         additions = {v: added for v in values if (added := self._added(var, v))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from slop_runtime.spec.builtins import BUILTINS, MAP_METHODS, method_row
+from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.inference import types as t
@@ -11,10 +11,6 @@ from slopc.facts.inference.types import Type
 from slopc.passes import signatures
 
 Named = Sequence[tuple[str, Type]]
-TEXT_METHODS = frozenset(
-    "lower upper strip lstrip rstrip startswith endswith split contains".split()
-)
-"""On a value from the host these are the builtins, so that text needs no `await`."""
 
 
 class Calls:
@@ -104,12 +100,15 @@ class Calls:
     ) -> Type:
         """`receiver.name(...)` where that is a function in a map, or a service's method."""
         store, result = self._store, t.NOTHING
-        if name not in MAP_METHODS:
+        row = method_row(name)
+        method_of = row.method_of if row else None
+        if method_of != "map":
             stored = store.with_escaped(store.values(receiver, name))
             if stored.kinds & (t.FUNCTION | t.HOST_FUNCTION):
                 self.dynamic_methods.add(site)
                 result = self.call(site, stored, args, named)
-        if store.with_escaped(receiver).kinds & t.SERVICE and name not in TEXT_METHODS:
+        # A text method on a value from the host is the builtin, and so needs no `await`.
+        if store.with_escaped(receiver).kinds & t.SERVICE and method_of != "string":
             self.dynamic_methods.add(site)
             self.reach_host.add(site)
             result = t.join(

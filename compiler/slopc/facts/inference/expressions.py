@@ -274,8 +274,8 @@ class Expressions:
 
     def _builtin_call(self, node: ir.BuiltinCall) -> Type:
         args, named = self._all(node.args), self._named(node.kwargs)
-        use = builtin_rules.Use(node, args, dict(named), self.store, self.calls)
-        result = builtin_rules.result_of(use)
+        call = builtin_rules.TypedCall(node, args, dict(named), self.store, self.calls)
+        result = builtin_rules.result_of(call)
         if (growth := builtin_rules.replacement_growth(node)) is not None:
             same_size = t.STR_TYPE._replace(feeds=self.store.print(args[0]))
             result = self._concatenation(node, args[:1]) if growth > 1 else same_size
