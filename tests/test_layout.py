@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import slop_runtime
 from slop_runtime.base import parts
 
 ROOT = Path(__file__).parent.parent
@@ -44,7 +45,11 @@ def test_each_part_is_what_its_type_says():
     typed = next(node for node in tree.body if isinstance(node, ast.If))
     imported = {}
     exec(compile(ast.Module(typed.body, []), "parts", "exec"), {}, imported)
-    assert imported == {name: getattr(parts, name) for name in parts.HOMES}
+    for name in parts.HOMES:
+        assert getattr(parts, name) is (
+            imported.get(name) or getattr(slop_runtime, name)
+        )
+    assert imported.keys() <= parts.HOMES.keys()
 
 
 def test_a_small_agent_loads_a_small_runtime():

@@ -1,8 +1,8 @@
 """The runtime of modules compiled by slopc, and what their hosts import."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import (
     InputError,
     Interrupted,
@@ -37,20 +37,6 @@ if TYPE_CHECKING:
     from slop_runtime.llm.messages import LLMReply, LLMRequest
     from slop_runtime.schemas import Constraint
     from slop_runtime.verbs import Verbs
-
-_LOADED_ON_USE = {
-    "Constraint": "slop_runtime.schemas",
-    "Guard": "slop_runtime.llm.guards",
-    "LLMReply": "slop_runtime.llm.messages",
-    "LLMRequest": "slop_runtime.llm.messages",
-    "Verbs": "slop_runtime.verbs",
-    "ascii_only": "slop_runtime.llm.guards",
-    "english_only": "slop_runtime.llm.guards",
-    "max_length": "slop_runtime.llm.guards",
-    "no_emoji": "slop_runtime.llm.guards",
-    "no_markdown": "slop_runtime.llm.guards",
-    "no_preamble": "slop_runtime.llm.guards",
-}
 
 __all__ = [
     "Constraint",
@@ -91,8 +77,6 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "testing":
-            return import_module("slop_runtime.testing")
-        if name not in _LOADED_ON_USE:
+        if name not in __all__ and name != "testing":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LOADED_ON_USE[name]), name)
+        return getattr(parts, name)

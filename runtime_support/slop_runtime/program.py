@@ -16,6 +16,7 @@ from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import locate
 from slop_runtime.layers.install import install_layers
 from slop_runtime.spec.options import FilePath, RunOptions, check_options
+from slop_runtime.spec.versions import CONTRACTS
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export, to_plain
 
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 Input = TypeVar("Input")
 Main = Callable[[Run, Any], Awaitable[Any]]
 
-CONTRACTS = (1,)
-"""The runtime contracts that this release can run. The compiler writes the last."""
 BRIEF_ITERATIONS = 10_000
 STREAMED_OUTPUT_ROOM = 1 << 17
 """Bytes of outputs that a run keeps, roughly, if it streams them and may never end."""

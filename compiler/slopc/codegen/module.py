@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 import libcst as cst
 
-from slop_runtime import Plan
+from slop_runtime.base.limits import Plan
 from slop_runtime.base.positions import MAP_NAME
-from slop_runtime.program import CONTRACTS
+from slop_runtime.spec.versions import CONTRACTS
 from slopc import ir
 from slopc.analysis.plan import plan
 from slopc.codegen import comments, source_map, syntax

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from slop_runtime.cli import run_as_script as run_as_script
     from slop_runtime.core.run import Run as Run
     from slop_runtime.layers.mcp.client import McpServers as McpServers
+    from slop_runtime.layers.mcp.client import describe_servers as describe_servers
+    from slop_runtime.layers.mcp.config import read_config as read_config
     from slop_runtime.llm.agent_loop import Models as Models
     from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
@@ -29,9 +31,24 @@ HOMES = {
     "Tools": "llm.agent_loop",
     "ModelHandler": "llm.handler",
     "McpServers": "layers.mcp.client",
+    "describe_servers": "layers.mcp.client",
+    "read_config": "layers.mcp.config",
     "Program": "program",
     "run_as_script": "cli",
     "run_remote": "temporal.commands",
+    # These are `slop_runtime`'s own names, and have their types there.
+    "Constraint": "schemas",
+    "Guard": "llm.guards",
+    "ascii_only": "llm.guards",
+    "english_only": "llm.guards",
+    "max_length": "llm.guards",
+    "no_emoji": "llm.guards",
+    "no_markdown": "llm.guards",
+    "no_preamble": "llm.guards",
+    "LLMReply": "llm.messages",
+    "LLMRequest": "llm.messages",
+    "Verbs": "verbs",
+    "testing": "testing",
 }
 """The module that holds each part. A part with its module's name is that module."""
 

@@ -55,7 +55,7 @@ class Request:
 
     @property
     def line(self) -> int | None:
-        if self.position is None and self.run is not None:
+        if self.run is not None:
             self.position = self.run.position_of(self)
         return self.position.line if self.position else None
 

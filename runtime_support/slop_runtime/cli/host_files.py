@@ -9,7 +9,7 @@ from typing import Any
 
 from slop_runtime.base.text_files import reason_of
 from slop_runtime.cli.command import CommandError
-from slop_runtime.core.lookup import public_methods
+from slop_runtime.spec.services import public_methods
 
 _numbers = itertools.count(1)
 _loaded: dict[str, ModuleType] = {}

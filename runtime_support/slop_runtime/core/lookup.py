@@ -1,15 +1,13 @@
-"""Finds the host's function for a request. Only public methods are reachable."""
+"""Finds the host's function for a request."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
-from types import ModuleType
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from slop_runtime.base.errors import ServiceError
 from slop_runtime.base.requests import Request
 from slop_runtime.spec.options import RunOptions
+from slop_runtime.spec.services import Handler, public_method, public_methods
 
-Handler = Callable[..., Any]
 UNDO_PREFIX = "undo:"
 _OPTION_FOR_KIND = {"function": "globals", "tool": "tools", "deliver": "deliverers"}
 _HOW_TO_SUPPLY = {"service": "; supply it with --services, --mcp-config or services="}
@@ -23,37 +21,11 @@ def unknown(what: str, name: str, known: Iterable[str]) -> ServiceError:
     )
 
 
-def _method(service: Any, name: str) -> Handler | None:
-    if name.startswith("_"):
-        return None
-    if type(service) is dict or isinstance(service, Mapping):
-        entry = service.get(name)
-        return entry if callable(entry) else None
-    if isinstance(getattr(type(service), name, None), (property, cached_property)):
-        return None  # Reading one would run it.
-    found = getattr(service, name, None)
-    if isinstance(service, ModuleType) and not _is_exported(service, name, found):
-        return None
-    return found if callable(found) and not isinstance(found, type) else None
-
-
-def _is_exported(module: ModuleType, name: str, value: Any) -> bool:
-    """A module offers its own functions, not those that it imported."""
-    if hasattr(module, "__all__"):
-        return name in module.__all__
-    return getattr(value, "__module__", None) == module.__name__
-
-
-def public_methods(service: Any) -> dict[str, Handler]:
-    names = service if isinstance(service, Mapping) else dir(service)
-    return {name: found for name in names if (found := _method(service, name))}
-
-
 def service_method(services: Mapping[str, Any], name: str) -> Handler:
     service, _, method = name.partition(".")
     if service not in services:
         raise unknown("service", service, services)
-    found = _method(services[service], method)
+    found = public_method(services[service], method)
     if found is None:
         raise unknown("method", name, public_methods(services[service]))
     return found
@@ -65,7 +37,7 @@ def find_undo(options: RunOptions, name: str) -> Handler | None:
         return registered
     service, _, method = name.partition(".")
     owner = (options.get("services") or {}).get(service)
-    return _method(owner, f"undo_{method}") if method else None
+    return public_method(owner, f"undo_{method}") if method else None
 
 
 def handler(options: RunOptions, request: Request) -> Handler:

@@ -253,8 +253,9 @@ class Run:
             self.undoable.append((request.target, export(answer, sys.maxsize)))
 
     def position_of(self, request: Request) -> Position | None:
-        if not hasattr(self, "scheduler"):  # The program is running somewhere else.
-            return None
+        # With no scheduler, the program is running somewhere else.
+        if request.position is not None or not hasattr(self, "scheduler"):
+            return request.position
         branch = self.scheduler.waiting.get(request.id)
         if branch is not None:
             return self.source_map.of_coroutine(branch.body)

@@ -77,8 +77,7 @@ class FastForward:
             f"the program no longer matches the journal at request {request.id}: {how}",
             code=CHANGED,
         )
-        position = request.position or self._run.position_of(request)
-        return locate(error, self._run, position)
+        return locate(error, self._run, self._run.position_of(request))
 
     def _never_asked(self, recorded: Record) -> RunError:
         if error := self.unexpected():

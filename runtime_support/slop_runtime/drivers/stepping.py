@@ -83,7 +83,7 @@ class Handle:
             return host.received(request, value)
         except RunError as problem:
             error = InputError(problem.message)
-            position = request.position or self._run.position_of(request)
+            position = self._run.position_of(request)
             raise locate(error, self._run, position) from None
 
     def _step(self, first: Callable[[], None]) -> None:

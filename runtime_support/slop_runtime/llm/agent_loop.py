@@ -5,7 +5,7 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from slop_runtime.base.errors import ModelError, ScriptError, ServiceError
-from slop_runtime.core.lookup import public_methods, unknown
+from slop_runtime.core.lookup import unknown
 from slop_runtime.core.proxies import make_request
 from slop_runtime.llm import arguments
 from slop_runtime.llm.conversation import Conversations
@@ -13,6 +13,7 @@ from slop_runtime.llm.messages import LLMRequest
 from slop_runtime.llm.shapes import Chat, ModelHandle
 from slop_runtime.llm.turns import chat_answer, take_turn
 from slop_runtime.schemas import conform
+from slop_runtime.spec.services import public_methods
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
 

@@ -1,25 +1,19 @@
 """What `slopc worker`, `run --temporal` and `resume --temporal` do."""
 
-from __future__ import annotations
-
 import asyncio
 import signal
 import sys
-from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.result import Event, Result
 from slop_runtime.program import Program
 from slop_runtime.spec.options import RunOptions, Trait, chosen
+from slop_runtime.temporal import worker
+from slop_runtime.temporal.client import RemoteRun, start
+from slop_runtime.temporal.protocol import connected
 from slop_runtime.values.kinds import UNSET
 
-if TYPE_CHECKING:
-    from slop_runtime.temporal.client import RemoteRun
-
-T = TypeVar("T")
 NOTICE_SECONDS = 5
 CANCEL_SECONDS = 15
 
@@ -28,8 +22,6 @@ def serve(programs: dict[str, Program[Any]], address: str, options: RunOptions) 
     """Blocks until Ctrl-C or SIGTERM."""
 
     async def until_stopped() -> None:
-        from slop_runtime.temporal import worker
-
         def announce() -> None:
             print(f"serving {', '.join(programs)} on {address}", file=sys.stderr)
 
@@ -40,61 +32,38 @@ def serve(programs: dict[str, Program[Any]], address: str, options: RunOptions) 
         with suppress(asyncio.CancelledError):
             await task
 
-    _run(until_stopped)
+    asyncio.run(until_stopped())
 
 
 def run_remote(name: str, input: Any, address: str, options: RunOptions) -> Result:
     """Start a run and wait until it ends or pauses. Ctrl-C cancels it."""
 
     async def start_and_wait() -> Result:
-        from slop_runtime.temporal.client import start
-
         remote = await start(address, name, input, **chosen(options, Trait.SENT))
         return await _follow(remote, address, options)
 
-    return _run(start_and_wait)
+    return asyncio.run(start_and_wait())
 
 
 def answer_remote(id: str, answer: Any, address: str, options: RunOptions) -> Result:
     """Go on with a paused run. With no answer, also wait for one that is not paused."""
 
     async def answer_and_wait() -> Result:
-        from slop_runtime.temporal.client import RemoteRun
-        from slop_runtime.temporal.protocol import connected
-
         remote = RemoteRun(await connected(address), id)
         if answer is not UNSET or await remote.paused():
             await remote.answer(None if answer is UNSET else answer)
         return await _follow(remote, address, options)
 
-    return _run(answer_and_wait)
-
-
-def _run(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    if find_spec("temporalio") is None:
-        raise InputError("this needs Temporal's SDK: pip install 'slopc[temporal]'")
-    return asyncio.run(work())
+    return asyncio.run(answer_and_wait())
 
 
 async def _follow(remote: RemoteRun, address: str, options: RunOptions) -> Result:
     tell = options.get("on_event") or (lambda event: None)
-
-    def log(level: str, message: str) -> None:
-        tell(Event("log", {"level": level, "message": message}))
-
-    def show(result: Result) -> None:
-        for output in result.outputs:
-            tell(Event("emit", output))
-        for warning in result.warnings:
-            log("warning", warning)
-
     slow = f"waiting for the run {remote.id}, which needs a `slopc worker` to serve it"
-    notice = asyncio.get_running_loop().call_later(NOTICE_SECONDS, log, "info", slow)
+    event = Event("log", {"level": "info", "message": slow})
+    notice = asyncio.get_running_loop().call_later(NOTICE_SECONDS, tell, event)
     try:
         result = await _wait_or_cancel(remote)
-    except RunError as error:
-        show(error.result)
-        raise
     finally:
         notice.cancel()
     if result.status == "paused":
@@ -102,7 +71,6 @@ async def _follow(remote: RemoteRun, address: str, options: RunOptions) -> Resul
             f"the run waits on Temporal; go on with `slopc resume {remote.id}"
             f" --temporal {address} --answer VALUE`"
         )
-    show(result)
     return result
 
 

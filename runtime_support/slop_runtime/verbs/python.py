@@ -21,9 +21,10 @@ from slop_runtime.llm.arguments import F, Options
 from slop_runtime.llm.budget import InFlight
 from slop_runtime.llm.messages import as_text
 from slop_runtime.llm.verbs.rows import DEFAULT_ITERATIONS, VERBS, VerbCalls
-from slop_runtime.program import CONTRACTS, Program
+from slop_runtime.program import Program
 from slop_runtime.schemas.instances import instantiate
 from slop_runtime.spec.options import RunOptions, check_options
+from slop_runtime.spec.versions import CONTRACTS
 from slop_runtime.values.plain import to_plain
 from slop_runtime.verbs import results
 

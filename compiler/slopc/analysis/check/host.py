@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from slop_runtime.core.lookup import public_methods
-from slop_runtime.layers.mcp.tools import spelled_as
+from slop_runtime.base import parts
 from slop_runtime.llm.verbs.table import METHODS
 from slop_runtime.spec.builtins import namespace_rows
 from slop_runtime.spec.model_calls import OWN_SERVICES
+from slop_runtime.spec.services import public_methods, spelled_as
 from slop_runtime.values.faults import source_name
 from slopc import ir
 from slopc.analysis.check import signatures
@@ -88,12 +88,9 @@ class Host:
         called = {use.service for use in map(use_at, nodes) if use}
         wanted = sorted(called - self.service_names)
         if config is not None:
-            from slop_runtime.layers.mcp.client import describe_servers
-            from slop_runtime.layers.mcp.config import read_config
-
-            self.service_names.update(read_config(config))
+            self.service_names.update(parts.read_config(config))
             if describe is None and self.service_names.intersection(wanted):
-                self._servers = describe_servers(config, wanted)
+                self._servers = parts.describe_servers(config, wanted)
         if describe is not None:
             self._servers = describe(wanted)
             self.service_names.update(self._servers)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from slop_runtime.layers.mcp.tools import spelled_as
+from slop_runtime.spec.services import spelled_as
 from slopc import ir
 from slopc.analysis.check import host_shapes
 

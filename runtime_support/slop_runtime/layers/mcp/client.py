@@ -13,9 +13,9 @@ from slop_runtime.layers.mcp.config import Config, read_config
 from slop_runtime.layers.mcp.tools import (
     result_schema,
     result_value,
-    spelled_as,
     tool_arguments,
 )
+from slop_runtime.spec.services import spelled_as
 from slop_runtime.values.json_text import jsonable
 
 if TYPE_CHECKING:

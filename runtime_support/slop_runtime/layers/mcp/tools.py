@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import ServiceError
+from slop_runtime.spec.services import spelled_as
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock, Tool
-
-
-def spelled_as(name: str, known: Collection[str]) -> str | None:
-    """The known name that `name` means: itself, else one with `-` or `.` for its `_`."""
-    if name in known:
-        return name
-    plain = str.maketrans("-.", "__")
-    alike = [
-        other for other in known if other.translate(plain) == name.translate(plain)
-    ]
-    return alike[0] if len(alike) == 1 else None
 
 
 def tool_arguments(

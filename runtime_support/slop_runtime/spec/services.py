@@ -1,0 +1,45 @@
+"""Which methods of a host's service a program can reach, for a run and the checker."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+Handler = Callable[..., Any]
+
+
+def public_method(service: Any, name: str) -> Handler | None:
+    if name.startswith("_"):
+        return None
+    if type(service) is dict or isinstance(service, Mapping):
+        entry = service.get(name)
+        return entry if callable(entry) else None
+    if isinstance(getattr(type(service), name, None), (property, cached_property)):
+        return None  # Reading one would run it.
+    found = getattr(service, name, None)
+    if isinstance(service, ModuleType) and not _is_exported(service, name, found):
+        return None
+    return found if callable(found) and not isinstance(found, type) else None
+
+
+def _is_exported(module: ModuleType, name: str, value: Any) -> bool:
+    """A module offers its own functions, not those that it imported."""
+    if hasattr(module, "__all__"):
+        return name in module.__all__
+    return getattr(value, "__module__", None) == module.__name__
+
+
+def public_methods(service: Any) -> dict[str, Handler]:
+    names = service if isinstance(service, Mapping) else dir(service)
+    return {name: found for name in names if (found := public_method(service, name))}
+
+
+def spelled_as(name: str, known: Collection[str]) -> str | None:
+    """The known name that `name` means: itself, else one with `-` or `.` for its `_`."""
+    if name in known:
+        return name
+    plain = str.maketrans("-.", "__")
+    alike = [
+        other for other in known if other.translate(plain) == name.translate(plain)
+    ]
+    return alike[0] if len(alike) == 1 else None
