@@ -4,7 +4,9 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
+from libcst.metadata import MetadataWrapper, PositionProvider
 from timing import process, race
 
 import slopc
@@ -19,6 +21,28 @@ for hit in hits{0} with limit(3):
 
 def script(lines):
     return "".join(FOUR_LINES.format(number) for number in range(lines // 4))
+
+
+def render_publicly(tree, spans, opening):
+    """What `codegen.rendering` does, with nothing private of libcst's."""
+    found = MetadataWrapper(tree, unsafe_skip_copy=True).resolve(PositionProvider)
+    above = opening.count("\n")
+    places = {
+        (
+            at.start.line + above,
+            at.start.column,
+            at.end.line + above,
+            at.end.column,
+        ): span
+        for node, span in spans.items()
+        if (at := found.get(node))
+    }
+    return opening + tree.code, places
+
+
+def compile_publicly(text):
+    with patch("slopc.codegen.module.render", render_publicly):
+        slopc.compile_source(text)
 
 
 def rows():
@@ -41,3 +65,7 @@ def rows():
         *(partial(slopc.compile_source, script(n)) for n in (500, 5000)), rounds=3
     )
     yield "compiling 5,000 lines / 500 lines", large / small, "<=", 15
+    hooked, public = race(
+        *(partial(job, script(100)) for job in (slopc.compile_source, compile_publicly))
+    )
+    yield "compiling with libcst's public positions / with ours", public / hooked, ">=", 1.2

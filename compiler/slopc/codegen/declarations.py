@@ -1,5 +1,6 @@
-"""Decides which variables need an annotation, from what mypy would infer without one."""
+"""Decides where the facts' types must be written out, as mypy would not see them."""
 
+from collections.abc import Sequence
 from types import NoneType
 from typing import NoReturn
 
@@ -8,13 +9,14 @@ from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, Annotation
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.declared import result_hint
 from slopc.facts.native_builtins import spelling_of
 from slopc.passes import signatures
 from slopc.passes.purity import row_of
 
 MAX_ROUNDS = 6
-_SCALARS = ("bool", "int", "float", "str")
+_SCALARS = {"bool", "int", "float", "str"}
 _LITERALS = (ir.ListLiteral, ir.MapLiteral, ir.Comprehension)
 
 
@@ -35,7 +37,7 @@ class Declarations:
         self._effects = analysis.effects
         guards = analysis.guards
         self._first_values: dict[ir.Var, ir.Expr | None] = {}
-        self._seen: dict[ir.Var, Annotation | None] = {}
+        self._known: dict[ir.Var, Annotation | None] = {}
         self._results: dict[ir.Function, Annotation] = {}
         self.unused_results = self._find_unused_results()
         for function, nodes in variables.own_nodes.items():
@@ -84,7 +86,7 @@ class Declarations:
                 returns = (n.value for n in nodes if isinstance(n, ir.Return))
                 if not all(value and self._is_typed(value) for value in returns):
                     del self._results[function]
-            self._seen.clear()
+            self._known.clear()
             if len(self._results) == before:
                 return
         self._results.clear()
@@ -92,7 +94,7 @@ class Declarations:
     def _is_typed(self, node: ir.Expr) -> bool:
         if isinstance(node, ir.Conditional):
             return self._is_typed(node.then) and self._is_typed(node.otherwise)
-        return isinstance(node, _LITERALS) or self.inferred(node) not in (ANY, None)
+        return isinstance(node, _LITERALS) or self._seen(node) not in (ANY, None)
 
     def _of(self, value: t.Type) -> Annotation:
         return annotations.of_type(value, self._facts)
@@ -118,74 +120,77 @@ class Declarations:
         return self._of(self._facts.type_of_var(var))
 
     def needs_annotation(self, var: ir.Var, first_value: ir.Expr) -> bool:
-        inferred, wanted = self.inferred(first_value), self.annotation(var)
+        seen, wanted = self._seen(first_value), self.annotation(var)
         once = self._variables.assignments[var] == 1
         # Only helpers touch an unknown value, and they take any type.
         unknown = self._facts.type_of_var(var).kinds & t.UNKNOWN and not var.declared
-        return inferred != wanted and not (once and (inferred == ANY or unknown))
+        return seen != wanted and not (once and (seen == ANY or unknown))
 
     def _of_variable(self, var: ir.Var) -> Annotation | None:
-        if var not in self._seen:
-            self._seen[var] = None
-            source, value = self._variables.introduced.get(var), self._first_values.get(
-                var
-            )
+        if var not in self._known:
+            self._known[var] = None
+            source = self._variables.introduced.get(var)
+            value = self._first_values.get(var)
             if isinstance(source, (ir.For, ir.Clause)):
                 counts = len(source.targets) > 1 and var is source.targets[0]
-                self._seen[var] = None if counts else ANY
+                self._known[var] = None if counts else ANY
             elif isinstance(source, ir.Parameter):
-                self._seen[var] = self.annotation(var)
+                self._known[var] = self.annotation(var)
             elif source is None and var in self._first_values:
                 if value is not None and not self.needs_annotation(var, value):
-                    self._seen[var] = self.inferred(value)
+                    self._known[var] = self._seen(value)
                 elif self._variables.definition(var) is None:
-                    self._seen[var] = self.annotation(var)
-        return self._seen[var]
+                    self._known[var] = self.annotation(var)
+        return self._known[var]
 
-    def inferred(self, node: ir.Expr) -> Annotation | None:
-        """The type that mypy gives the printed expression, or None if that is not sure."""
+    def _seen(self, node: ir.Expr) -> Annotation | None:
+        """How much of the facts' type mypy sees in the printed expression.
+
+        All of it through Python's own operations, `Any` after a helper, and what the
+        signature says after a call. None means unsure, which earns an annotation.
+        """
         natives = self._natives
         match node:
-            case ir.Const(value=value):
-                return None if value is None else type(value).__name__
             case ir.Name():
                 return ANY if node.maybe_unset else self._of_variable(node.var)
-            case ir.Template():
-                return "str"
             case ir.HostName(default=None) | ir.Pause() | ir.MethodCall():
                 return ANY
-            case ir.Unary(operator="not") | ir.Comprehension(kind="any" | "all"):
-                return "bool"
-            case ir.Unary():
-                native = natives.holds(node.operand, t.NUMBER)
-                return self._of_operands(node, [node.operand]) if native else ANY
-            case ir.Binary():
-                return self._of_binary(node)
-            case ir.Compare():
-                operands = [node.first, *(operand for _, operand in node.links)]
-                known = all(self.inferred(each) not in (ANY, None) for each in operands)
-                ordered = len(operands) == 2 and natives.comparison(
-                    node.links[0][0], *operands
-                )
-                return (
-                    "bool"
-                    if known or ordered in (None, "in", "not in", "is", "is not")
-                    else None
-                )
+            case ir.Const() | ir.Template() | ir.Unary(operator="not"):
+                return self._fact(node)
+            case ir.Comprehension(kind="any" | "all"):
+                return self._fact(node)
+            case ir.Unary() if natives.holds(node.operand, t.NUMBER):
+                return self._through(node, node.operand)
+            case ir.Binary() if operator := natives.operator(node):
+                exact = operator != "**"
+                return self._through(node, node.left, node.right) if exact else None
+            case ir.Binary() if natives.joins_text(node):
+                return self._fact(node)
+            case ir.Binary() if natives.repeats_literal(node):
+                return self._if_alike(node, [node.right])
+            case ir.Binary() if natives.adds_items(node):
+                return None
+            case ir.Unary() | ir.Binary():
+                return ANY
+            case ir.Compare(first=first, links=links):
+                native = natives.comparison(links[0][0], first, links[0][1])
+                overloads = len(links) == 1 and native and native[0] in "<>=!"
+                unsure = overloads and {ANY, None} & {
+                    *map(self._seen, (first, links[0][1]))
+                }
+                return None if unsure else self._fact(node)
             case ir.Conditional():
-                return self._agreed([node.then, node.otherwise], _SCALARS)
+                return self._if_alike(node, [node.then, node.otherwise])
             case ir.Logical():
-                return self._agreed(list(node.operands), _SCALARS)
-            case ir.ListLiteral() if item := self._agreed(list(node.items), _SCALARS):
-                return ("list", item)
-            case ir.MapLiteral() if item := self._agreed(
-                [v for _, v in node.entries], _SCALARS
-            ):
-                return ("dict", "str", item)
+                return self._if_alike(node, node.operands)
+            case ir.ListLiteral():
+                return self._if_alike(node, node.items)
+            case ir.MapLiteral():
+                return self._if_alike(node, [value for _, value in node.entries])
             case ir.Field() | ir.Index():
                 return self._of_entry(node)
             case ir.Slice():
-                return self.inferred(node.base) if natives.slices(node) else ANY
+                return self._seen(node.base) if natives.slices(node) else ANY
             case ir.Call():
                 direct = self._effects.direct.get(node)
                 return self._results.get(direct, ANY) if direct else ANY
@@ -195,55 +200,33 @@ class Declarations:
                 return self._of_service(node)
             case ir.RuntimeCall() | ir.RuntimeAttribute():
                 return {"any": ANY, "none": None}.get(node.returns, node.returns)  # type: ignore[arg-type]
-        return None
+            case _:
+                return None
 
-    def _agreed(
-        self, nodes: list[ir.Expr], among: tuple[str, ...]
-    ) -> Annotation | None:
-        found = {self.inferred(node) for node in nodes}
-        return found.pop() if len(found) == 1 and found.issubset(among) else None
-
-    def _of_operands(self, node: ir.Expr, operands: list[ir.Expr]) -> Annotation | None:
-        found = [self.inferred(operand) for operand in operands]
-        if ANY in found:
-            return ANY
+    def _fact(self, node: ir.Expr) -> Annotation | None:
         own = self._of(self._facts.type_of(node))
-        return own if own in _SCALARS and all(f in _SCALARS for f in found) else None
+        return None if own == ANY else own
 
-    def _of_binary(self, node: ir.Binary) -> Annotation | None:
-        natives = self._natives
-        if operator := natives.operator(node):
-            return (
-                None
-                if operator == "**"
-                else self._of_operands(node, [node.left, node.right])
-            )
-        if natives.joins_text(node):
-            return "str"
-        if natives.repeats_literal(node):
-            return "str" if self.inferred(node.right) == "int" else None
-        return None if natives.adds_items(node) else ANY
+    def _if_alike(self, node: ir.Expr, parts: Sequence[ir.Expr]) -> Annotation | None:
+        """mypy makes `object` of parts that differ, and ignores what is added later."""
+        found, own = set(map(self._seen, parts)), self._fact(node)
+        widened = type(own) is tuple and own[-1] == ANY
+        return own if len(found) == 1 and found <= _SCALARS and not widened else None
+
+    def _through(self, node: ir.Expr, *operands: ir.Expr) -> Annotation | None:
+        found = set(map(self._seen, operands))
+        return ANY if ANY in found else self._fact(node) if found <= _SCALARS else None
 
     def _of_entry(self, node: ir.Field | ir.Index) -> Annotation | None:
         access = self._natives.access(node)
-        base = self.inferred(node.base) if access else ANY
-        if base == ANY or base == "str":
+        base = self._seen(node.base) if access else ANY
+        if base in (ANY, "str"):
             return base
         if access == "subscript" and isinstance(base, ir.RecordShape):
-            name = (
-                node.name
-                if isinstance(node, ir.Field)
-                else getattr(node.index, "value", "")
-            )
-            return annotations.of_shape(dict(base.fields)[name])
-        if (
-            access == "subscript"
-            and type(base) is tuple
-            and base[0] in ("list", "dict")
-        ):
-            item: Annotation = base[-1]
-            return item
-        return None
+            # A record's class says more than the facts do, such as `Literal`.
+            key = node.name if isinstance(node, ir.Field) else constant_key(node.index)
+            return annotations.of_shape(dict(base.fields)[key or ""])
+        return base[-1] if access == "subscript" and type(base) is tuple else None
 
     def _of_builtin(self, node: ir.BuiltinCall) -> Annotation | None:
         row, spelling = row_of(node), spelling_of(node, self._natives)
@@ -253,38 +236,31 @@ class Declarations:
                 return ANY
             twin = row.calls_back and self._effects.awaits(node)
             return None if twin else annotations.of_hint(result_hint(row.function))
-        if spelling.form == "text":
-            return "str"
-        is_scalar = result_hint(row.function) in (bool, int, float)
-        if is_scalar and spelling.form in ("function", "is_none", "contains"):
-            return self._of(self._facts.type_of(node))
-        if spelling.form in ("slice", "prefix"):
-            return self.inferred(node.args[0])
-        if spelling.form == "math" and self.inferred(node.args[0]) in _SCALARS:
-            return self._of(self._facts.type_of(node))
-        if spelling.form == "method" and self.inferred(node.args[0]) in ("str", ANY):
-            own = self._of(self._facts.type_of(node))
-            return own if self.inferred(node.args[0]) == "str" else ANY
-        if (
-            row.gives in ("magnitude", "least", "greatest")
-            and spelling.form == "function"
-        ):
-            return self._agreed(list(node.args), ("int", "float"))
-        if row.gives == "total" and self.inferred(node.args[0]) == ("list", "int"):
-            return "int"
+        first, is_scalar = node.args[0], result_hint(row.function) in (bool, int, float)
+        match spelling.form, row.gives:
+            case "text", _:
+                return self._fact(node)
+            case "function" | "is_none" | "contains", _ if is_scalar:
+                return self._fact(node)
+            case "slice" | "prefix", _:
+                return self._seen(first)
+            case "method", _:
+                return self._through(node, first)
+            case ("math", _) | ("function", "magnitude" | "least" | "greatest"):
+                return self._if_alike(node, node.args)
+            case _, "total" if self._seen(first) == ("list", "int"):
+                return self._fact(node)
         return None
 
     def _of_service(self, node: ir.ServiceCall) -> Annotation | None:
         method = signatures.own_method(node)
-        if method is None or not signatures.fits(
-            method, len(node.args) + 1, node.kwargs
-        ):
+        if not (method and signatures.fits(method, len(node.args) + 1, node.kwargs)):
             return ANY
-        schema = signatures.schema_of(node)
-        if isinstance(schema, ir.SchemaRef) and isinstance(
-            schema.shape, ir.RecordShape
-        ):
-            return schema.shape if node.method == "call" else None
-        if (node.service, node.method) == ("llm", "call"):
-            return "str" if schema is None else None
-        return None if schema else annotations.of_hint(result_hint(method))
+        match node.method, signatures.schema_of(node):
+            case "call", ir.SchemaRef(shape=ir.RecordShape() as record):
+                return record
+            case "call", None if node.service == "llm":
+                return self._fact(node)
+            case _, None:
+                return annotations.of_hint(result_hint(method))
+        return None

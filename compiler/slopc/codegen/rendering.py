@@ -1,7 +1,7 @@
 """Turns a libcst tree into text, and says where chosen nodes landed.
 
-libcst's `PositionProvider` tracks every node and costs more than black does. This hooks
-the same printer state, which libcst does not export, for the chosen nodes alone.
+libcst's `PositionProvider` tracks every node. This hooks the same printer state, which
+libcst does not export, for the chosen nodes alone; docs/architecture.md has the figure.
 """
 
 from collections.abc import Iterator, Mapping
