@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from slop_runtime.flow.names import HUMAN
-from slop_runtime.flow.stakes import MAX_TOOL_CALLS
+from slop_runtime.spec.flows import HUMAN, MAX_TOOL_CALLS
 from slop_runtime.spec.model_calls import ATTEMPTS
 from slopc import ir
 from slopc.slang import tree

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from slop_runtime.flow.names import ALL, ANY, HUMAN, OUT
+from slop_runtime.spec.flows import ALL, ANY, HUMAN, OUT
 from slopc import ir
 from slopc.slang import tree
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from slop_runtime.flow.budget import DEFAULT_ROUNDS
+from slop_runtime.spec.flows import DEFAULT_ROUNDS
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.comments import CommentPlacer, Notes, Placed, PlacedBlock

@@ -1,6 +1,6 @@
 """What a name means at each point of an agent."""
 
-from slop_runtime.flow.names import local_name
+from slop_runtime.spec.flows import local_name
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.lower_expressions import FlowExpressions

@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import PatternStr
 
-from slop_runtime.flow.payloads import number
+from slop_runtime.spec.flows import number
 from slopc.parsing import load_parser
 from slopc.slang import syntax_errors, tree
 from slopc.slang.tokens import TOO_LARGE, span_of, tokenize

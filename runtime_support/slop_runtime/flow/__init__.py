@@ -3,8 +3,8 @@
 from slop_runtime.flow.agent import Agent
 from slop_runtime.flow.expressions import both, compare, contains, dot, either, truthy
 from slop_runtime.flow.flow import Flow
-from slop_runtime.flow.names import ALL, ANY, HUMAN, OUT
 from slop_runtime.flow.prompts import named
+from slop_runtime.spec.flows import ALL, ANY, HUMAN, OUT
 
 __all__ = [
     "ALL",

@@ -12,9 +12,9 @@ from slop_runtime.flow import prompts
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import dot, is_number, text_of
 from slop_runtime.flow.mailbox import Mailbox, Message
-from slop_runtime.flow.names import ANY, HUMAN, Scope, read_scope
 from slop_runtime.flow.stakes import Stake
 from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.spec.flows import ANY, HUMAN, Scope, read_scope
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export
 

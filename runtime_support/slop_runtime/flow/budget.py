@@ -6,11 +6,10 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.flow.expressions import is_number, text_of
+from slop_runtime.spec.flows import DEFAULT_ROUNDS
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
-
-DEFAULT_ROUNDS = 10
 
 
 class Spending:

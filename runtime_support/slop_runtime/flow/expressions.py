@@ -6,7 +6,8 @@ import re
 from typing import Any, Literal
 
 from slop_runtime.base.context import active_run
-from slop_runtime.flow.payloads import field_of, number
+from slop_runtime.flow.payloads import field_of
+from slop_runtime.spec.flows import number
 from slop_runtime.values.plain import export
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

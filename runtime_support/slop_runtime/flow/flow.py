@@ -13,8 +13,8 @@ from slop_runtime.flow.agent import Agent, Part
 from slop_runtime.flow.budget import Spending
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.expressions import truthy
-from slop_runtime.flow.names import ALL
 from slop_runtime.flow.rounds import Rounds
+from slop_runtime.spec.flows import ALL
 from slop_runtime.values.plain import export
 
 if TYPE_CHECKING:

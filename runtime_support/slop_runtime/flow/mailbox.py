@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from slop_runtime.flow.names import ANY
+from slop_runtime.spec.flows import ANY
 
 
 class Message(NamedTuple):

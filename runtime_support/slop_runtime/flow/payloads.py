@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from slop_runtime.spec.flows import number
+
 _OPENING_FENCE = re.compile(r"```json\b\s*", re.IGNORECASE)
 _CLOSING_FENCE = re.compile(r"\s*```")
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -14,16 +16,6 @@ _IN_PROSE: dict[str, tuple[re.Pattern[str], Any]] = {
     "score": (re.compile(r'score"?\s*[:=]\s*(\d*\.?\d+)', _FLAGS), 0),
     "confidence": (re.compile(r"confidence:\s*(\d*\.?\d+)", _FLAGS), 0.5),
 }
-_EXACT_UP_TO = 2**53
-
-
-def number(numeral: str) -> int | float:
-    """SLANG has one type of number. A whole one is held as an int."""
-    value = float(numeral)
-    if abs(value) < _EXACT_UP_TO:
-        return int(value) if value.is_integer() else value
-    # Long identifiers keep their digits.
-    return int(numeral) if len(numeral) < 100 and numeral.isdigit() else value
 
 
 def _refuse(constant: str) -> NoReturn:

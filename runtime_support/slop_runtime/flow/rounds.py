@@ -18,7 +18,7 @@ from slop_runtime.core.scheduler import Branch, park
 from slop_runtime.flow import endings
 from slop_runtime.flow.endings import Ending
 from slop_runtime.flow.mailbox import Message
-from slop_runtime.flow.names import ALL, OUT
+from slop_runtime.spec.flows import ALL, OUT
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent, Part

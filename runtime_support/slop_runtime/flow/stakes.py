@@ -11,12 +11,11 @@ from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
 from slop_runtime.llm.messages import LLMRequest
 from slop_runtime.llm.turns import take_turn
+from slop_runtime.spec.flows import MAX_TOOL_CALLS
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent
 
-MAX_TOOL_CALLS = 10
-"""In one attempt."""
 _BACKOFF_SECONDS = (1, 2, 4, 8)
 _LONGEST_WAIT = 120
 

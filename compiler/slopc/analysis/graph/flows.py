@@ -1,6 +1,6 @@
 """The agents of each flow, and who sends to whom."""
 
-from slop_runtime.flow.names import ALL, HUMAN, OUT
+from slop_runtime.spec.flows import ALL, HUMAN, OUT
 from slopc.analysis.graph.chart import Chart
 from slopc.facts.analysis import Analysis
 from slopc.slang import FlowOutline, outline

@@ -1,4 +1,4 @@
-"""The special addresses, and how an agent's variables are spelled in Python.
+"""What the compiler and a running flow agree on: addresses, defaults, numbers and names.
 
 Every prompt carries the agent's variables. They are plain locals of its function, read
 from its frame, so that the generated code need not list them at each stake. The compiler
@@ -12,11 +12,24 @@ OUT = "out"
 ALL = "all"
 ANY = "any"
 HUMAN = "Human"
+DEFAULT_ROUNDS = 10
+MAX_TOOL_CALLS = 10
+"""In one attempt at a stake."""
 
 _HIDDEN = "_received_"
 _SHIELD = "_0"
 """Goes before a name that would start with `__`, which Python treats specially."""
 _PLAIN = (str, int, float, bool, list, dict, type(None))
+_EXACT_UP_TO = 2**53
+
+
+def number(numeral: str) -> int | float:
+    """SLANG has one type of number. A whole one is held as an int."""
+    value = float(numeral)
+    if abs(value) < _EXACT_UP_TO:
+        return int(value) if value.is_integer() else value
+    # Long identifiers keep their digits.
+    return int(numeral) if len(numeral) < 100 and numeral.isdigit() else value
 
 
 def local_name(name: str, *, hidden: bool = False) -> str:
