@@ -94,7 +94,7 @@ def builtins_page() -> str:
     ]
     for name, rows in groups.items():
         parts += [f"## {name}", NOTES.get(name, ""), builtin_table(rows)]
-    methods = [describe(row) for row in METHOD_ROWS.values()]
+    methods = [describe(METHOD_ROWS[name]) for name in sorted(METHOD_ROWS)]
     parts += [
         "## Methods that differ",
         "Written as `x.name(...)`, these take the place of any function of that name.",

@@ -1,6 +1,6 @@
 """What can be said of an expression by looking at it."""
 
-from slop_runtime.spec.builtins import BUILTINS, METHOD_ROWS, Builtin
+from slop_runtime.spec.builtins import BUILTINS, Builtin, method_row
 from slopc import ir
 
 _ACTIVE = (
@@ -15,7 +15,7 @@ _ACTIVE = (
 
 
 def row_of(call: ir.BuiltinCall) -> Builtin:
-    return METHOD_ROWS.get(call.method or "") or BUILTINS[call.name]
+    return (call.method and method_row(call.method)) or BUILTINS[call.name]
 
 
 def is_plain(*expressions: ir.Node) -> bool:

@@ -26,8 +26,6 @@ from slop_runtime.values.faults import float_overflow
 from slop_runtime.values.kinds import NUMBERS, UNSET
 from slop_runtime.values.sizes import MAX_INT_BITS, int_too_large
 
-__all__ = ["avg", "count", "none", "find", "find_index", "reduce"]
-
 
 def _total(name: str, items: Any, key: Any, start: Any) -> tuple[Any, int]:
     """The sum, and how many numbers went into it."""

@@ -12,21 +12,6 @@ from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown, text
 from slop_runtime.values.sizes import check_size
 
-__all__ = [
-    "random_chance",
-    "random_choice",
-    "random_choices",
-    "random_float",
-    "random_hex",
-    "random_int",
-    "random_seed",
-    "random_shuffle",
-    "random_uuid",
-    "random_weighted",
-    "shuffle",
-    "uuid",
-]
-
 
 def _in_order(function: str, low: float, high: float) -> None:
     if not low <= high:
@@ -88,17 +73,13 @@ def _shuffled(function: str, items: Any) -> list[Any]:
     return copy
 
 
-@builtin(
-    "Random", "random_shuffle([1, 2, 3])", impure=True, gives="elements", length="first"
-)
+@builtin("Random", "random_shuffle([1, 2, 3])", impure=True, gives="elements")
 def random_shuffle(items: Any) -> list[Any]:
     """A new list of the items, in random order."""
     return _shuffled("random_shuffle", items)
 
 
-@builtin(
-    "Random", "[1, 2, 3] | shuffle()", impure=True, gives="elements", length="first"
-)
+@builtin("Random", "[1, 2, 3] | shuffle()", impure=True, gives="elements")
 def shuffle(items: Any) -> list[Any]:
     """The same as `random_shuffle`."""
     return _shuffled("shuffle", items)

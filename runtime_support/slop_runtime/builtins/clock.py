@@ -16,15 +16,6 @@ from slop_runtime.values.sizes import sized
 if TYPE_CHECKING:
     from slop_runtime.builtins.time_layouts import Moment
 
-__all__ = [
-    "now",
-    "sleep",
-    "time_add",
-    "time_diff",
-    "time_format",
-    "time_parse",
-    "today",
-]
 
 RFC_3339 = "2006-01-02T15:04:05Z07:00"
 LONGEST_LAYOUT = 1000

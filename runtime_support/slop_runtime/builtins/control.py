@@ -12,11 +12,6 @@ from slop_runtime.values.plain import export
 from slop_runtime.values.printing import shown, text, texts
 from slop_runtime.values.sizes import size_limit
 
-__all__ = [
-    "log_debug", "log_info", "log_warn", "log_error", "error", "assert_", "assert_eq",
-    "assert_ne", "assert_true", "assert_false", "assert_none", "assert_not_none",
-]  # fmt: skip
-
 _LONGEST_SHOWN = 200
 
 

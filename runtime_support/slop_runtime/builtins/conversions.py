@@ -13,11 +13,6 @@ from slop_runtime.values.kinds import NUMBERS, UNSET, type_name
 from slop_runtime.values.printing import key, shown, text
 from slop_runtime.values.sets import set_of
 
-__all__ = [
-    "is_none", "is_bool", "is_int", "is_float", "is_number", "is_string", "is_list",
-    "is_map", "is_set", "is_callable",
-]  # fmt: skip
-
 _WHOLE = r"[-+]?[0-9]+"
 _DECIMAL = r"(?ai)[-+]?(?:(?:\d++\.?\d*+|\.\d+)(?:e[-+]?\d+)?|(inf|infinity|nan))"
 
@@ -66,13 +61,13 @@ def bool_(value: Any) -> bool:
     return bool(value)
 
 
-@builtin("Types", 'list("abc")', gives="listed", length="first")
+@builtin("Types", 'list("abc")', gives="listed")
 def list_(items: Any = UNSET) -> list[Any]:
     """A new list of the elements, characters, sorted members or keys of a collection."""
     return [] if items is UNSET else own_elements("list", items)
 
 
-@builtin("Types", "set([1, 2, 1])", gives="members", length="first")
+@builtin("Types", "set([1, 2, 1])", gives="members")
 def set_(items: Any = UNSET) -> set[Any]:
     """A new set of the elements, which must be strings, numbers, bools or none."""
     if type(items) is set:

@@ -24,7 +24,7 @@ def len_(value: Any) -> int:
         raise refuse("len", "a string, list, map or set", value) from None
 
 
-@builtin("Core", "range(2, 10, 3)", gives="range", length="range")
+@builtin("Core", "range(2, 10, 3)", gives="range")
 def range_(start: Any, stop: Any = UNSET, step: Any = 1) -> list[int]:
     """The ints from `start` up to but not including `stop`. `range(n)` starts at 0."""
     numbers = lazy_range(*((0, start) if stop is UNSET else (start, stop)), step)
@@ -35,7 +35,7 @@ def range_(start: Any, stop: Any = UNSET, step: Any = 1) -> list[int]:
     return list(numbers)
 
 
-@builtin("Core", 'enumerate(["a", "b"], 1)', gives="numbered", length="first")
+@builtin("Core", 'enumerate(["a", "b"], 1)', gives="numbered")
 def enumerate_(items: Any, start: Any = 0) -> list[list[Any]]:
     """An [index, element] pair for each element, counting from `start`."""
     source = elements("enumerate", items)
@@ -44,7 +44,7 @@ def enumerate_(items: Any, start: Any = 0) -> list[list[Any]]:
     return [[number, item] for number, item in numbered]
 
 
-@builtin("Core", 'zip([1, 2], ["a", "b"])', gives="zipped", length="shortest")
+@builtin("Core", 'zip([1, 2], ["a", "b"])', gives="zipped")
 def zip_(first: Any, second: Any, *more: Any) -> list[list[Any]]:
     """The first elements together, then the second, until the shortest list ends."""
     columns = [elements("zip", items) for items in (first, second, *more)]

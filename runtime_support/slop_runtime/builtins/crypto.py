@@ -13,23 +13,6 @@ from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import check_size, sized
 
-__all__ = [
-    "crypto_base64_decode",
-    "crypto_base64_encode",
-    "crypto_ed25519_keygen",
-    "crypto_hash",
-    "crypto_hex_decode",
-    "crypto_hex_encode",
-    "crypto_passphrase",
-    "crypto_password",
-    "crypto_random_base64",
-    "crypto_random_bytes",
-    "crypto_rsa_keygen",
-    "crypto_sha256",
-    "crypto_sha512",
-    "crypto_x25519_keygen",
-]
-
 LONGEST_SECRET = 1 << 20
 MOST_WORDS = 1000
 RSA_BITS = (2048, 4096)

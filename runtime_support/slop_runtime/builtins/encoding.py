@@ -12,21 +12,6 @@ from slop_runtime.values import json_text
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import MAX_NESTING, check_size, size_limit, sized
 
-__all__ = [
-    "base64_decode",
-    "base64_encode",
-    "hash_hmac",
-    "hash_md5",
-    "hash_sha256",
-    "hash_sha512",
-    "html_escape",
-    "html_unescape",
-    "json_parse",
-    "json_stringify",
-    "url_decode",
-    "url_encode",
-]
-
 ALGORITHMS = ("md5", "sha1", "sha256", "sha384", "sha512")
 WIDEST_INDENT = 64
 _STRING_OR_SMALL_NUMBER = r'"(?:[^"\\]++|\\.)*+"|(\d(?:\.\d++)?)e-0(\d)'

@@ -18,8 +18,6 @@ from slop_runtime.values.sizes import (
     too_large,
 )
 
-__all__ = ["join", "format_list", "indent", "dedent", "wrap"]
-
 _SLOT_OR_BRACE = r"\{(0|[1-9][0-9]{0,8})?\}|[{}]"
 _LONGEST_REMEMBERED = 4096
 

@@ -11,8 +11,6 @@ from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.printing import shown, text
 from slop_runtime.values.sizes import check_pieces, check_size
 
-__all__ = ["group_by", "group", "partition", "chunk", "window"]
-
 
 def _grouped(name: str, items: Any, key: Any) -> dict[str, list[Any]]:
     items = own_elements(name, items)
@@ -27,7 +25,6 @@ def _grouped(name: str, items: Any, key: Any) -> dict[str, list[Any]]:
     'group_by(["ant", "bee", "asp"], first)',
     calls="each",
     gives="keyed_groups",
-    length="first",
 )
 def group_by(items: Any, key: Any) -> dict[str, list[Any]]:
     """A map from the printed form of each key to the elements that have it."""
@@ -35,11 +32,7 @@ def group_by(items: Any, key: Any) -> dict[str, list[Any]]:
 
 
 @builtin(
-    "Pipelines",
-    "group([1, 2, 3], x -> x % 2)",
-    calls="each",
-    gives="keyed_groups",
-    length="first",
+    "Pipelines", "group([1, 2, 3], x -> x % 2)", calls="each", gives="keyed_groups"
 )
 def group(items: Any, key: Any) -> dict[str, list[Any]]:
     """Another name for `group_by`."""

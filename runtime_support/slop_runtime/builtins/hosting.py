@@ -6,8 +6,6 @@ from slop_runtime.base.context import active_run
 from slop_runtime.builtins.checks import need_map, need_string
 from slop_runtime.spec.builtins import builtin
 
-__all__ = ["mcp_call"]
-
 _NAME = "__mcp_call__"
 
 

@@ -27,11 +27,6 @@ from slop_runtime.values.sizes import (
     too_large,
 )
 
-__all__ = [
-    "append", "extend", "insert", "remove", "pop", "clear", "copy", "index", "first",
-    "last", "nth", "reverse", "reverse_in_place", "flatten",
-]  # fmt: skip
-
 _CHANGEABLE = (list, dict, set)
 
 
@@ -135,7 +130,7 @@ def clear(items: Any) -> Any:
     return items
 
 
-@builtin("Lists", "copy([1, 2])", method_of="map", gives="elements", length="first")
+@builtin("Lists", "copy([1, 2])", method_of="map", gives="elements")
 def copy(items: Any) -> Any:
     """A new list, map or set with the same elements, which are not copied."""
     if type(items) not in _CHANGEABLE:
@@ -213,7 +208,7 @@ def reverse_in_place(items: Any) -> Any:
     return items
 
 
-@builtin("Lists", "reversed([1, 2, 3])", gives="elements", length="first")
+@builtin("Lists", "reversed([1, 2, 3])", gives="elements")
 def reversed_(items: Any) -> list[Any]:
     """A new list in the opposite order."""
     return elements("reversed", items)[::-1]

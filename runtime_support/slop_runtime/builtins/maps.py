@@ -7,15 +7,12 @@ from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values import printing
 from slop_runtime.values.sizes import check_size, sized
 
-__all__ = ["keys", "values", "items", "get", "has_key", "merge", "update"]
-
 
 @builtin(
     "Maps",
     "keys({a: 1, b: 2})",
     method_of="map",
     gives="keys",
-    length="first",
     native=[Native("view", "closed_map")],
 )
 def keys(mapping: Any) -> list[str]:
@@ -28,7 +25,6 @@ def keys(mapping: Any) -> list[str]:
     "values({a: 1, b: 2})",
     method_of="map",
     gives="values",
-    length="first",
     native=[Native("view", "closed_map")],
 )
 def values(mapping: Any) -> list[Any]:
@@ -36,9 +32,7 @@ def values(mapping: Any) -> list[Any]:
     return list(need_map("values", mapping).values())
 
 
-@builtin(
-    "Maps", "items({a: 1, b: 2})", method_of="map", gives="entries", length="first"
-)
+@builtin("Maps", "items({a: 1, b: 2})", method_of="map", gives="entries")
 def items(mapping: Any) -> list[list[Any]]:
     """A [key, value] pair for each entry."""
     return [[key, value] for key, value in need_map("items", mapping).items()]

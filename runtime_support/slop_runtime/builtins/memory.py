@@ -12,17 +12,6 @@ from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import shown
 
-__all__ = [
-    "mem_banks",
-    "mem_delete",
-    "mem_info",
-    "mem_keys",
-    "mem_list",
-    "mem_load",
-    "mem_save",
-    "mem_search",
-]
-
 Rows = list[dict[str, Any]]
 
 _SAVE = """

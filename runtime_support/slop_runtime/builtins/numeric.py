@@ -13,11 +13,6 @@ from slop_runtime.values.faults import float_overflow, negative_root, not_finite
 from slop_runtime.values.kinds import NUMBERS
 from slop_runtime.values.printing import shown
 
-__all__ = [
-    "floor", "ceil", "log", "atan2", "sqrt", "log2", "log10", "exp", "sin", "cos",
-    "tan", "asin", "acos", "atan",
-]  # fmt: skip
-
 _MOST_DIGITS = 308
 
 

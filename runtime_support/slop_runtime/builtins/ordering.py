@@ -14,8 +14,6 @@ from slop_runtime.values.calls import await_call
 from slop_runtime.values.functions import required_parameters
 from slop_runtime.values.kinds import NUMBERS, UNSET, described
 
-__all__ = ["sort", "sort_in_place"]
-
 _ORDERED_TOGETHER = (NUMBERS, {str}, {bool})
 
 
@@ -109,7 +107,6 @@ def _put_back(items: Any, result: list[Any]) -> list[Any]:
     'sorted(["bb", "a"], len)',
     calls="order",
     gives="elements",
-    length="first",
     native=[Native("function", "ordered"), Native("keyed", "any_list sort_key")],
 )
 def sorted_(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
@@ -121,13 +118,7 @@ def sorted_(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     return _in_sorted_order("sorted", items, key, reverse)
 
 
-@builtin(
-    "Lists",
-    "sort([1, 3, 2], reverse: true)",
-    calls="order",
-    gives="elements",
-    length="first",
-)
+@builtin("Lists", "sort([1, 3, 2], reverse: true)", calls="order", gives="elements")
 def sort(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     """Another name for `sorted`."""
     return _in_sorted_order("sort", items, key, reverse)

@@ -11,20 +11,6 @@ from slop_runtime.builtins.templates import UUID, fields_in
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.sizes import size_limit, sized, too_large
 
-__all__ = [
-    "match",
-    "regex_find_all",
-    "regex_match",
-    "regex_replace",
-    "regex_split",
-    "regex_test",
-    "validate_email",
-    "validate_json",
-    "validate_schema",
-    "validate_url",
-    "validate_uuid",
-]
-
 _ATOM = r'[^\x00-\x20\x7f()<>\[\]:;@\\,."]+'
 _DOTTED = rf"{_ATOM}(?:\.{_ATOM})*"
 _ADDRESS = rf'(?:{_DOTTED}|"[^"\n]+")@(?:{_DOTTED}|\[[\w.:]+\])'

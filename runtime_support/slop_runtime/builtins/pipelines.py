@@ -13,11 +13,6 @@ from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.sizes import check_size, size_limit, too_large
 
-__all__ = [
-    "flat_map", "reject", "compact", "unique", "dedup", "take", "drop", "take_while",
-    "drop_while", "concat", "zip_with", "interleave",
-]  # fmt: skip
-
 
 @overload
 def map_(items: Any) -> dict[str, Any]: ...
@@ -28,7 +23,6 @@ def map_(items: Any, function: Any) -> list[Any]: ...
     "map([1, 2, 3], x -> x * 2)",
     calls="each",
     gives="answers",
-    length="first",
     comprehension="map",
 )
 def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
@@ -62,7 +56,6 @@ def flat_map(items: Any, function: Any) -> list[Any]:
     "filter([1, 2, 3], x -> x > 1)",
     calls="each",
     gives="elements",
-    length="first",
     comprehension="filter",
 )
 def filter_(items: Any, predicate: Any) -> list[Any]:
@@ -76,7 +69,6 @@ def filter_(items: Any, predicate: Any) -> list[Any]:
     "reject([1, 2, 3], x -> x > 1)",
     calls="each",
     gives="elements",
-    length="first",
     comprehension="reject",
 )
 def reject(items: Any, predicate: Any) -> list[Any]:
@@ -85,7 +77,7 @@ def reject(items: Any, predicate: Any) -> list[Any]:
     return list(compress(items, map(not_, answers("reject", predicate, items))))
 
 
-@builtin("Pipelines", 'compact([1, none, 0, "", 2])', gives="elements", length="first")
+@builtin("Pipelines", 'compact([1, none, 0, "", 2])', gives="elements")
 def compact(items: Any) -> list[Any]:
     """The elements that are truthy."""
     return list(filter(None, elements("compact", items)))
@@ -105,20 +97,14 @@ def _first_of_each(name: str, items: Any, key: Any) -> list[Any]:
     return list(firsts.values())
 
 
-@builtin(
-    "Pipelines", "unique([1, 2, 1, 3])", calls="each", gives="elements", length="first"
-)
+@builtin("Pipelines", "unique([1, 2, 1, 3])", calls="each", gives="elements")
 def unique(items: Any, key: Any = None) -> list[Any]:
     """The first of each group of equal elements, or of elements with equal keys."""
     return _first_of_each("unique", items, key)
 
 
 @builtin(
-    "Pipelines",
-    'dedup(["a", "A", "b"], by: lower)',
-    calls="each",
-    gives="elements",
-    length="first",
+    "Pipelines", 'dedup(["a", "A", "b"], by: lower)', calls="each", gives="elements"
 )
 def dedup(items: Any, by: Any = None) -> list[Any]:
     """As `unique`, with the key function named `by`."""
@@ -168,7 +154,6 @@ def _leading(name: str, items: list[Any], predicate: Any) -> int:
     "take_while([1, 5, 2], x -> x < 3)",
     calls="until_false",
     gives="elements",
-    length="first",
 )
 def take_while(items: Any, predicate: Any) -> list[Any]:
     """The elements before the first for which the predicate does not hold."""
@@ -181,7 +166,6 @@ def take_while(items: Any, predicate: Any) -> list[Any]:
     "drop_while([1, 5, 2], x -> x < 3)",
     calls="until_false",
     gives="elements",
-    length="first",
 )
 def drop_while(items: Any, predicate: Any) -> list[Any]:
     """The elements from the first for which the predicate does not hold."""
@@ -189,7 +173,7 @@ def drop_while(items: Any, predicate: Any) -> list[Any]:
     return source[_leading("drop_while", source, predicate) :]
 
 
-@builtin("Pipelines", "concat([1], [2, 3])", gives="joined", length="all")
+@builtin("Pipelines", "concat([1], [2, 3])", gives="joined")
 def concat(items: Any, *more: Any) -> list[Any]:
     """A new list of the elements of each list in turn."""
     whole = own_elements("concat", items)
@@ -224,7 +208,7 @@ async def _zip_with_awaiting(first: Any, second: Any, function: Any) -> list[Any
     return [await await_call(function, a, b) for a, b in charged(pairs)]
 
 
-@builtin("Pipelines", 'interleave([1, 2, 3], ["a"])', gives="joined", length="all")
+@builtin("Pipelines", 'interleave([1, 2, 3], ["a"])', gives="joined")
 def interleave(first: Any, second: Any) -> list[Any]:
     """An element of each list in turn, then the rest of the longer one."""
     a, b = elements("interleave", first), elements("interleave", second)

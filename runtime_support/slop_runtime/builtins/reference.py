@@ -16,7 +16,6 @@ from slop_runtime.values.printing import text
 if TYPE_CHECKING:
     from inspect import Parameter
 
-__all__ = ["slop_categories", "slop_help", "slop_search"]
 
 _TYPE_WORDS = {"str": "string", "dict": "map", "None": "none", "NoReturn": "none"}
 

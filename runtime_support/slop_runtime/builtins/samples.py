@@ -8,21 +8,6 @@ from slop_runtime.builtins.counts import need_count
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.sizes import check_size, sized
 
-__all__ = [
-    "gen_color",
-    "gen_email",
-    "gen_first_name",
-    "gen_last_name",
-    "gen_lorem",
-    "gen_name",
-    "gen_paragraph",
-    "gen_phone",
-    "gen_rgb",
-    "gen_sentence",
-    "gen_word",
-    "gen_words",
-]
-
 _WOMEN = """
 Ada Anya Dalia Elif Farah Greta Hana Ines Lena Maya Mei Nadia Priya Rosa Uma Vera
 """.split()

@@ -7,8 +7,6 @@ from slop_runtime.builtins.checks import elements, refuse
 from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.kinds import SCALARS
 
-__all__ = ["enum", "optional", "constrained"]
-
 
 @builtin("Schemas", 'enum("low", "high")')
 def enum(*members: Any) -> dict[str, Any]:

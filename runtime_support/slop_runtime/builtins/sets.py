@@ -8,11 +8,6 @@ from slop_runtime.values.kinds import SCALARS
 from slop_runtime.values.sets import has_member, not_a_member, set_of
 from slop_runtime.values.sizes import NO_RUN, run_or, sized, too_large
 
-__all__ = [
-    "add", "discard", "union", "intersection", "difference", "symmetric_difference",
-    "issubset", "issuperset",
-]  # fmt: skip
-
 
 def _read(name: str, members: Any) -> set[Any]:
     return set_of(members) if type(members) is list else need_set(name, members)

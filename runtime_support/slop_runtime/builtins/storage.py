@@ -8,17 +8,6 @@ from slop_runtime.spec.builtins import builtin
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export, to_plain
 
-__all__ = [
-    "checkpoint",
-    "load",
-    "store",
-    "store_delete",
-    "store_exists",
-    "store_get",
-    "store_keys",
-    "store_set",
-]
-
 
 @builtin("Store", 'store_set("hits", 1)', impure=True)
 def store_set(key: Any, value: Any) -> None:

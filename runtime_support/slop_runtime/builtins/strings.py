@@ -11,12 +11,6 @@ from slop_runtime.values.comparison import is_in
 from slop_runtime.values.printing import shown
 from slop_runtime.values.sizes import FREE_PIECES, check_pieces, check_size, most_pieces
 
-__all__ = [
-    "upper", "lower", "title", "capitalize", "strip", "lstrip", "rstrip", "split",
-    "lines", "words", "split_words", "replace", "startswith", "endswith", "contains",
-    "pad_left", "pad_right", "repeat", "isdigit", "isalpha", "isalnum", "isspace",
-]  # fmt: skip
-
 _WORD_START = r"(?<![0-9A-Za-z_\x80-\U0010ffff])\w|(?<=\s)\w"
 
 

@@ -81,6 +81,13 @@ Length = Literal[
     "pieces",  # one more than the text has characters, or separators if it is given one
     "answers",  # as all the answers have together
 ]
+_USUAL_LENGTHS: dict[str | None, Length] = {
+    **dict.fromkeys(("listed", "members", "elements", "answers", "numbered"), "first"),
+    **dict.fromkeys(("keys", "values", "entries", "keyed_groups"), "first"),
+    "joined": "all",
+    "zipped": "shortest",
+    "range": "range",
+}
 Form = Literal[
     "function",  # name(a, b)
     "math",  # math's name(a)
@@ -140,6 +147,7 @@ class Builtin:
     bounds: tuple[int, int] | None = None
     """The least and the greatest int that it gives."""
     length: Length | None = None
+    """Of the new collection that it makes, if not the usual one for what it `gives`."""
     either_order: bool = False
     """Its list and its count may come in either order."""
     native: Sequence[Native] = ()
@@ -160,6 +168,8 @@ class Builtin:
             function.__name__ = bare
         self.name = self.name or bare
         self.impure |= self.awaited
+        if not (self.length or self.changes):
+            self.length = _USUAL_LENGTHS.get(self.gives)
         self.function = function
         function.__qualname__ = self.method or self.name
         vars(function)["builtin_row"] = self
@@ -199,19 +209,22 @@ class Table(Mapping[str, Builtin]):
         self.loaded: dict[str, Builtin] = {}
 
     def __getitem__(self, name: str) -> Builtin:
-        for group in parts.groups.that_may_hold(name):
-            if name in self.loaded:
-                break
-            parts.groups.load(group)
+        if name not in self.loaded:
+            for group in parts.groups.that_may_hold(name):
+                parts.groups.load(group)
+                if name in self.loaded:
+                    break
         row = self.loaded[name]
         parts.groups.load(row.function.__module__)  # Another thread may be midway.
         return row
 
     def __iter__(self) -> Iterator[str]:
-        """By name, so that it does not show which group was loaded first."""
-        for group in parts.groups.GROUPS:
+        """Group by group, whichever of them was loaded first."""
+        places = {group: place for place, group in enumerate(parts.groups.GROUPS)}
+        for group in places:
             parts.groups.load(group)
-        return iter(sorted(self.loaded))
+        homes = {name: row.function.__module__ for name, row in self.loaded.items()}
+        return iter(sorted(homes, key=lambda name: places.get(homes[name], 0)))
 
     def __len__(self) -> int:
         return len(list(iter(self)))
