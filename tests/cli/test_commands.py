@@ -137,6 +137,17 @@ def test_the_static_views(slopc, flow):
     assert slopc("graph", flow).out.startswith("flowchart")
 
 
+def test_ir_shows_the_guards_and_the_wiring(slopc, write, flow):
+    source = "def f(n):\n  f(n)\ns = 'a'\nwhile input:\n  s = s + s\nfor i in range(5000):\n  i\n"
+    write("a.slop", source + "f(1)")
+    shown = slopc("ir", "a.slop").out
+    assert "<depth checked> def f(n):" in shown
+    assert "<charged each round> while input:" in shown
+    assert "s = (<size checked> s + s)" in shown
+    assert "<charged in one go> for i in" in shown
+    assert "agent Critic <- Writer" in slopc("ir", flow).out
+
+
 @pytest.mark.parametrize("name", ["parse", "ir"])
 def test_views_of_a_long_chain(slopc, write, name):
     write("a.slop", "emit(" + " + ".join(["input"] * 1500) + ")\n")

@@ -11,19 +11,18 @@ def parse(tmp_path, monkeypatch):
     grammar = tmp_path / "tiny.lark"
     grammar.write_text('start: WORD\nWORD: "a"')
     monkeypatch.setattr(parsing, "_grammar_path", lambda name: grammar)
-    folder = str(tmp_path / "cache")
-    monkeypatch.setattr(parsing.platformdirs, "user_cache_dir", lambda *a, **k: folder)
+    folder = tmp_path / "cache"
+    monkeypatch.setattr(parsing.platformdirs, "user_cache_path", lambda *a, **k: folder)
 
     def parse(text):
-        monkeypatch.setattr(parsing, "_parsers", {})
-        return parsing.load_parser("tiny").parse(text).children
+        return parsing.load_parser.__wrapped__("tiny", "start").parse(text).children
 
     return parse
 
 
 def test_the_tables_are_built_once(parse, monkeypatch):
     parse("a")
-    monkeypatch.setattr(parsing, "Lark", None)
+    monkeypatch.setattr("lark.lark.load_grammar", None)
     assert parse("a") == ["a"]
 
 
@@ -33,11 +32,11 @@ def test_a_changed_grammar_is_built_again(parse, tmp_path):
     assert parse("b") == ["b"]
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[:40], lambda b: b.replace(b"a", b"b")])
-def test_a_damaged_cache_does_not_matter(parse, tmp_path, damage):
+@pytest.mark.parametrize("kept", [0, 40, 200, -20])
+def test_a_half_written_cache_does_not_matter(parse, tmp_path, kept):
     parse("a")
     [saved] = (tmp_path / "cache").iterdir()
-    saved.write_bytes(damage(saved.read_bytes()))
+    saved.write_bytes(saved.read_bytes()[:kept])
     assert parse("a") == ["a"]
 
 

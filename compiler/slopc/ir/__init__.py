@@ -43,6 +43,7 @@ from slopc.ir.expressions import (
     Unary,
     Var,
 )
+from slopc.ir.flows import AgentWiring, FlowWiring
 from slopc.ir.shapes import (
     EnumShape,
     ListShape,
@@ -90,6 +91,7 @@ from slopc.ir.walk import children, clone, flatten_splices, map_children, walk
 from slopc.source.ranges import Span
 
 __all__ = [
+    "AgentWiring",
     "Arm",
     "Assign",
     "Binary",
@@ -118,6 +120,7 @@ __all__ = [
     "Evaluate",
     "Expr",
     "Field",
+    "FlowWiring",
     "For",
     "Function",
     "Handler",

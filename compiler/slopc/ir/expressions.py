@@ -272,6 +272,9 @@ class RuntimeCall(BaseExpr):
     awaits_at_most: int | None = None
     """Each function passed to this call starts at most this many calls whose `cost`
     has model calls. None sets no such cap."""
+    shortcut: Expr | None = None
+    """Gives the same value, once the variables in it are assigned. Name resolution puts it
+    in the call's place where they are sure to be, and drops it elsewhere."""
 
 
 @node

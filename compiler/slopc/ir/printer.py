@@ -1,21 +1,35 @@
 """The IR as text, for `slopc ir`.
 
 Variables that share a name are numbered (`x`, `x#2`), and an operator inside another
-always stands in parentheses.
+always stands in parentheses. A node's labels, such as its guards, stand before it in `<>`.
 """
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import assert_never
 
 from slopc import ir
 
+Labels = Mapping[ir.Node, list[str]]
+_Simple = (
+    ir.Comment
+    | ir.Blank
+    | ir.Evaluate
+    | ir.Assign
+    | ir.Update
+    | ir.Emit
+    | ir.Return
+    | ir.Break
+    | ir.Continue
+    | ir.Stop
+)
 _INDENT = "    "
 _OPERATORS = (ir.Unary, ir.Binary, ir.Compare, ir.Logical, ir.Conditional, ir.Function)
 
 
-def print_module(module: ir.Module) -> str:
-    printer = _Printer()
+def print_module(module: ir.Module, labels: Labels | None = None) -> str:
+    printer = _Printer(labels or {})
     lines = [f"module {_literal(module.filename)}", *printer.block(module.header, 0)]
     if module.input_shape:
         checked = " checked" if module.checks_input else ""
@@ -24,8 +38,23 @@ def print_module(module: ir.Module) -> str:
         lines.append(f"output {_shape(module.output_shape)}")
     for entry in module.entries:
         title = "entry" if entry.flow is None else f"flow {_literal(entry.flow)}"
-        lines += ["", *printer.function(title, entry.function)]
+        lines += ["", *_wiring(entry.wiring), *printer.function(title, entry.function)]
     return "\n".join(line.rstrip() for line in lines) + "\n"
+
+
+def _wiring(flow: ir.FlowWiring | None) -> list[str]:
+    if flow is None:
+        return []
+    lines = [f"rounds {'unknown' if flow.rounds is None else flow.rounds}"]
+    for agent in flow.agents:
+        ways = {
+            "<-": agent.awaits,
+            "->": agent.sends_to,
+            "escalates": agent.escalates_to,
+        }
+        wires = (f"{way} {', '.join(names)}" for way, names in ways.items() if names)
+        lines.append(" ".join(["agent", agent.name, *wires]))
+    return lines
 
 
 def _literal(value: ir.Scalar) -> str:
@@ -54,16 +83,20 @@ def _bounds(bounds: tuple[tuple[str, str | int | float], ...]) -> str:
 
 
 class _Printer:
-    def __init__(self) -> None:
-        self._labels: dict[ir.Var, str] = {}
+    def __init__(self, labels: Labels) -> None:
+        self._labels = labels
+        self._names: dict[ir.Var, str] = {}
         self._counts: Counter[str] = Counter()
 
     def var(self, var: ir.Var) -> str:
-        if var not in self._labels:
+        if var not in self._names:
             self._counts[var.name] += 1
             count = self._counts[var.name]
-            self._labels[var] = var.name if count == 1 else f"{var.name}#{count}"
-        return self._labels[var]
+            self._names[var] = var.name if count == 1 else f"{var.name}#{count}"
+        return self._names[var]
+
+    def _label(self, node: ir.Node) -> str:
+        return f"<{', '.join(self._labels[node])}> " if node in self._labels else ""
 
     # Statements
 
@@ -89,7 +122,10 @@ class _Printer:
         lines: list[str] = []
         match node:
             case ir.Def():
-                return self.function(f"def {self.var(node.var)}", node.function)
+                return self.function(
+                    f"{self._label(node.function)}def {self.var(node.var)}",
+                    node.function,
+                )
             case ir.If():
                 for branch in node.branches:
                     test = self.expr(branch.test)
@@ -97,10 +133,10 @@ class _Printer:
                 if node.otherwise:
                     lines += self._suite("else", node.otherwise)
             case ir.For():
-                header = self._iteration(node) + self._modifiers(node.modifiers)
-                return self._suite(header, node.body)
+                header = self._label(node) + self._iteration(node)
+                return self._suite(header + self._modifiers(node.modifiers), node.body)
             case ir.While():
-                header = f"while {self.expr(node.test)}"
+                header = f"{self._label(node)}while {self.expr(node.test)}"
                 return self._suite(header + self._modifiers(node.modifiers), node.body)
             case ir.Match():
                 lines = [f"match {self.expr(node.subject)}:"]
@@ -114,10 +150,10 @@ class _Printer:
             case ir.Splice():
                 return self.block(node.body, 0)
             case _:
-                return self._simple_statement(node).split("\n")
+                return (self._label(node) + self._simple_statement(node)).split("\n")
         return lines
 
-    def _simple_statement(self, node: ir.Stmt) -> str:
+    def _simple_statement(self, node: _Simple) -> str:
         match node:
             case ir.Comment():
                 return f"{'^' * node.trailing}#{node.text}"
@@ -140,7 +176,7 @@ class _Printer:
                 return "continue"
             case ir.Stop():
                 return "stop with rollback" if node.rollback else "stop"
-        raise TypeError(f"the printer lacks {type(node).__name__}")
+        assert_never(node)
 
     def _iteration(self, loop: ir.For | ir.Clause) -> str:
         targets = ", ".join(map(self.var, loop.targets))
@@ -169,11 +205,16 @@ class _Printer:
             case ir.MapPattern():
                 pairs = (f"{_literal(k)}: {self._pattern(v)}" for k, v in node.entries)
                 return f"{{{', '.join(pairs)}}}"
-        raise TypeError(f"the printer lacks {type(node).__name__}")
+        assert_never(node)
 
     # Expressions
 
     def expr(self, node: ir.Expr) -> str:
+        label, text = self._label(node), self._unlabelled(node)
+        return f"({label}{text})" if label else text
+
+    def _unlabelled(self, node: ir.Expr) -> str:
+        inner = self._inner
         match node:
             case ir.Const():
                 return _literal(node.value)
@@ -213,11 +254,6 @@ class _Printer:
                 return f"runtime.{node.name.name}"
             case ir.RunRef():
                 return "run"
-        return self._operation(node)
-
-    def _operation(self, node: ir.Expr) -> str:
-        inner = self._inner
-        match node:
             case ir.Unary():
                 return node.operator.replace("not", "not ") + inner(node.operand)
             case ir.Binary():
@@ -257,7 +293,7 @@ class _Printer:
             case ir.RuntimeCall():
                 callee = f"{'await ' * node.awaited}runtime.{node.callee.name}"
             case _:
-                raise TypeError(f"the printer lacks {type(node).__name__}")
+                assert_never(node)
         return callee + self._arguments(node.args, node.kwargs)
 
     def _comprehension(self, node: ir.Comprehension) -> str:
@@ -270,7 +306,11 @@ class _Printer:
 
     def _inner(self, node: ir.Expr) -> str:
         text = self.expr(node)
-        return f"({text})" if isinstance(node, _OPERATORS) else text
+        return (
+            f"({text})"
+            if isinstance(node, _OPERATORS) and node not in self._labels
+            else text
+        )
 
     def _optional(self, lead: str, node: ir.Expr | None) -> str:
         return lead + self.expr(node) if node else ""

@@ -19,6 +19,7 @@ from slopc.ir.expressions import (
     Scalar,
     Var,
 )
+from slopc.ir.flows import FlowWiring
 from slopc.ir.frozen import node
 from slopc.ir.shapes import Shape
 
@@ -248,7 +249,13 @@ class Entry:
     """
 
     function: Function
-    flow: str | None = None
+    wiring: FlowWiring | None = None
+    """Its agents, if it is a flow."""
+
+    @property
+    def flow(self) -> str | None:
+        """The name by which a host chooses it."""
+        return self.wiring.name if self.wiring else None
 
 
 @dataclass(frozen=True)

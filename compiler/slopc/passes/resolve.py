@@ -41,6 +41,12 @@ class _Resolver:
                 )
             case ir.Update():
                 return _update_entry(ir.map_children(node, self.rewrite))
+            case ir.RuntimeCall(shortcut=shortcut) if shortcut:
+                reads = (n for n in ir.walk(shortcut) if isinstance(n, ir.Name))
+                is_safe = all(self._has_value(read, read.var) for read in reads)
+                return self.rewrite(
+                    shortcut if is_safe else replace(node, shortcut=None)
+                )
             case ir.Function():
                 function = ir.map_children(node, self.rewrite)
                 first = [
@@ -50,6 +56,13 @@ class _Resolver:
                 ]
                 return replace(function, body=(*first, *function.body))
         return ir.map_children(node, self.rewrite)
+
+    def _has_value(self, read: ir.Name, var: ir.Var) -> bool:
+        """Whether the read is sure to find one and the same assigned variable."""
+        state = self._flow.status(read, var)
+        if state == "unassigned" and isinstance(var.fallback, ir.Name):
+            return self._has_value(read, var.fallback.var)
+        return state == "assigned"
 
     def _read(self, read: ir.Name, var: ir.Var) -> ir.Expr:
         state, fallback, span = self._flow.status(read, var), var.fallback, read.span

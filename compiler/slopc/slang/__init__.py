@@ -9,19 +9,11 @@ from slopc.slang.findings import findings_in
 from slopc.slang.imports import Linked, Linker, imported_by
 from slopc.slang.lower_flows import lower_file
 from slopc.slang.parser import parse
-from slopc.slang.wiring import AgentOutline, FlowOutline, outline_of
+from slopc.slang.wiring import wiring_of
 from slopc.source.context import Context
 from slopc.source.diagnostics import CompileError, fail
 
-__all__ = [
-    "AgentOutline",
-    "FlowOutline",
-    "lower",
-    "outline",
-    "parse_tree",
-    "starter_files",
-    "zero_setup_prompt",
-]
+__all__ = ["lower", "outline", "parse_tree", "starter_files", "zero_setup_prompt"]
 
 
 def lower(text: str, filename: str, context: Context) -> ir.Module:
@@ -45,14 +37,9 @@ def parse_tree(text: str, filename: str) -> dict[str, Any]:
     return {"node": "File", "flows": tree.as_json(parse(text, filename).flows)}
 
 
-def outline(
-    text: str, filename: str, context: Context | None = None
-) -> list[FlowOutline]:
-    """Describes each flow of a file that parses, even if it has other errors.
-
-    No import is read, so `context` is not needed.
-    """
-    return [outline_of(flow) for flow in _parse_flows(text, filename).flows]
+def outline(text: str, filename: str) -> list[ir.FlowWiring]:
+    """The wiring of each flow of a file that parses, even if it has other errors."""
+    return [wiring_of(flow) for flow in _parse_flows(text, filename).flows]
 
 
 def zero_setup_prompt() -> str:

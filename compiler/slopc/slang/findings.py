@@ -4,9 +4,10 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from slopc import ir
 from slopc.slang import tree
 from slopc.slang.checks import MOST_HINTS
-from slopc.slang.wiring import AgentOutline, outline_of
+from slopc.slang.wiring import wiring_of
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, warning
 
 _AGENT_FIELDS = ("output", "committed", "status")
@@ -33,25 +34,24 @@ def findings_in(flow: tree.Flow) -> list[Diagnostic]:
 
 
 def _wiring(flow: tree.Flow) -> Iterator[Diagnostic]:
-    outline = outline_of(flow)
+    wiring = wiring_of(flow)
     agents = {agent.name: agent for agent in tree.own(flow, tree.Agent)}
-    for circle in outline.deadlocks:
+    for circle in wiring.deadlocks:
         pairs = zip(circle[:20], (*circle[1:], circle[0]))
         waits = ", ".join(f"{first} waits for {second}" for first, second in pairs)
         start = tree.own(agents[circle[0]], tree.Await)[0].span
         yield error("R301", f"deadlock: {waits}", start, "one of them must stake first")
 
-    awaits = {agent.name: set(agent.awaits) for agent in outline.agents}
-    reach = {a.name: {*a.sends_to, *a.escalates_to} for a in outline.agents}
-    for agent in outline.agents:
-        span = tree.heading(agents[agent.name])
+    awaits = {agent.name: set(agent.awaits) for agent in wiring.agents}
+    reach = {a.name: {*a.sends_to, *a.escalates_to} for a in wiring.agents}
+    for agent in wiring.agents:
         if not agent.commits:
-            yield warning("R302", f"`{agent.name}` has no `commit`", span)
+            yield warning("R302", f"`{agent.name}` has no `commit`", agent.span)
         if _is_unheard(agent, awaits):
             message = (
                 f"`{agent.name}` sends to other agents, but none of them awaits it"
             )
-            yield warning("R303", message, span)
+            yield warning("R303", message, agent.span)
         for item in tree.within(agents[agent.name], tree.Await):
             for source in item.sources:
                 ways = (
@@ -62,7 +62,7 @@ def _wiring(flow: tree.Flow) -> Iterator[Diagnostic]:
                     yield warning("R309", message, source.span)
 
 
-def _is_unheard(agent: AgentOutline, awaits: dict[str, set[str]]) -> bool:
+def _is_unheard(agent: ir.AgentWiring, awaits: dict[str, set[str]]) -> bool:
     if not agent.sends_to or "out" in agent.sends_to:
         return False
     others = (name for name in awaits if name != agent.name)
@@ -85,7 +85,7 @@ class _Names:
             if not isinstance(item, tree.Agent):
                 yield from self._in_item(item, shared)
                 continue
-            own = tree.variables_of(item) | tree.bindings_of(item)
+            own = {*tree.variables_of(item), *tree.bindings_of(item)}
             for name in sorted(own.intersection(tree.FLOW_STATE)):
                 message = (
                     f"`{name}` always reads the flow's state, not what is assigned"

@@ -71,35 +71,23 @@ class AgentLowering:
         if guard is None:
             return (self._operation(item), *after)
         test = names.condition(guard)
-        certain = set(names.certain)
         body = (self._operation(item), *after)
-        names.certain = certain
         return (ir.If(span, (ir.Branch(span, test, body),)),)
 
     def _when(self, when: tree.When) -> ir.Stmt:
-        names = self._names
-        test = names.condition(when.condition)
-        before = set(names.certain)
+        test = self._names.condition(when.condition)
         branch = ir.Branch(when.span, test, self._block(when.body))
-        after_body, names.certain = names.certain, before
         otherwise = self._block(when.otherwise) if when.otherwise else ()
-        if when.otherwise and _ends_agent(when.otherwise):
-            names.certain = after_body
-        elif not _ends_agent(when.body):
-            names.certain &= after_body
         if len(otherwise) == 1 and isinstance(inner := otherwise[0], ir.If):
             return ir.If(when.span, (branch, *inner.branches), inner.otherwise)
         return ir.If(when.span, (branch,), otherwise)
 
     def _repeat(self, repeat: tree.Repeat) -> ir.Stmt:
         span, names = repeat.span, self._names
-        names.possible |= tree.variables_of(repeat)
         test = ir.Unary(span, "not", names.condition(repeat.until))
-        certain = set(names.certain)
         self._loops += 1
         body = self._block(repeat.body)
         self._loops -= 1
-        names.certain = certain
         return ir.While(
             span, test, ir.Modifiers(span, ir.Const(span, MAX_PASSES)), body
         )
@@ -113,17 +101,15 @@ class AgentLowering:
                 return ir.Evaluate(span, self._call(span, name, *args, returns="none"))
             case tree.Stake(target=None):
                 return ir.Evaluate(span, self._stake(item))
-            case tree.Stake(target=str(target)):
-                return ir.Assign(span, self._stake(item), (names.assign(span, target),))
+            case tree.Stake(target=str(target), name_span=where):
+                variable = ir.Name(where or span, names.variables[target])
+                return ir.Assign(span, self._stake(item), (variable,))
             case tree.Assign(target=target, value=value):
-                return ir.Assign(
-                    span, names.value(value), (names.assign(span, target),)
-                )
+                variable = ir.Name(item.name_span, names.variables[target])
+                return ir.Assign(span, names.value(value), (variable,))
             case tree.Await(binding=name):
-                received = self._receive(item)
-                return ir.Assign(
-                    span, received, (names.assign(span, name, binding=True),)
-                )
+                variable = ir.Name(item.name_span, names.bindings[name])
+                return ir.Assign(span, self._receive(item), (variable,))
             case tree.Commit(value=given_value):
                 result = [] if given_value is None else [names.value(given_value)]
                 return ir.Return(span, self._call(span, "commit", *result))
@@ -194,11 +180,6 @@ class AgentLowering:
 
 def _attempts(retry: tuple[Any, ...]) -> int:
     return max(int(retry[0]), 1)
-
-
-def _ends_agent(block: tree.Block[tree.Item]) -> bool:
-    endings = (tree.Commit, tree.Escalate)
-    return any(isinstance(i, endings) and i.condition is None for i in block.items)
 
 
 def _contract(

@@ -8,6 +8,8 @@ from slopc.slang import tree
 
 _SPECIAL_ADDRESSES = {OUT: "OUT", ALL: "ALL", ANY: "ANY", "*": "ANY", HUMAN: "HUMAN"}
 _AGENT_FIELDS: dict[str, Any] = {"output": "any", "committed": "bool", "status": "str"}
+_SCALARS = ("bool", "int", "float", "str")
+"""Python and SLANG agree on the truth of these."""
 
 
 def runtime(name: str) -> ir.RuntimeName:
@@ -18,6 +20,11 @@ def address(written: tree.Address) -> ir.Expr:
     if special := _SPECIAL_ADDRESSES.get(written.name):
         return ir.RuntimeValue(written.span, runtime(special))
     return ir.Const(written.span, written.name)
+
+
+def fields_of(span: ir.Span, base: ir.Expr, fields: tuple[str, ...]) -> ir.Expr:
+    names = [ir.Const(span, field) for field in fields]
+    return ir.RuntimeCall(span, runtime("dot"), (base, *names)) if names else base
 
 
 class FlowExpressions:
@@ -47,7 +54,7 @@ class FlowExpressions:
         if isinstance(expression, tree.Logic):
             return _logical(expression, [*map(self.condition, expression.operands)])
         value = self.value(expression)
-        if _is_scalar(expression):
+        if _states_type(value, *_SCALARS):
             return value
         return ir.Truthy(expression.span, value, runtime("truthy"))
 
@@ -72,7 +79,7 @@ class FlowExpressions:
                 return self._comparison(expression)
             case tree.Logic(operands=operands):
                 values = [*map(self.value, operands)]
-                if all(map(_is_scalar, operands[:-1])):
+                if all(_states_type(value, *_SCALARS) for value in values[:-1]):
                     return _logical(expression, values)
                 # No expression has an effect, so it is safe to evaluate them all.
                 helper = "both" if expression.operator == "&&" else "either"
@@ -94,8 +101,7 @@ class FlowExpressions:
             fields = fields[1:]
         else:
             base = self.value(dotted.base)
-        names = [ir.Const(span, field) for field in fields]
-        return ir.RuntimeCall(span, runtime("dot"), (base, *names)) if names else base
+        return fields_of(span, base, fields)
 
     def _comparison(self, comparison: tree.Comparison) -> ir.Expr:
         span, operator = comparison.span, comparison.operator
@@ -103,7 +109,7 @@ class FlowExpressions:
         if operator == "contains":
             helper = runtime("contains")
             return ir.RuntimeCall(span, helper, (left, right), returns="bool")
-        numeric = _is_number(comparison.left) and _is_number(comparison.right)
+        numeric = all(_states_type(side, "int", "float") for side in (left, right))
         if numeric or operator in ("==", "!="):
             link = cast(ir.CompareOperator, operator), right
             return ir.Compare(span, left, (link,))
@@ -117,20 +123,13 @@ def _logical(logic: tree.Logic, operands: list[ir.Expr]) -> ir.Expr:
     return ir.Logical(logic.span, "or", tuple(operands))
 
 
-def _is_number(expression: tree.Expression) -> bool:
-    if isinstance(expression, tree.Name):
-        return expression.name in ("round", "tokens_used", "committed_count")
-    is_literal = isinstance(expression, tree.Literal)
-    return is_literal and type(cast(tree.Literal, expression).value) in (int, float)
-
-
-def _is_scalar(expression: tree.Expression) -> bool:
-    """Whether it is certain not to be a list or map, so Python's truth is SLANG's."""
-    match expression:
-        case tree.Name(name=name):
-            return name in tree.FLOW_STATE
-        case tree.Dotted(base=tree.Address(), fields=fields):
-            return fields[0] != "output"
-        case tree.Logic(operands=operands):
-            return all(map(_is_scalar, operands))
-    return isinstance(expression, (tree.Literal, tree.Comparison))
+def _states_type(value: ir.Expr, *types: str) -> bool:
+    """Whether a node itself says that it is of one of these types. Nothing is inferred."""
+    match value:
+        case ir.Const():
+            return type(value.value).__name__ in types
+        case ir.RuntimeCall() | ir.RuntimeAttribute():
+            return value.returns in types
+        case ir.Logical():
+            return all(_states_type(operand, *types) for operand in value.operands)
+    return isinstance(value, ir.Compare) and "bool" in types

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from slop_runtime.spec.flows import DEFAULT_ROUNDS
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.comments import CommentPlacer, Notes, Placed, PlacedBlock
 from slopc.slang.imports import Linked, imported_by
 from slopc.slang.lower_agents import ANY_SHAPE, SHAPES, AgentLowering
 from slopc.slang.lower_expressions import FlowExpressions, runtime
+from slopc.slang.wiring import wiring_of
 
 _STAGES: dict[type[tree.Item], int] = {
     tree.Agent: 0,
@@ -33,7 +33,7 @@ def lower_file(flows: Sequence[Linked]) -> ir.Module:
         before = () if linked is flows[0] else _comments(placed.before)
         after = layout.closing if linked is flows[-1] else ()
         body = (*before, *function.body, *after)
-        entries.append(ir.Entry(replace(function, body=body), linked.flow.name))
+        entries.append(ir.Entry(replace(function, body=body), wiring_of(linked.flow)))
     header = layout.items[0].before
     return ir.Module(file.name, tuple(entries), header, _input_shape(file))
 
@@ -106,8 +106,6 @@ class _FlowLowering:
         self._agents: dict[str, ir.Var] = {}
         self._converge = next(iter(tree.own(flow, tree.Converge)), None)
         self._budget = next(iter(tree.own(flow, tree.Budget)), None)
-        limits = self._budget.limits if self._budget else ()
-        self._limits = {limit.name or "": limit.value for limit in limits}
         self._barrier = False
 
     def body(self) -> ir.Block:
@@ -152,11 +150,13 @@ class _FlowLowering:
         span, names = item.span, self._names
         match item:
             case tree.Budget() if item is self._budget:
-                limits = tuple((k, names.value(v)) for k, v in self._limits.items())
+                limits = tuple(
+                    (k, names.value(v)) for k, v in self._flow.limits.items()
+                )
                 return self._call(span, "budget", kwargs=limits, returns="none")
             case tree.Converge(condition=condition) if item is self._converge:
                 self._barrier |= condition != tree.Name(condition.span, "all_committed")
-                body = (ir.Return(span, names.value(condition)),)
+                body = (ir.Return(span, names.value(condition), implicit=True),)
                 test = ir.Function(span, None, (), body)
                 return self._call(span, "converge", test, returns="none")
             case tree.Import(alias=alias):
@@ -208,13 +208,5 @@ class _FlowLowering:
             kwargs=agents,
             awaited=True,
             returns="none",
-            awaits_at_most=self._most_rounds(),
+            awaits_at_most=wiring_of(self._flow).rounds,
         )
-
-    def _most_rounds(self) -> int | None:
-        match self._limits.get("rounds"):
-            case tree.Literal(value=bool() | str()) | None:
-                return DEFAULT_ROUNDS
-            case tree.Literal(value=rounds):
-                return int(rounds)
-        return None

@@ -31,7 +31,7 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 
 
 def parse(text: str, filename: str) -> tree.File:
-    parser = load_parser("slang", lexer="basic", propagate_positions=True)
+    parser = load_parser("slang", "start", propagate_positions=True)
     source = SourceText(filename, text)
     tokens, comments = tokenize(parser, source)
     feeding: Any = parser.parse_interactive("")

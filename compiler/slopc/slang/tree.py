@@ -202,6 +202,12 @@ class Flow(Item):
     body: Block[Item]
     name_span: Span
 
+    @property
+    def limits(self) -> dict[str, Expression]:
+        """Those of its first `budget`, by kind."""
+        budgets = own(self, Budget)[:1]
+        return {each.name or "": each.value for b in budgets for each in b.limits}
+
 
 @dataclass(frozen=True)
 class File:
@@ -252,14 +258,14 @@ def parts_of(expression: Expression) -> Iterator[Expression]:
         yield from parts_of(inner)
 
 
-def variables_of(parent: Item) -> set[str]:
-    """The names that a `let` or `set` assigns."""
-    assigning = (i for i in within(parent, Item) if isinstance(i, (Assign, Stake)))
-    return {item.target for item in assigning if item.target is not None}
+def variables_of(parent: Item) -> dict[str, Span]:
+    """The names that a `let` or `set` assigns, and where each is first assigned."""
+    items = [i for i in within(parent, Item) if isinstance(i, (Assign, Stake))]
+    return {i.target: i.name_span or i.span for i in reversed(items) if i.target}
 
 
-def bindings_of(parent: Item) -> set[str]:
-    return {item.binding for item in within(parent, Await)}
+def bindings_of(parent: Item) -> dict[str, Span]:
+    return {i.binding: i.name_span for i in reversed([*within(parent, Await)])}
 
 
 def as_json(part: Any) -> Any:

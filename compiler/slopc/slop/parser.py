@@ -85,9 +85,7 @@ class _Parser:
 
 
 def _grammar() -> Lark:
-    return load_parser(
-        "slop", start=["start", "hole"], lexer="basic", tree_class=Syntax
-    )
+    return load_parser("slop", "start", "hole", tree_class=Syntax)
 
 
 def parse_file(source: Source) -> Syntax:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from slopc import ir
+from slopc.ir.control_flow import can_end, matches_everything
 from slopc.slop import calls, expressions
 from slopc.slop.patterns import lower_arm_pattern
 from slopc.slop.roles import RATE_UNITS
@@ -13,7 +14,6 @@ from slopc.source.diagnostics import did_you_mean, fail
 from slopc.source.ranges import Comment
 
 _MODIFIERS = ("limit", "rate", "timeout", "parallel")
-_JUMPS = ("return", "stop", "break", "continue")
 
 
 class Result(NamedTuple):
@@ -50,13 +50,15 @@ def lower_block(block: Syntax, place: Place) -> ir.Block:
     for item in block.children:
         if isinstance(item, Comment):
             lowered.append(lower_comment(item))
-        elif item is not statements[-1] or place.result is None or item.kind in _JUMPS:
+        elif item is not statements[-1] or place.result is None:
             lowered += _RULES[item.kind](item, ordinary)
         elif item.kind in ("evaluate", "if", "match", "try"):
             lowered += _RULES[item.kind](item, place)
         else:
-            lowered += _RULES[item.kind](item, ordinary)
-            lowered += place.result.give_none(item.span)
+            last = _RULES[item.kind](item, ordinary)
+            lowered += (
+                last + place.result.give_none(item.span) if can_end(last) else last
+            )
     return tidy(lowered)
 
 
@@ -267,8 +269,7 @@ def _match(node: Syntax, place: Place) -> ir.Block:
     written_subject, *written_arms = node.parts
     span, subject = node.span, expressions.lower(written_subject, place.scope)
     arms = [_arm(arm, place.inner(), arm is written_arms[-1]) for arm in written_arms]
-    takes_all = (isinstance(a.pattern, ir.CapturePattern) and not a.guard for a in arms)
-    if place.result and place.result.always and not any(takes_all):
+    if place.result and place.result.always and not any(map(matches_everything, arms)):
         anything, body = ir.CapturePattern(span, None), place.result.give_none(span)
         arms.append(ir.Arm(span, anything, None, body, implicit=True))
     return (ir.Match(span, subject, tuple(arms)),)

@@ -10,6 +10,6 @@ __all__ = ["mermaid"]
 
 def mermaid(analysis: Analysis) -> str:
     """A flow's agents and messages, or a script's control flow and calls."""
-    is_flow = analysis.module.entries[0].flow is not None
-    draw = draw_flows if is_flow else draw_script
-    return on_deep_stack(lambda: str(draw(analysis)))
+    if flows := [entry.wiring for entry in analysis.module.entries if entry.wiring]:
+        return str(draw_flows(flows))
+    return str(on_deep_stack(lambda: draw_script(analysis)))

@@ -1,20 +1,19 @@
 """The agents of each flow, and who sends to whom."""
 
 from slop_runtime.spec.flows import ALL, HUMAN, OUT
+from slopc import ir
 from slopc.analysis.graph.chart import Chart
-from slopc.facts.analysis import Analysis
-from slopc.slang import FlowOutline, outline
 
 
-def draw_flows(analysis: Analysis) -> Chart:
-    chart, filename = Chart("LR"), analysis.module.filename
-    for flow in outline(analysis.context.sources[filename], filename):
+def draw_flows(flows: list[ir.FlowWiring]) -> Chart:
+    chart = Chart("LR")
+    for flow in flows:
         with chart.group(flow.name):
             _draw_flow(chart, flow)
     return chart
 
 
-def _draw_flow(chart: Chart, flow: FlowOutline) -> None:
+def _draw_flow(chart: Chart, flow: ir.FlowWiring) -> None:
     nodes = {agent.name: chart.node(agent.name, "model") for agent in flow.agents}
     for alias, path in flow.imports.items():
         source = chart.node(f"{alias}: {path}", "function")

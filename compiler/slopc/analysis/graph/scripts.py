@@ -7,11 +7,10 @@ from slopc import ir
 from slopc.analysis.graph.chart import Chart, Shape
 from slopc.analysis.plan.requests import is_dotted_builtin
 from slopc.facts.analysis import Analysis
-from slopc.ir.control_flow import is_endless, matches_everything
+from slopc.ir.control_flow import JUMPS, is_endless, matches_everything
 
 Ends = list[tuple[str, str]]
 """The arrows that wait for the next node: where each starts, and its label."""
-_JUMPS = (ir.Return, ir.Break, ir.Continue)
 
 
 def draw_script(analysis: Analysis) -> Chart:
@@ -127,7 +126,7 @@ class _Script:
 
     def _block(self, nodes: tuple[ir.Node, ...], ends: Ends) -> Ends:
         for node in nodes:
-            if ends and (self._is_drawn(node) or isinstance(node, _JUMPS)):
+            if ends and (self._is_drawn(node) or type(node) in JUMPS):
                 ends = self._node(node, ends)
         return ends
 
