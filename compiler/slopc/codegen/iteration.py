@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import libcst as cst
 
+from slop_runtime.spec.builtins import Gives
 from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.operators import condition
@@ -11,6 +12,7 @@ from slopc.codegen.strings import as_key
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
+from slopc.passes.purity import row_of
 from slopc.passes.variables import mentioned_in
 
 Loop = ir.For | ir.Clause
@@ -31,7 +33,7 @@ def guarded_items(
     start: list[ir.Expr] = []
     if len(loop.targets) == 2 and not numbered:
         match _builtin(w, source):
-            case "enumerate", [inner, *rest] if len(rest) < 2:
+            case "numbered", [inner, *rest] if len(rest) < 2:
                 if all(isinstance(n, ir.Const) and type(n.value) is int for n in rest):
                     source, numbered, start = inner, True, rest
     if guard == "paced" or not numbered:
@@ -53,13 +55,13 @@ def loop_items(w: Writer, loop: Loop) -> Expression:
         numbered = w.build.call(w.imports.slop("enumerate"), [w.expression(source)])
         return w.build.at(source.span, numbered)
     match _builtin(w, source):
-        case "items", [mapping] if width == 2 and w.natives.holds(mapping, t.MAP):
+        case "entries", [mapping] if width == 2 and w.natives.holds(mapping, t.MAP):
             return w.build.method(w.expression(mapping), "items")
-        case "zip", lists if len(lists) == width:
+        case "zipped", lists if len(lists) == width:
             if all(w.natives.holds(each, t.LIST) for each in lists):
                 return w.python("zip", *w.expressions(lists))
             return w.expression(source)
-        case "items" | "enumerate", _ if width == 2:
+        case "entries" | "numbered", _ if width == 2:
             return w.expression(source)
     row = cst.Name(w.names.shared("row"))
     rows = w.build.at(source.span, w.helper("snapshot", w.expression(source)))
@@ -68,17 +70,18 @@ def loop_items(w: Writer, loop: Loop) -> Expression:
     return each
 
 
-def _builtin(w: Writer, node: ir.Expr) -> tuple[str, list[ir.Expr]]:
+def _builtin(w: Writer, node: ir.Expr) -> tuple[Gives | None, list[ir.Expr]]:
+    """What a plain call of a builtin gives, and its arguments."""
     if isinstance(node, ir.BuiltinCall) and not node.kwargs:
         if node not in w.facts.dynamic_methods:
-            return node.name, list(node.args)
-    return "", []
+            return row_of(node).gives, list(node.args)
+    return None, []
 
 
 def _source(w: Writer, node: ir.Expr) -> Expression:
     """A range that is only looped over is never built."""
     match _builtin(w, node):
-        case "list", [inner] if _builtin(w, inner)[0] == "range":
+        case "listed", [inner] if _builtin(w, inner)[0] == "range":
             return _source(w, inner)
         case "range", ends if 1 <= len(ends) <= 3:
             native = all(w.natives.holds(end, t.INT) for end in ends)

@@ -241,7 +241,9 @@ class Natives:
                 safe = all(self.holds(key, t.STR) for key, _ in node.entries)
             case ir.Unary():
                 safe = node.operator == "not" or self.holds(node.operand, t.NUMBER)
-            case ir.BuiltinCall(name="len", args=[sized], kwargs=[], method=None):
+            case ir.BuiltinCall(args=[sized], kwargs=[], method=None) if (
+                row_of(node).gives == "size"
+            ):
                 safe = self.holds(sized, t.STR | t.LIST | t.MAP | t.SET)
             case _:
                 safe = isinstance(node, (ir.Logical, ir.Conditional, ir.ListLiteral))
