@@ -11,8 +11,6 @@ from typing import Any, TypeVar
 
 from slopc import ir
 from slopc.facts.analysis import Analysis as Analysis
-from slopc.facts.effects import Effects
-from slopc.facts.inference import infer_types
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
@@ -20,7 +18,6 @@ from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.pipelines import build_comprehensions
 from slopc.passes.resolve import resolve_names
 from slopc.passes.round_captures import box_changed_captures
-from slopc.passes.variables import Variables
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import CompileError, error, with_sources
@@ -92,12 +89,8 @@ def analyse(
         for rewrite in REWRITES:
             entries = [replace(e, function=rewrite(e.function)) for e in module.entries]
             module = replace(module, entries=tuple(entries))
-        variables = Variables(module)
-        facts = infer_types(module, variables, infer)
         findings = with_sources(context.findings, context.sources)
-        return Analysis(
-            module, context, findings, variables, facts, Effects(variables, facts)
-        )
+        return Analysis.of(module, context, findings, infer)
 
     return _quoting_sources(work, context.sources)
 

@@ -9,9 +9,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from slopc import ir
-from slopc.facts.inference import Facts
 from slopc.facts.inference import types as t
 from slopc.facts.inference.types import Cell, Type
+from slopc.facts.program import Facts
 
 Annotation = Hashable
 ANY = "Any"

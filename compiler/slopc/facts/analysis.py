@@ -2,16 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from slopc import ir
 from slopc.facts.effects import Effects
 from slopc.facts.guards import Guards
-from slopc.facts.inference import Facts
 from slopc.facts.natives import Natives
+from slopc.facts.order import Order
+from slopc.facts.program import Facts
+from slopc.facts.tree import Tree
 from slopc.passes.variables import Variables
 from slopc.source.context import Context
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import Diagnostic
+
+ORDERED_TYPES = False
+"""Whether generated code and the plan use the type at each read, as the checker does.
+
+If not they use that of the whole variable, which is what its annotation tells mypy.
+"""
 
 
 @dataclass
@@ -24,6 +33,18 @@ class Analysis:
     variables: Variables
     facts: Facts
     effects: Effects
+
+    @classmethod
+    def of(
+        cls,
+        module: ir.Module,
+        context: Context,
+        findings: list[Diagnostic],
+        typed: bool,
+    ) -> Self:
+        variables = Variables(module)
+        facts = Facts(Order(Tree(module, variables)), ORDERED_TYPES).with_types(typed)
+        return cls(module, context, findings, variables, facts, Effects(facts))
 
     @cached_property
     def guards(self) -> Guards:

@@ -5,18 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
-from slopc.facts.inference import Facts
-from slopc.passes import signatures
+from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
-from slopc.passes.variables import Variables
 
 
 class Effects:
-    def __init__(self, variables: Variables, facts: Facts) -> None:
-        self._variables = variables
+    def __init__(self, facts: Facts) -> None:
+        self._variables = variables = facts.variables
         self._facts = facts
-        self.direct: dict[ir.Call, ir.Function] = {}
-        """Calls by name of one known function, with arguments that fit."""
+        self.direct = facts.tree.direct
         self.callbacks: set[ir.Function] = set()
         """Lambdas written as the argument of the builtin that calls them."""
         self._calls: dict[ir.Function, dict[ir.Function, None]] = {}
@@ -25,7 +22,6 @@ class Effects:
             self._calls[function] = {}
             for node in nodes:
                 self._note_calls(function, node)
-        self._direct_callees = {call.callee for call in self.direct}
         self.cycle_of = _cycles(self._calls)
         """For each recursive function, those that it is recursive with."""
         self.asynchronous: set[ir.Function] = set()
@@ -34,11 +30,6 @@ class Effects:
         self._charging = self._spread(self.charges)
 
     def _note_calls(self, caller: ir.Function, node: ir.Node) -> None:
-        if isinstance(node, ir.Call) and isinstance(node.callee, ir.Name):
-            if function := self._variables.definition(node.callee.var):
-                named = [name for name, _ in node.kwargs]
-                if signatures.bind(function, len(node.args), named) is not None:
-                    self.direct[node] = function
         if isinstance(node, ir.BuiltinCall) and row_of(node).calls_back:
             if node not in self._facts.dynamic_methods:
                 given = ir.children(node)
@@ -110,9 +101,7 @@ class Effects:
 
     def only_called(self, var: ir.Var) -> bool:
         """Whether a function's name is used for direct calls and nothing else."""
-        reads = self._variables.reads.get(var, ())
-        defined = self._variables.definition(var) is not None
-        return defined and self._direct_callees.issuperset(reads)
+        return self._variables.definition(var) in self._facts.tree.only_called
 
 
 def _cycles(

@@ -6,10 +6,10 @@ It must fail in the same cases too; the runtime puts its errors in the helper's 
 from typing import Literal
 
 from slopc import ir
-from slopc.facts.inference import Facts
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, constant_key
 from slopc.facts.inference.types import Type
+from slopc.facts.program import Facts
 from slopc.passes.purity import is_plain, row_of
 from slopc.passes.variables import Variables
 

@@ -8,12 +8,12 @@ from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.binding import misfits
 from slopc.analysis.check.host import builtin_signature
-from slopc.analysis.check.known_types import in_words, is_known
+from slopc.analysis.check.kinds import in_words, is_known
 from slopc.analysis.check.operations import kinds_of, must_fail
 from slopc.analysis.check.probes import refusal, rejection
 from slopc.analysis.check.program import Program
-from slopc.analysis.plan.lengths import all_arguments
 from slopc.facts.inference import types as t
+from slopc.facts.sizes.lengths import all_arguments
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import Diagnostic, warning
 
@@ -80,7 +80,7 @@ def _of_callback(
 def _of_function(program: Program, call: ir.Call) -> Iterator[Diagnostic]:
     callee, known = call.callee, program.type_of(call.callee)
     label = f"`{callee.var.name}`" if isinstance(callee, ir.Name) else "this"
-    if not is_known(known) or call in program.origins.effects.direct:
+    if not is_known(known) or call in program.tree.direct:
         return
     if not kinds_of(program, callee) & t.FUNCTION:
         reason = f"{label} is {in_words(known.kinds)}, which cannot be called"

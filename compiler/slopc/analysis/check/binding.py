@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from slopc import ir
-from slopc.analysis.check.known_types import ALL_KINDS, in_words, is_known
+from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.program import Program, listing
 from slopc.analysis.check.signatures import Signature
 from slopc.facts.inference import types as t

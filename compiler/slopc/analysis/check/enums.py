@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from slopc import ir
-from slopc.analysis.check.known_types import in_words, is_known, key_of
+from slopc.analysis.check.kinds import in_words, is_known, key_of
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
-from slopc.ir.control_flow import can_end, matches_everything
+from slopc.ir.control_flow import matches_everything
 from slopc.source.diagnostics import Diagnostic, warning
 
 Members = frozenset[str]
@@ -58,7 +58,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     for match in program.nodes(ir.Match):
         if members := members_of(program, match.subject):
             yield from _stray_arms(program, match, members)
-            around = {*program.origins.ancestors(match), *program.origins.entries}
+            around = {*program.tree.ancestors(match), *program.tree.entries}
             missing = [
                 word
                 for word in _unmatched(match, members, guarded_too=True)
@@ -116,9 +116,7 @@ def _stray_fields(
     if not isinstance(pattern, ir.MapPattern) or not subject.only(t.MAP | t.NONE):
         return
     for key, inner in pattern.entries:
-        if key in program.types.assigned_keys or not isinstance(
-            inner, ir.LiteralPattern
-        ):
+        if key in program.assigned_keys or not isinstance(inner, ir.LiteralPattern):
             continue
         if all(key in cell.declared for cell in subject.cells):
             field = t.join_all(cell.fields[key].type for cell in subject.cells)
@@ -141,10 +139,11 @@ def _unmatched(match: ir.Match, members: Members, guarded_too: bool) -> set[str]
 
 def _diverts_in(program: Program, test: ir.Compare) -> Sequence[ir.Node]:
     """The constructs in which this test of a member may keep it away from a `match`."""
-    everywhere = program.origins.entries
-    for node in program.origins.ancestors(test):
+    everywhere = program.tree.entries
+    for node in program.tree.ancestors(test):
         if isinstance(node, ir.If):
-            leaves = not all(can_end(branch.body) for branch in node.branches)
+            ways = (program.facts.exits.ways_out(each.body) for each in node.branches)
+            leaves = any("next" not in each for each in ways)
             return everywhere if leaves else [node]
         if isinstance(node, (ir.Clause, ir.While)):
             return everywhere

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from slopc import ir
 from slopc.analysis.check.binding import of_wrong_shape
-from slopc.analysis.check.known_types import in_words, key_of
+from slopc.analysis.check.kinds import in_words, key_of
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
@@ -36,11 +36,11 @@ def findings(program: Program) -> Iterator[Diagnostic]:
 def _missing(
     program: Program, base: ir.Expr, key: str | None, span: ir.Span
 ) -> Iterator[Diagnostic]:
-    known, types = program.type_of(base), program.types
-    if key is None or key in types.assigned_keys or not known.only(t.MAP | t.NONE):
+    known = program.type_of(base)
+    if key is None or key in program.assigned_keys or not known.only(t.MAP | t.NONE):
         return
     records = [cell for cell in known.cells if cell.declared]
-    if not records or not types.extended.isdisjoint(known.cells):
+    if not records or not program.extended.isdisjoint(known.cells):
         return
     if any(cell.items.type.kinds for cell in known.cells if not cell.declared):
         return
@@ -80,7 +80,7 @@ def _of_no_map(program: Program, field: ir.Field) -> Iterator[Diagnostic]:
 
 
 def _is_model_text(program: Program, value: ir.Expr) -> bool:
-    calls = (o for o in program.origins.of(value) if isinstance(o, ir.ServiceCall))
+    calls = (o for o in program.facts.origins(value) if isinstance(o, ir.ServiceCall))
     return any((call.service, call.method) == ("llm", "call") for call in calls)
 
 

@@ -12,7 +12,6 @@ from slopc.analysis.plan.report import PlanReport
 from slopc.facts.inference import types as t
 from slopc.ir.control_flow import is_parallel
 from slopc.passes.purity import row_of
-from slopc.passes.variables import assigned_by
 from slopc.source.diagnostics import Diagnostic, warning
 
 _INDEX_NAME = re.compile(
@@ -35,7 +34,7 @@ def _termination(program: Program) -> Iterator[Diagnostic]:
     for cause in map(causes.loop, program.nodes(ir.While)):
         if cause.kind == "while":
             yield warning("K101", cause.message, cause.span, cause.hint)
-    costs = Costs(program.origins)
+    costs = Costs(program.analysis)
     for cause in PlanReport(costs.of_recursion()).unbounded:
         if cause.kind == "recursion":
             yield warning("K102", cause.message, cause.span, cause.hint)
@@ -68,10 +67,10 @@ def _index_and_pair(program: Program, loop: ir.For | ir.Clause) -> Iterator[Diag
 
 
 def _holds_pairs(program: Program, source: ir.Expr, stages: int) -> bool:
-    origins = program.origins.of(source)
-    if len(origins) != 1 or not stages:
+    makers = program.facts.origins(source)
+    if len(makers) != 1 or not stages:
         return False
-    match origins[0]:
+    match makers[0]:
         case ir.BuiltinCall(args=args) as call if row_of(call).gives in ROWS:
             return row_of(call).gives != "zipped" or len(args) == 2
         case ir.ServiceCall(method="items", service=service):
@@ -95,21 +94,14 @@ def _is_pair(node: ir.Expr) -> bool:
 
 
 def _shared_assignments(program: Program, loop: ir.For) -> Iterator[Diagnostic]:
-    inside = {loop, *ir.walk(*loop.body)}
-    variables, assignments = program.variables, program.origins.assignments
-    seen: set[ir.Var] = set()
-    for node in ir.walk(*loop.body, into_functions=False):
-        for var in assigned_by(node):
-            if var in seen or var.invented:
-                continue
-            seen.add(var)
-            binder = variables.introduced.get(var, loop)
-            uses = [binder, *assignments[var], *variables.reads.get(var, ())]
-            if var.fallback is not None or not inside.issuperset(uses):
-                message = f"the rounds of this `parallel` loop share `{var.name}`"
-                hint = (
-                    "append each round's result to a list, and combine them afterwards"
-                )
-                yield warning(
-                    "K502", f"{message}, and assign it in any order", node.span, hint
-                )
+    firsts = {each.var: each for each in reversed(program.facts.order.shared[loop])}
+    for var, binding in firsts.items():
+        if not var.invented:
+            message = f"the rounds of this `parallel` loop share `{var.name}`"
+            hint = "append each round's result to a list, and combine them afterwards"
+            yield warning(
+                "K502",
+                f"{message}, and assign it in any order",
+                binding.site.span,
+                hint,
+            )

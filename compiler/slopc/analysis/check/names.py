@@ -131,7 +131,7 @@ def _left_to_host(program: Program) -> Iterator[tuple[ir.Node, str]]:
 def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
     """The names that may have been meant, which those being given a value are not."""
     unborn: list[ir.Var] = []
-    for above in program.origins.ancestors(node):
+    for above in program.tree.ancestors(node):
         unborn += assigned_by(above)
         if isinstance(above, (ir.For, ir.Clause)) and node is above.source:
             unborn += above.targets
@@ -146,7 +146,7 @@ def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
         return f"did you mean `{_FROM_OTHER_LANGUAGES[name]}`?"
     if name in program.enum_words:
         return f'did you mean `"{name}"`?'
-    choices, parent = _in_reach(program, node, variables), program.origins.parent[node]
+    choices, parent = _in_reach(program, node, variables), program.tree.parent[node]
     if isinstance(parent, ir.Call) and parent.callee is node:
         choices.update(each for each in BUILTINS if not each.startswith(f"{name}_"))
     elif isinstance(parent, ir.MapLiteral):  # It may be a schema.

@@ -7,7 +7,7 @@ from slop_runtime.values import access, arithmetic, comparison, faults
 from slop_runtime.values.iteration import snapshot
 from slopc import ir
 from slopc.analysis.check.binding import of_wrong_kind
-from slopc.analysis.check.known_types import ALL_KINDS, in_words, is_known
+from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.probes import refusal
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
@@ -54,7 +54,7 @@ def _is_unguarded(program: Program, value: ir.Expr) -> bool:
     """Code that handles a value is dead, not wrong, if a test of that value guards it."""
     if not isinstance(value, ir.Name):
         return isinstance(value, ir.Const)
-    parent = program.origins.parent
+    parent = program.tree.parent
     tests = (ir.Branch, ir.Conditional, ir.Logical, ir.Compare, ir.Unary, ir.While)
     reads = program.variables.reads[value.var]
     if len(reads) > MAX_READS_EXAMINED:
@@ -63,7 +63,7 @@ def _is_unguarded(program: Program, value: ir.Expr) -> bool:
 
 
 def _constant(program: Program, value: ir.Expr) -> ir.Const | None:
-    match program.origins.of(value):
+    match program.facts.origins(value):
         case [ir.Const() as constant] if _is_unguarded(program, value):
             return None if program.is_tested(value) else constant
     return None
@@ -78,7 +78,7 @@ def must_fail(
 ) -> Iterator[Diagnostic]:
     """Nothing inside `try`, where the author may be counting on the failure."""
     below = node
-    for above in program.origins.ancestors(node):
+    for above in program.tree.ancestors(node):
         if isinstance(above, ir.Try) and not isinstance(below, ir.Handler):
             return
         below = above
@@ -181,15 +181,15 @@ def _past_end(program: Program, node: ir.Index) -> str | None:
     at = node.index.value if isinstance(node.index, ir.Const) else None
     if type(at) is not int or node.optional:
         return None
-    match program.origins.of(node.base):
+    match program.facts.origins(node.base):
         case [ir.ListLiteral(items=items) as made] if (
             not -len(items) <= at < len(items)
         ):
             changes = any(cell.mutated for cell in program.facts.type_of(made).cells)
-            around = list(program.origins.ancestors(node))
+            around = list(program.tree.ancestors(node))
             plain = all(isinstance(n, ir.Expr) for n in around[:-2])
             choices = any(isinstance(n, (ir.Conditional, ir.Logical)) for n in around)
-            at_top = around[-1] in program.origins.entries
+            at_top = around[-1] in program.tree.entries
             if plain and at_top and not changes and not choices:
                 return faults.out_of_range("list").message
     return None

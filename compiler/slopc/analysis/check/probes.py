@@ -13,17 +13,6 @@ from slop_runtime.base.errors import ScriptError
 from slopc.facts.inference import types as t
 
 MAX_COMBINATIONS = 100
-_SAMPLES: dict[int, Callable[[], Any]] = {
-    t.INT: lambda: 1,
-    t.STR: lambda: "1",
-    t.LIST: list,
-    t.MAP: dict,
-    t.FUNCTION: lambda: lambda *_: 1,
-    t.FLOAT: lambda: 1.0,
-    t.SET: set,
-    t.BOOL: lambda: True,
-    t.NONE: lambda: None,
-}
 
 
 @lru_cache(maxsize=4096)
@@ -32,7 +21,7 @@ def refusal(
 ) -> str | None:
     """Why the call fails whatever its values. The last arguments have the `names`."""
     choices = [
-        [make for kind, make in _SAMPLES.items() if each & kind] for each in kinds
+        [make for kind, make in t.SAMPLES.items() if each & kind] for each in kinds
     ]
     if prod(map(len, choices)) > MAX_COMBINATIONS:
         return None

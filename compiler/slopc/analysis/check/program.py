@@ -1,19 +1,18 @@
 """What the rules of the checker share."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, TypeVar
 
 from slopc import ir
 from slopc.analysis.check.host import Host
-from slopc.analysis.check.known_types import KnownTypes
-from slopc.analysis.origins import Origins
+from slopc.analysis.check.kinds import key_of
+from slopc.analysis.check.promises import promised_answers
 from slopc.facts.analysis import Analysis
+from slopc.facts.inference.types import Cell
+from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
 
-N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000
 """Keeps a huge program that is full of unknown names from taking quadratic time."""
 MAX_NAMES_LISTED = 12
@@ -23,18 +22,32 @@ class Program:
     def __init__(self, analysis: Analysis, host: Host) -> None:
         self.module = analysis.module
         self.host = host
-        self.origins = Origins(analysis)
-        self.facts = self.origins.facts
+        self.analysis = analysis
         self.variables = analysis.variables
-        self._by_kind: defaultdict[type, list[Any]] = defaultdict(list)
-        for node in self.origins.function_of:
-            self._by_kind[type(node)].append(node)
-        self.types = KnownTypes(self.origins, host)
-        self.type_of = self.types.of
+        self.tree = analysis.facts.tree
+        self.nodes = self.tree.nodes
+        promised = promised_answers(analysis.facts.with_types(), host)
+        self.facts = Facts(analysis.facts.order, ordered=True, promised=promised)
+        self.type_of = self.facts.type_of
         self._comparisons_left = MAX_NAMES_COMPARED
 
-    def nodes(self, kind: type[N]) -> list[N]:
-        return self._by_kind[kind]
+    @cached_property
+    def _entries_set(self) -> list[ir.Field | ir.Index]:
+        targets = (each for node in self.nodes(ir.Assign) for each in node.targets)
+        return [target for target in targets if not isinstance(target, ir.Name)]
+
+    @cached_property
+    def assigned_keys(self) -> set[str | None]:
+        """The keys that the program sets on any map."""
+        return set(map(key_of, self._entries_set))
+
+    @cached_property
+    def extended(self) -> set[Cell]:
+        """Lists to which it adds, and maps to which it adds keys that are worked out."""
+        changed = [each.base for each in self._entries_set if key_of(each) is None]
+        for call in self.nodes(ir.BuiltinCall):
+            changed += call.args[:1] if row_of(call).adds else ()
+        return {cell for value in changed for cell in self.type_of(value).cells}
 
     @cached_property
     def enum_words(self) -> set[str]:

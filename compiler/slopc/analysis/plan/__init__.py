@@ -1,6 +1,5 @@
 """Upper bounds on what a program can spend."""
 
-from slopc.analysis.origins import Origins
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
 from slopc.facts.analysis import Analysis
@@ -10,4 +9,4 @@ __all__ = ["PlanReport", "plan"]
 
 
 def plan(analysis: Analysis) -> PlanReport:
-    return on_deep_stack(lambda: PlanReport(Costs(Origins(analysis)).of_program()))
+    return on_deep_stack(lambda: PlanReport(Costs(analysis).of_program()))

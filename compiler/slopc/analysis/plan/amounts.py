@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from slopc.facts.sizes.bounds import LARGEST
 from slopc.ir import Span
-
-LARGEST = 10**24
-"""A larger bound tells a reviewer nothing, and counts as none."""
 
 
 class Cause(NamedTuple):

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import inf
+from typing import assert_never
 
 from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
-from slopc.analysis.origins import Origins
-from slopc.analysis.plan import amounts, causes, exits, lengths
+from slopc.analysis.plan import amounts, causes, exits
 from slopc.analysis.plan.amounts import (
     Amount,
     Cause,
@@ -19,37 +19,34 @@ from slopc.analysis.plan.amounts import (
 )
 from slopc.analysis.plan.exits import Exits
 from slopc.analysis.plan.requests import Requests, own_arguments
-from slopc.analysis.plan.sizes import Argument, Sizes
+from slopc.facts.analysis import Analysis
+from slopc.facts.exits import raises
 from slopc.facts.inference import types as t
-from slopc.ir.control_flow import is_endless, matches_everything
+from slopc.facts.sizes import lengths
+from slopc.facts.sizes.bounds import Argument, Sizes
+from slopc.ir.control_flow import JUMPS, is_endless, matches_everything
 from slopc.passes.purity import row_of
 
 MAX_VARIANTS = 8
 """How many sets of arguments a function is costed for; further calls share one bound."""
 ONE_ITERATION: Cost = {amounts.ITERATIONS: 1}
 MCP_CALL = "__mcp_call__"
-_FREE = (ir.Const, ir.Name, ir.Function, ir.HostName, ir.Comment, ir.Blank)
-_LEAVING: dict[type, exits.Exit] = {
-    ir.Return: "return",
-    ir.Stop: "stop",
-    ir.Break: "break",
-    ir.Continue: "continue",
-}
+_FREE = (ir.Const, ir.Name, ir.Function, ir.HostName)
 
 
 class Costs:
-    def __init__(self, origins: Origins) -> None:
-        self._origins = origins
-        self._facts = origins.facts
-        self._sizes = self._whole = Sizes(origins)
-        self._requests = Requests(origins, self._whole)
+    def __init__(self, analysis: Analysis) -> None:
+        self._facts = facts = analysis.facts.with_types()
+        self._cycle_of = analysis.effects.cycle_of
+        self._sizes = self._whole = Sizes(facts)
+        self._requests = Requests(facts, self._whole)
         self._of_function: dict[Hashable, Exits] = {}
         self._variants: Counter[ir.Function] = Counter()
         self._recursive_calls: dict[ir.Function, list[Cause]] = {}
         """For each circle of functions being costed, by its first, the calls back into it."""
 
     def of_program(self) -> Cost:
-        entries = self._origins.entries
+        entries = self._facts.tree.entries
         try:
             return dearest(exits.worst(self._body(f, self._whole)) for f in entries)
         except RecursionError:
@@ -57,11 +54,11 @@ class Costs:
 
     def of_recursion(self) -> Cost:
         """What the recursive functions spend, whether or not anything calls them."""
-        functions = self._origins.effects.cycle_of
+        functions = self._cycle_of
         try:
             return dearest(exits.worst(self._called(f, f)) for f in functions)
         except RecursionError:
-            return causes.too_deep(self._origins.entries[0])
+            return causes.too_deep(self._facts.tree.entries[0])
 
     # Functions
 
@@ -81,7 +78,7 @@ class Costs:
         )
 
     def _called(self, function: ir.Function, site: ir.Node) -> Exits:
-        if circle := self._origins.effects.cycle_of.get(function):
+        if circle := self._cycle_of.get(function):
             return self._recursive(function, circle, site)
         arguments = self._arguments(function, site)
         key = function, *arguments.values()
@@ -89,24 +86,24 @@ class Costs:
             key, arguments = (function,), {}
         if key not in self._of_function:
             self._variants[function] += 1
-            sizes = Sizes(self._origins, self._whole, function, arguments)
+            sizes = Sizes(self._facts, self._whole, function, arguments)
             self._of_function[key] = self._body(function, sizes)
         return self._of_function[key]
 
     def _arguments(
         self, function: ir.Function, site: ir.Node
     ) -> dict[ir.Var, Argument]:
-        origins = self._origins
-        if not (isinstance(site, ir.Call) and site in origins.effects.direct):
+        facts = self._facts
+        if not (isinstance(site, ir.Call) and site in facts.tree.direct):
             return {}
-        given = origins.arguments(site)
+        given = facts.tree.arguments(site)
         written = {*site.args, *(value for _, value in site.kwargs)}
         return {
             var: (self._sizes if given[var] in written else self._whole).argument(
                 given[var]
             )
             for var in (parameter.var for parameter in function.parameters)
-            if var not in origins.assignments
+            if not facts.variables.assignments[var]
         }
 
     def _recursive(
@@ -146,24 +143,28 @@ class Costs:
                 body = self._block(node.body)
                 handlers = exits.either(self._block(h.body) for h in node.handlers)
                 return exits.either([body, exits.after(exits.worst(body), handlers)])
-            case ir.Evaluate(value=value) | ir.Return(value=value) if value:
-                found = self._ending_in(value)
-                if isinstance(node, ir.Return):
-                    return {
-                        "stop" if w == "stop" else "return": c for w, c in found.items()
-                    }
-                return found
-        return {_LEAVING.get(type(node), "next"): self._cost(node)}
+            case ir.Evaluate():
+                return self._ending_in(node.value)
+            case ir.Return(value=value) if value is not None:
+                found = self._ending_in(value).items()
+                return {"stop" if way == "stop" else "return": c for way, c in found}
+            case ir.Return() | ir.Stop() | ir.Break() | ir.Continue():
+                return {JUMPS[type(node)]: {}}
+            case ir.Assign() | ir.Update() | ir.Emit():
+                return {"next": self._cost(node)}
+            case ir.Def() | ir.Comment() | ir.Blank():
+                return {"next": {}}
+            case ir.Splice():
+                return self._block(node.body)
+        assert_never(node)
 
     def _ending_in(self, value: ir.Expr) -> Exits:
         """An expression that may be a call which does not come back."""
-        direct = self._origins.effects.direct
+        direct = self._facts.tree.direct
         if isinstance(value, ir.Call) and value in direct:
             arguments = self._cost(*ir.children(value))
             return exits.after(arguments, self._called(direct[value], value))
-        fails = isinstance(value, ir.BuiltinCall) and row_of(value).never_returns
-        certain = fails and value not in self._facts.dynamic_methods
-        return {"stop" if certain else "next": self._cost(value)}
+        return {"stop" if raises(value) else "next": self._cost(value)}
 
     def _first_of(self, choices: Iterable[tuple[ir.Expr | None, ir.Block]]) -> Exits:
         tests: Cost = {}
@@ -231,7 +232,7 @@ class Costs:
     def _call(self, node: ir.Node) -> Cost:
         """What the node itself spends, once its parts have their values."""
         match node:
-            case ir.Call() if function := self._origins.effects.direct.get(node):
+            case ir.Call() if function := self._facts.tree.direct.get(node):
                 return exits.worst(self._called(function, node))
             case ir.Call():
                 return self._any_target(node, [(node.callee, None)])
@@ -356,7 +357,7 @@ class Costs:
     def _in_rounds(self, cost: Cost, function: ir.Function, rounds: int) -> Cost:
         stake = dearest(
             self._requests.of_runtime_call(node)
-            for node in self._origins.variables.own_nodes[function]
+            for node in self._facts.variables.own_nodes[function]
             if isinstance(node, ir.RuntimeCall) and node.cost.llm_calls
         )
         cap = {

@@ -1,14 +1,13 @@
 """The most that a statement spends, for each way in which control can leave it."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cost
+from slopc.ir.control_flow import Way
 
-Exit = Literal["next", "break", "continue", "return", "stop"]
+Exits = dict[Way, Cost]
 """A failure can come anywhere on one of these paths, so it never costs more than they."""
-Exits = dict[Exit, Cost]
 
 
 def worst(exits: Exits) -> Cost:
@@ -22,7 +21,7 @@ def after(first: Cost, exits: Exits) -> Exits:
 
 
 def either(alternatives: Iterable[Exits]) -> Exits:
-    joined: dict[Exit, list[Cost]] = {}
+    joined: dict[Way, list[Cost]] = {}
     for exits in alternatives:
         for way, cost in exits.items():
             joined.setdefault(way, []).append(cost)

@@ -7,11 +7,11 @@ from slop_runtime.llm.verbs import table as verbs
 from slop_runtime.spec.builtins import dotted_row
 from slop_runtime.spec.model_calls import GUARD_RETRIES, OWN_SERVICES
 from slopc import ir
-from slopc.analysis.origins import Origins
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
-from slopc.analysis.plan.sizes import Sizes
 from slopc.facts.inference import types as t
+from slopc.facts.program import Facts
+from slopc.facts.sizes.bounds import Sizes
 
 _PARAMETERS = {
     "llm.call": ("prompt", "schema"),
@@ -58,10 +58,10 @@ def _lacks_cap(value: ir.Expr, name: str) -> Cause:
 
 
 class Requests:
-    def __init__(self, origins: Origins, whole: Sizes) -> None:
-        self._origins = origins
+    def __init__(self, facts: Facts, whole: Sizes) -> None:
+        self._facts = facts
         self._whole = whole
-        self._type_of = origins.facts.type_of
+        self._type_of = facts.type_of
 
     def of_service_call(self, call: ir.ServiceCall, sizes: Sizes) -> Cost:
         name, given = f"{call.service}.{call.method}", own_arguments(call)
@@ -71,7 +71,7 @@ class Requests:
             return self._of_verb(call.method, given, sizes)
         cost: Cost = {Measure("overridable", name): 1}
         if name == "tools.call":
-            aliases = self._origins.texts(given["alias"]) if "alias" in given else []
+            aliases = self._facts.texts(given["alias"]) if "alias" in given else []
             cost |= _tool_calls(aliases, 1)
         elif call.method in ("infer", "chat"):
             cost |= model_calls(1, verbs.worst_requests(), self._tokens(given, sizes))
@@ -85,7 +85,7 @@ class Requests:
     def of_mcp_call(self, call: ir.BuiltinCall) -> Cost:
         given = dict(zip(("server", "tool"), call.args)) | dict(call.kwargs)
         servers, tools = (
-            self._origins.texts(given[part]) if part in given else []
+            self._facts.texts(given[part]) if part in given else []
             for part in ("server", "tool")
         )
         if servers is None or tools is None:
@@ -95,7 +95,7 @@ class Requests:
     def of_host_value(self, callee: ir.Expr, method: str | None = None) -> Cost:
         """Calling a value that may be the host's, or the `method` of one."""
         costs = []
-        for origin in self._origins.of(callee):
+        for origin in self._facts.origins(callee):
             match origin, method:
                 case ir.HostName(name=name), None:
                     costs.append(one_call(name))
@@ -128,7 +128,7 @@ class Requests:
     @cached_property
     def _models_are_values(self) -> bool:
         names = (
-            n.name for n in self._origins.function_of if isinstance(n, ir.HostName)
+            n.name for n in self._facts.tree.function_of if isinstance(n, ir.HostName)
         )
         return any(name in OWN_SERVICES and name != "tools" for name in names)
 
@@ -185,7 +185,7 @@ class Requests:
     def _may_hold_function(self, value: ir.Expr | None) -> bool:
         if value is None:
             return False
-        inside = self._origins.facts.store.contents(self._type_of(value))
+        inside = self._facts.store.contents(self._type_of(value))
         return bool(inside.kinds & (t.FUNCTION | t.HOST_FUNCTION))
 
     def _listed(self, tools: ir.Expr | None) -> list[str] | None:
@@ -193,11 +193,11 @@ class Requests:
         if tools is None or not self._type_of(tools).only(t.LIST):
             return None
         names: list[str] = []
-        for origin in self._origins.of(tools):
+        for origin in self._facts.origins(tools):
             changes = any(cell.mutated for cell in self._type_of(origin).cells)
             if changes or not isinstance(origin, ir.ListLiteral):
                 return None
-            for texts in map(self._origins.texts, origin.items):
+            for texts in map(self._facts.texts, origin.items):
                 if texts is None:
                     return None
                 names += texts
@@ -223,7 +223,7 @@ class Requests:
         return self._capped(given.get("max_tokens"), "max_tokens", default, sizes)
 
     def _tokens_in(self, options: ir.Expr, default: Amount) -> Amount:
-        known, store = self._type_of(options), self._origins.facts.store
+        known, store = self._type_of(options), self._facts.store
         cap = store.values(known, "max_tokens")
         most = cap.high if not cap.kinds or cap.only(t.INT | t.NONE) else inf
         written = amounts.amount(most, _lacks_cap(options, "max_tokens"))
@@ -236,7 +236,7 @@ class Requests:
     def _default_tokens(self) -> Amount:
         """`models.use` can raise it for the calls after it."""
         most: Amount = verbs.DEFAULT_MAX_TOKENS
-        for node in self._origins.function_of:
+        for node in self._facts.tree.function_of:
             match node:
                 case ir.ServiceCall(service="models", method="use"):
                     given = own_arguments(node) or {}

@@ -1,17 +1,19 @@
 """The type of each expression, given what the slots hold so far."""
 
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import assert_never
 
 from slopc import ir
-from slopc.facts.inference import builtin_rules
+from slopc.facts.inference import builtin_rules, declared
 from slopc.facts.inference import types as t
 from slopc.facts.inference.arithmetic import arithmetic, negated, numbers_in
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of, constant_key
 from slopc.facts.inference.calls import Calls
+from slopc.facts.inference.reads import Reads
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
-from slopc.passes.variables import Variables
+from slopc.facts.order import Order
+from slopc.facts.tree import Tree
 
 LONG_TABLE = 16
 _FROM_HOST = Type(t.UNKNOWN | t.HOST_FUNCTION | t.SERVICE)
@@ -23,28 +25,39 @@ _RUNTIME_RESULTS: dict[object, Type] = {
 }
 
 
-class Expressions:
-    def __init__(self, variables: Variables) -> None:
-        self.store = Store()
+class ExpressionTypes:
+    def __init__(
+        self,
+        tree: Tree,
+        store: Store,
+        order: Order | None,
+        promised: Mapping[ir.Expr, ir.Shape],
+    ) -> None:
+        self.store = store
+        self.reads = Reads(store, order, self.evaluate)
+        self._promised = promised
         self.calls = Calls(self.store)
         self.types: dict[ir.Expr, Type] = {}
         self.self_feeding: set[ir.Expr] = set()
         self.doubling: set[ir.Expr] = set()
-        self.function: ir.Function
-        self._variables = variables
+        self._tree = tree
         self._sites: dict[ir.Expr, Hashable] = {}
         """The rows of a long literal table share their cells."""
         self._feed_bits: dict[ir.Expr, int] = {}
 
     def evaluate(self, node: ir.Expr) -> Type:
-        value = _RULES[type(node)](self, node)
+        value = self._type_of(node)
+        if node in self._promised and value.kinds:
+            value = declared.of_shape(
+                self.store, (node, "promised"), self._promised[node]
+            )
         self.types[node] = value
         if (
             value.growth
             and not isinstance(node, ir.Binary)
             and not self._calls_self(node)
         ):
-            own = self.store.callee(self.function).own_growth
+            own = self._own_growth(node)
             self.store.write(own, t.integer(growth=value.growth))
         return value
 
@@ -54,8 +67,8 @@ class Expressions:
     def _named(self, kwargs: ir.Keywords) -> list[tuple[str, Type]]:
         return [(name, self.evaluate(value)) for name, value in kwargs]
 
-    def assign(self, var: ir.Var, value: Type) -> None:
-        self.store.write(self.store.variable(var), value)
+    def _own_growth(self, node: ir.Expr) -> t.Slot:
+        return self.store.callee(self._tree.function_of[node]).own_growth
 
     def bind_targets(self, loop: ir.For | ir.Clause) -> None:
         source = loop.source
@@ -71,45 +84,81 @@ class Expressions:
             if len(columns) != len(loop.targets):
                 columns = [self.store.elements(items)] * len(loop.targets)
         for var, value in zip(loop.targets, columns):
-            self.assign(var, value)
+            self.reads.assign(var, value)
 
-    def _const(self, node: ir.Const) -> Type:
-        return t.of_constant(node.value)
-
-    def _name(self, node: ir.Name) -> Type:
-        value = self.store.read(self.store.variable(node.var))
-        return t.join(value, t.ANY) if node.maybe_unset else value
-
-    def _builtin_ref(self, node: ir.BuiltinRef) -> Type:
-        return self.store.callee(node.name).type
-
-    def _function(self, node: ir.Function) -> Type:
-        return self.store.callee(node).type
-
-    def _host_name(self, node: ir.HostName) -> Type:
-        return _FROM_HOST
-
-    def _opaque(self, node: ir.Expr) -> Type:
-        return t.ANY
-
-    def _runtime_value(self, node: ir.RuntimeValue) -> Type:
-        return t.NOTHING if node.name.name == "UNSET" else t.ANY
-
-    def _is_unset(self, node: ir.IsUnset) -> Type:
-        return t.BOOL_TYPE
-
-    def _pause(self, node: ir.Pause) -> Type:
-        if node.reason is not None:
-            self.store.print(self.evaluate(node.reason))
-        return t.ANY
-
-    def _steps(self, node: ir.Steps) -> Type:
-        for var, step in node.steps:
-            self.assign(var, self.evaluate(step))
-        return self.evaluate(node.result)
-
-    def _template(self, node: ir.Template) -> Type:
-        return self._concatenation(node, self._all(node.parts))
+    def _type_of(self, node: ir.Expr) -> Type:
+        store = self.store
+        match node:
+            case ir.Name():
+                value = self.reads.read(node)
+                return t.join(value, t.ANY) if node.maybe_unset else value
+            case ir.Const():
+                return t.of_constant(node.value)
+            case ir.BuiltinCall():
+                return self._builtin_call(node)
+            case ir.Binary():
+                return self._binary(node)
+            case ir.Field():
+                return self._field(node)
+            case ir.Index():
+                return self._index(node)
+            case ir.Slice():
+                return self._slice(node)
+            case ir.Compare():
+                return self._compare(node)
+            case ir.Unary():
+                return self._unary(node)
+            case ir.Logical():
+                return self._logical(node)
+            case ir.Conditional():
+                self.evaluate(node.test)
+                return t.join(self.evaluate(node.then), self.evaluate(node.otherwise))
+            case ir.Template():
+                return self._concatenation(node, self._all(node.parts))
+            case ir.ListLiteral():
+                return self._list_literal(node)
+            case ir.SetLiteral():
+                return store.container(node, "set", t.join_all(self._all(node.items)))
+            case ir.MapLiteral():
+                return self._map_literal(node)
+            case ir.Comprehension():
+                return self._comprehension(node)
+            case ir.Call():
+                callee, args = self.evaluate(node.callee), self._all(node.args)
+                return self.calls.call(node, callee, args, self._named(node.kwargs))
+            case ir.MethodCall():
+                return self._method_call(node)
+            case ir.ServiceCall():
+                return self._service_call(node)
+            case ir.RuntimeCall():
+                return self._runtime_call(node)
+            case ir.RuntimeAttribute():
+                self.evaluate(node.base)
+                return _RUNTIME_RESULTS.get(node.returns, t.ANY)
+            case ir.Function():
+                return store.callee(node).type
+            case ir.BuiltinRef():
+                return store.callee(node.name).type
+            case ir.HostName():
+                return _FROM_HOST
+            case ir.Steps():
+                for var, step in node.steps:
+                    self.reads.assign(var, self.evaluate(step), node)
+                return self.evaluate(node.result)
+            case ir.Pause():
+                if node.reason is not None:
+                    store.print(self.evaluate(node.reason))
+                return t.ANY
+            case ir.Truthy():
+                self.evaluate(node.value)
+                return t.BOOL_TYPE
+            case ir.IsUnset():
+                return t.BOOL_TYPE
+            case ir.RuntimeValue():
+                return t.NOTHING if node.name.name == "UNSET" else t.ANY
+            case ir.SchemaRef() | ir.RunRef():
+                return t.ANY
+        assert_never(node)
 
     def _concatenation(self, node: ir.Expr, parts: list[Type]) -> Type:
         """Text made of parts. It needs a size guard if it can come back as a part."""
@@ -135,9 +184,6 @@ class Expressions:
         if site is not node or len(node.items) > LONG_TABLE:
             self._sites.update(dict.fromkeys(node.items, (site, "row")))
         return self.store.container(site, "list", t.join_all(self._all(node.items)))
-
-    def _set_literal(self, node: ir.SetLiteral) -> Type:
-        return self.store.container(node, "set", t.join_all(self._all(node.items)))
 
     def _map_literal(self, node: ir.MapLiteral) -> Type:
         store = self.store
@@ -182,7 +228,7 @@ class Expressions:
         if operator in "+-" and result.growth:
             if self._calls_self(node.left) and self._calls_self(node.right):
                 # Each term was paid for in calls, so the sum cannot keep doubling.
-                own = store.read(store.callee(self.function).own_growth).growth
+                own = store.read(self._own_growth(node)).growth
                 growth = max(left.growth, right.growth, own + 1)
                 result = result._replace(growth=min(growth, t.RUNAWAY_GROWTH))
         if operator == "+" and left.may(t.STR):
@@ -205,7 +251,9 @@ class Expressions:
     def _calls_self(self, node: ir.Expr) -> bool:
         match node:
             case ir.Call(callee=ir.Name(var=var)):
-                return self._variables.definition(var) is self.function
+                return (
+                    self._tree.variables.definition(var) is self._tree.function_of[node]
+                )
             case ir.Binary(operator="+" | "-"):
                 return self._calls_self(node.right) and self._calls_self(node.left)
         return False
@@ -223,14 +271,6 @@ class Expressions:
         if node.operator == "or":
             earlier = [operand.without_none() for operand in earlier]
         return t.join_all([*earlier, last])
-
-    def _truthy(self, node: ir.Truthy) -> Type:
-        self.evaluate(node.value)
-        return t.BOOL_TYPE
-
-    def _conditional(self, node: ir.Conditional) -> Type:
-        self.evaluate(node.test)
-        return t.join(self.evaluate(node.then), self.evaluate(node.otherwise))
 
     def _field(self, node: ir.Field) -> Type:
         base = self.evaluate(node.base)
@@ -263,10 +303,6 @@ class Expressions:
             found = t.join(found, t.STR_TYPE._replace(feeds=self.store.print(base)))
         return found
 
-    def _call(self, node: ir.Call) -> Type:
-        callee, args = self.evaluate(node.callee), self._all(node.args)
-        return self.calls.call(node, callee, args, self._named(node.kwargs))
-
     def _method_call(self, node: ir.MethodCall) -> Type:
         receiver, args = self.evaluate(node.receiver), self._all(node.args)
         named = self._named(node.kwargs)
@@ -298,42 +334,3 @@ class Expressions:
             for callee in value.functions:
                 self.calls.give_to_runtime(node, callee)
         return _RUNTIME_RESULTS.get(node.returns, t.ANY)
-
-    def _runtime_attribute(self, node: ir.RuntimeAttribute) -> Type:
-        self.evaluate(node.base)
-        return _RUNTIME_RESULTS.get(node.returns, t.ANY)
-
-
-_RULES: dict[type, Callable[[Expressions, Any], Type]] = {
-    ir.Const: Expressions._const,
-    ir.Name: Expressions._name,
-    ir.BuiltinRef: Expressions._builtin_ref,
-    ir.Function: Expressions._function,
-    ir.HostName: Expressions._host_name,
-    ir.SchemaRef: Expressions._opaque,
-    ir.RuntimeValue: Expressions._runtime_value,
-    ir.IsUnset: Expressions._is_unset,
-    ir.Pause: Expressions._pause,
-    ir.Steps: Expressions._steps,
-    ir.Template: Expressions._template,
-    ir.ListLiteral: Expressions._list_literal,
-    ir.SetLiteral: Expressions._set_literal,
-    ir.MapLiteral: Expressions._map_literal,
-    ir.Comprehension: Expressions._comprehension,
-    ir.Unary: Expressions._unary,
-    ir.Binary: Expressions._binary,
-    ir.Compare: Expressions._compare,
-    ir.Logical: Expressions._logical,
-    ir.Truthy: Expressions._truthy,
-    ir.Conditional: Expressions._conditional,
-    ir.Field: Expressions._field,
-    ir.Index: Expressions._index,
-    ir.Slice: Expressions._slice,
-    ir.Call: Expressions._call,
-    ir.MethodCall: Expressions._method_call,
-    ir.BuiltinCall: Expressions._builtin_call,
-    ir.ServiceCall: Expressions._service_call,
-    ir.RuntimeCall: Expressions._runtime_call,
-    ir.RuntimeAttribute: Expressions._runtime_attribute,
-    ir.RunRef: Expressions._opaque,
-}

@@ -1,84 +1,107 @@
 """Feeds the slots from statements, until nothing more can flow."""
 
+from collections.abc import Mapping
+from typing import assert_never
+
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
-from slopc.facts.inference.expressions import Expressions
+from slopc.facts.inference.expressions import ExpressionTypes
+from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
+from slopc.facts.order import Order
+from slopc.facts.tree import Tree
+from slopc.facts.versions import Meeting, Tested
 from slopc.ir.control_flow import can_end
-from slopc.passes.variables import Variables, roots
 
-_UNITS = (ir.Stmt, ir.Branch, ir.Parameter, ir.Handler)
+Unit = ir.Stmt | ir.Branch | ir.Parameter | ir.Handler
+"""What is evaluated as a whole, and again when a slot that it read has changed."""
 
 
-class Statements:
-    def __init__(self, module: ir.Module, variables: Variables) -> None:
-        self.expressions = Expressions(variables)
-        self._store = self.expressions.store
-        self._module = module
-        self._variables = variables
-        self._function_of: dict[ir.Node, ir.Function] = {
-            node: function
-            for function, nodes in variables.own_nodes.items()
-            for node in nodes
-            if isinstance(node, _UNITS)
-        }
+class StatementTypes:
+    def __init__(
+        self,
+        tree: Tree,
+        order: Order | None,
+        promised: Mapping[ir.Expr, ir.Shape] | None,
+    ) -> None:
+        self._tree = tree
+        self._store = Store(self._visit, trusts_shapes=promised is not None)
+        self.expressions = ExpressionTypes(tree, self._store, order, promised or {})
+        self._reads = self.expressions.reads
 
-    def solve(self) -> None:
-        store, module, entries = self._store, self._module, roots(self._module)
-        shape = module.input_shape if module.checks_input else None
-        for entry in entries:
+    def solve(self) -> ExpressionTypes:
+        store, tree = self._store, self._tree
+        shape = tree.module.input_shape if tree.module.checks_input else None
+        for entry in tree.entries:
             given = declared.of_shape(store, entry, shape) if shape else t.ANY
-            self.expressions.assign(entry.parameters[0].var, given)
+            self._reads.assign(entry.parameters[0].var, given)
             store.callee(entry).called = True
-        for function in self._variables.functions:
+        for function in tree.variables.functions:
             if can_end(function.body):
                 store.write(store.callee(function).result, t.NONE_TYPE)
-        store.solve(list(self._function_of), self._visit)
+        store.solve(node for node in tree.function_of if isinstance(node, Unit))
         # A function that nothing calls is still printed, so it gets types too.
-        for function in reversed(self._variables.functions):
+        for function in reversed(tree.variables.functions):
             if not store.callee(function).called:
                 for parameter in function.parameters:
-                    self.expressions.assign(parameter.var, t.ANY)
-                store.solve([], self._visit)
-        for entry in entries:
+                    self._reads.assign(parameter.var, t.ANY)
+                store.solve([])
+        for entry in tree.entries:
             store.print(store.callee(entry).result.type)
+        return self.expressions
 
-    def _visit(self, node: ir.Node) -> None:
-        expressions, store = self.expressions, self._store
-        evaluate = expressions.evaluate
-        expressions.function = function = self._function_of[node]
+    def _visit(self, node: Unit | Meeting | Tested) -> None:
+        evaluate, store = self.expressions.evaluate, self._store
         match node:
             case ir.Assign():
                 self._assign(node)
+            case Meeting() | Tested():
+                self._reads.derive(node)
+            case ir.Evaluate():
+                evaluate(node.value)
+            case ir.Branch():
+                evaluate(node.test)
             case ir.Def():
-                expressions.assign(node.var, evaluate(node.function))
+                self._reads.assign(node.var, evaluate(node.function), node)
             case ir.Return():
                 value = evaluate(node.value) if node.value else t.NONE_TYPE
-                store.write(store.callee(function).result, value)
-            case ir.Parameter(default=default) if default:
-                expressions.assign(node.var, evaluate(default))
-            case ir.Handler(var=ir.Var() as var):
-                expressions.assign(var, t.ANY)
-            case ir.For():
-                expressions.bind_targets(node)
+                store.write(store.callee(self._tree.function_of[node]).result, value)
+            case ir.Emit():
+                for output in (*node.args, *(value for _, value in node.kwargs)):
+                    store.print(evaluate(output))
+            case ir.Parameter():
+                if node.default is not None:
+                    self._reads.assign(node.var, evaluate(node.default))
+            case ir.Handler():
+                if node.var is not None:
+                    self._reads.assign(node.var, t.ANY)
+            case ir.For() | ir.While():
+                self._loop(node)
             case ir.Match():
                 subject = evaluate(node.subject)
                 for arm in node.arms:
                     self._capture(arm.pattern, subject)
                     if arm.guard is not None:
                         evaluate(arm.guard)
+            case ir.If() | ir.Try() | ir.Comment() | ir.Blank():
+                pass
+            case ir.Break() | ir.Continue() | ir.Stop():
+                pass
+            case ir.Update() | ir.Splice():
+                raise AssertionError("the passes leave no such statement")
             case _:
-                for child in ir.children(node):
-                    if isinstance(child, ir.Expr):
-                        value = evaluate(child)
-                        if isinstance(node, ir.Emit):
-                            store.print(value)
-        if isinstance(node, (ir.For, ir.While)) and node.modifiers:
-            for child in ir.children(node.modifiers):
-                assert isinstance(child, ir.Expr)
-                evaluate(child)
+                assert_never(node)
+
+    def _loop(self, loop: ir.For | ir.While) -> None:
+        if isinstance(loop, ir.For):
+            self.expressions.bind_targets(loop)
+        else:
+            self.expressions.evaluate(loop.test)
+        for modifier in ir.children(loop.modifiers) if loop.modifiers else ():
+            assert isinstance(modifier, ir.Expr)
+            self.expressions.evaluate(modifier)
 
     def _assign(self, node: ir.Assign) -> None:
         expressions, store = self.expressions, self._store
@@ -91,7 +114,7 @@ class Statements:
                 values = [store.elements(values[0])] * len(node.targets)
         for target, value in zip(node.targets, values):
             if isinstance(target, ir.Name):
-                expressions.assign(target.var, value)
+                self._reads.assign(target.var, value, node)
                 continue
             base = expressions.evaluate(target.base)
             if isinstance(target, ir.Field):
@@ -107,11 +130,16 @@ class Statements:
 
     def _capture(self, pattern: ir.Pattern, value: Type) -> None:
         match pattern:
-            case ir.CapturePattern(var=ir.Var() as var):
-                self.expressions.assign(var, value)
+            case ir.CapturePattern():
+                if pattern.var is not None:
+                    self._reads.assign(pattern.var, value)
             case ir.ListPattern():
                 for item in pattern.items:
                     self._capture(item, self._store.elements(value))
             case ir.MapPattern():
                 for key, item in pattern.entries:
                     self._capture(item, self._store.values(value, key))
+            case ir.LiteralPattern():
+                pass
+            case _:
+                assert_never(pattern)

@@ -1,11 +1,9 @@
-"""The slots of a program, and the work list that runs until none of them changes.
+"""The slots of a program, and the work list that runs until none of them changes."""
 
-Order of execution is ignored: a slot's type covers all that is ever put in it.
-"""
-
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import count
 from math import inf
+from typing import Any
 
 from slopc import ir
 from slopc.facts.inference import types as t
@@ -19,7 +17,11 @@ MAX_FIELDS = 64
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, evaluate: Callable[[Any], None], trusts_shapes: bool) -> None:
+        """`evaluate` works out one unit, such as a statement, from the slots."""
+        self._evaluate = evaluate
+        self._trusts_shapes = trusts_shapes
+        """Take it that a change of an unknown value leaves declared content alone."""
         self.variables: dict[ir.Var, Slot] = {}
         self.callees: dict[ir.Function | str, Callee] = {}
         self.escaped = Slot()
@@ -30,20 +32,21 @@ class Store:
         self._escaped_cells: list[Cell] = []
         self._unknown_is_mutated = False
         self._serials = count()
-        self._pending: dict[ir.Node, None] = {}
-        self._unit: ir.Node | None = None
+        self._pending: dict[Hashable, None] = {}
+        self._unit: Hashable = None
 
-    def solve(
-        self, units: list[ir.Node], evaluate: Callable[[ir.Node], object]
-    ) -> None:
+    def solve(self, units: Iterable[Hashable]) -> None:
         """Evaluate each unit, and again whenever a slot that it read has changed."""
         self._pending.update(dict.fromkeys(units))
         while self._pending:
             for unit in list(self._pending):
                 del self._pending[unit]
-                self._unit = unit
-                evaluate(unit)
-        self._unit = None
+                self.run(unit)
+
+    def run(self, unit: Hashable) -> None:
+        outer, self._unit = self._unit, unit
+        self._evaluate(unit)
+        self._unit = outer
 
     def variable(self, var: ir.Var) -> Slot:
         return self.variables.get(var) or self.variables.setdefault(var, Slot())
@@ -80,7 +83,7 @@ class Store:
             return
         if old.kinds & t.INT and (new.low < old.low or new.high > old.high):
             slot.range_changes += 1
-            if slot.range_changes > RANGE_CHANGES_BEFORE_WIDENING:
+            if slot.widens and slot.range_changes > RANGE_CHANGES_BEFORE_WIDENING:
                 new = _widen(old, new)
         slot.type = new
         self._pending.update(slot.readers)
@@ -120,6 +123,8 @@ class Store:
                 found = t.join(found, self.read(cell.items))
                 if cell.open and key not in cell.declared:
                     found = t.join(found, t.ANY)
+                if self._trusts_shapes and key is not None:
+                    found = t.join(found, self.read(self._set_on_unknown(key)))
                 if key is None:
                     found = t.join(
                         found, t.join_all(map(self.read, cell.fields.values()))
@@ -152,10 +157,15 @@ class Store:
             self.write(self.field(cell, key or "") if named else cell.items, value)
         if target.kinds & t.UNKNOWN:
             self.escape(value)
+            if self._trusts_shapes and key is not None:
+                self.write(self._set_on_unknown(key), t.ANY)
             if not self._unknown_is_mutated:
                 self._unknown_is_mutated = True
                 for cell in list(self._escaped_cells):
                     self._forget(cell)
+
+    def _set_on_unknown(self, key: str) -> Slot:
+        return self.cell(("set on unknown", key), "list").items
 
     def remove_from(self, target: Type) -> None:
         self.put(target, t.NOTHING)
@@ -165,6 +175,8 @@ class Store:
                 self._pending.update(cell.items.readers)
 
     def _forget(self, cell: Cell) -> None:
+        if self._trusts_shapes and (cell.shape or cell.record):
+            return
         self.remove_from(cell.type)
         self.write(cell.items, t.ANY)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from slopc import ir
 
@@ -15,6 +15,18 @@ HOST_FUNCTION = 1 << 10
 SERVICE = 1 << 11
 NUMBER = INT | FLOAT
 SCALAR = NONE | BOOL | NUMBER | STR
+SAMPLES: dict[int, Callable[[], Any]] = {
+    INT: lambda: 1,
+    STR: lambda: "1",
+    LIST: list,
+    MAP: dict,
+    FUNCTION: lambda: lambda *_: 1,
+    FLOAT: lambda: 1.0,
+    SET: set,
+    BOOL: lambda: True,
+    NONE: lambda: None,
+}
+"""Makes a value of each kind, to try the runtime's own functions on."""
 
 EXACT_RANGE = 1 << 64
 """Bounds beyond this count as infinite."""
@@ -55,13 +67,26 @@ class Type(NamedTuple):
     def without_none(self) -> Type:
         return self._replace(kinds=self.kinds & ~NONE)
 
+    def keeping(self, kinds: int) -> Type:
+        """The values of these kinds, and any that are unknown."""
+        kinds = self.kinds & (kinds | UNKNOWN)
+        if kinds == self.kinds or not kinds:
+            return self if kinds else NOTHING
+        cells = frozenset(c for c in self.cells if kinds & KIND_OF_CELL[c.kind])
+        kept = self._replace(kinds=kinds, cells=cells)
+        if not kinds & INT:
+            kept = kept._replace(low=inf, high=-inf, growth=0)
+        return kept if kinds & FUNCTION else kept._replace(functions=frozenset())
+
 
 class Slot:
     """A place that holds values: a variable, a function's result, a container's content."""
 
-    def __init__(self) -> None:
+    def __init__(self, widens: bool = True) -> None:
         self.type = NOTHING
-        self.readers: dict[ir.Node, None] = {}
+        self.readers: dict[Hashable, None] = {}
+        self.widens = widens
+        """A range that keeps growing jumps to infinity, so that inference ends."""
         self.escapes = False
         self.crowded = False
         self.range_changes = 0

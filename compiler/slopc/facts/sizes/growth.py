@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
-from slopc.analysis.plan import lengths
-from slopc.analysis.plan.lengths import multiplied
 from slopc.facts.inference import types as t
+from slopc.facts.sizes import lengths
+from slopc.facts.sizes.lengths import multiplied
 from slopc.passes.purity import row_of
 
 if TYPE_CHECKING:
-    from slopc.analysis.plan.sizes import Sizes
+    from slopc.facts.sizes.bounds import Sizes
 
 Site = ir.BuiltinCall | ir.Field | ir.Index
 """A call that adds to its first argument, or a target that may add a key to a map."""
@@ -22,13 +22,13 @@ Site = ir.BuiltinCall | ir.Field | ir.Index
 class Growth:
     def __init__(self, sizes: "Sizes") -> None:
         self._sizes = sizes
-        self._origins = sizes.origins
+        self._facts = sizes.facts
 
     @cached_property
     def makers(self) -> dict[t.Cell, list[ir.Expr]]:
         """Several, for the rows of a long literal table."""
         makers: dict[t.Cell, list[ir.Expr]] = {}
-        for node in self._origins.function_of:
+        for node in self._facts.tree.function_of:
             if lengths.makes_new(self._sizes, node) and isinstance(node, ir.Expr):
                 for cell in self._sizes.type_of(node).cells:
                     makers.setdefault(cell, []).append(node)
@@ -38,7 +38,7 @@ class Growth:
     def _sites(self) -> defaultdict[t.Cell | str, list[Site]]:
         """By the cell that each may grow, or by whether it may grow what has escaped."""
         sites: defaultdict[t.Cell | str, list[Site]] = defaultdict(list)
-        for node in self._origins.function_of:
+        for node in self._facts.tree.function_of:
             for site in _sites_in(node):
                 target = self._sizes.type_of(_receiver(site))
                 is_call = isinstance(site, ir.BuiltinCall)
@@ -54,7 +54,7 @@ class Growth:
     @cached_property
     def _grows_unseen(self) -> bool:
         """Whether `append` or its like is passed around as a value."""
-        names = (c for c in self._origins.facts.store.callees if isinstance(c, str))
+        names = (c for c in self._facts.store.callees if isinstance(c, str))
         return any(BUILTINS[name].adds for name in names)
 
     def of(self, value: t.Type) -> float:
@@ -84,7 +84,7 @@ class Growth:
             each = sum(map(self._sizes.length, lengths.all_arguments(site)[1:]))
         receiver, since = _receiver(site), None
         if isinstance(receiver, ir.Name):
-            match self._origins.values_of(receiver.var):
+            match self._facts.values_of(receiver.var):
                 case [only] if lengths.makes_new(self._sizes, only):
                     since = self._restart(receiver.var, only, site)
         return multiplied(each, self._runs(site, since))
@@ -93,8 +93,8 @@ class Growth:
         self, var: ir.Var, starts: list[ir.Expr], additions: dict[ir.Expr, ir.Expr]
     ) -> float:
         """What the statements `var = var + more` add, with what the copies had gained."""
-        total = sum(self._by_cell(self._origins.facts.type_of_var(var)))
-        restarts = len(starts) == 1 and self._origins.changes_in_order(var)
+        total = sum(self._by_cell(self._facts.type_of_var(var)))
+        restarts = len(starts) == 1 and self._facts.order.changes_in_order(var)
         for site, more in additions.items():
             since = self._restart(var, starts[0], site) if restarts else None
             total += multiplied(self._sizes.length(more), self._runs(site, since))
@@ -102,12 +102,12 @@ class Growth:
 
     def _restart(self, var: ir.Var, start: ir.Expr, site: ir.Node) -> ir.Node | None:
         """The construct in each run of which `var` begins afresh before `site`."""
-        origins = self._origins
-        assignment = origins.parent[start]
-        if not isinstance(assignment, ir.Assign) or var in origins.variables.introduced:
+        facts = self._facts
+        assignment = facts.tree.parent[start]
+        if not isinstance(assignment, ir.Assign) or var in facts.variables.introduced:
             return None
-        follows = origins.always_follows(assignment, site)
-        return origins.parent[assignment] if follows else None
+        follows = facts.tree.always_follows(assignment, site)
+        return facts.tree.parent[assignment] if follows else None
 
     # How often things run
 
@@ -115,7 +115,7 @@ class Growth:
         """How often a node may run: in all, or each time that `since` runs its body."""
         count: float = 1
         below = node
-        for above in self._origins.ancestors(node):
+        for above in self._facts.tree.ancestors(node):
             if above is since:
                 break
             count = multiplied(count, self._repeats(above, below))
@@ -143,10 +143,10 @@ class Growth:
         return 1
 
     def _calls(self, function: ir.Function) -> float:
-        origins = self._origins
-        if function in origins.entries:
+        facts = self._facts
+        if function in facts.tree.entries:
             return 1
-        calls = origins.calls_of(function)
+        calls = facts.tree.calls_of(function)
         return inf if calls is None else sum(map(self._runs, calls))
 
 

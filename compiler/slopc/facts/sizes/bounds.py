@@ -5,14 +5,16 @@ from math import inf
 from typing import Any, NamedTuple
 
 from slopc import ir
-from slopc.analysis.origins import Origins
-from slopc.analysis.plan import lengths
-from slopc.analysis.plan.amounts import LARGEST
-from slopc.analysis.plan.growth import Growth
 from slopc.facts.inference import types as t
+from slopc.facts.program import Facts
+from slopc.facts.sizes import lengths
+from slopc.facts.sizes.growth import Growth
 from slopc.passes.purity import row_of
 
-MAX_STEPS_BACK = 4_000
+LARGEST = 10**24
+"""A larger bound tells a reviewer nothing, and counts as none."""
+MAX_NESTING = 500
+"""Bounds that wait for one another on Python's stack. Those below are put off, not lost."""
 _CAPS_ON_LENGTH = ("max", "max_length", "max_items")
 
 
@@ -23,39 +25,83 @@ class Argument(NamedTuple):
     most: float
 
 
+class _Question(NamedTuple):
+    sizes: "Sizes"
+    work: Callable[[Any], float]
+    subject: Hashable
+
+
+class _PutOff(Exception):
+    """Unwinds the stack, and gathers the questions that were open on it."""
+
+    def __init__(self) -> None:
+        self.questions: list[_Question] = []
+
+
 class Sizes:
     """Those of a whole program or, given `arguments`, those in one call of `function`."""
 
     def __init__(
         self,
-        origins: Origins,
+        facts: Facts,
         whole: "Sizes | None" = None,
         function: ir.Function | None = None,
         arguments: Mapping[ir.Var, Argument] | None = None,
     ) -> None:
-        self.origins = origins
-        self.type_of = origins.facts.type_of
+        self.facts = facts
+        self.type_of = facts.type_of
         self.whole: Sizes = whole or self
         self.growth: Growth = whole.growth if whole else Growth(self)
         self._function = function
         self._arguments = arguments or {}
         self._known: dict[Hashable, float] = {}
-        self._steps_back = 0
+        self._nesting = 0
 
     def remembered(self, work: Callable[[Any], float], subject: Hashable) -> float:
         """`work(subject)`, worked out once. A bound that depends on itself is none."""
         key = work.__name__, subject
         if key not in self._known:
             self._known[key] = inf
-            if self._steps_back < MAX_STEPS_BACK:
-                self._steps_back += 1
-                bound = work(subject)
-                self._known[key] = inf if bound > LARGEST else max(bound, -LARGEST)
-                self._steps_back -= 1
+            if self.whole._nesting:
+                self._answer(work, subject)
+            else:
+                self._answer_all([_Question(self, work, subject)])
         return self._known[key]
+
+    def _answer_all(self, questions: list[_Question]) -> None:
+        while questions:
+            sizes, work, subject = questions.pop()
+            try:
+                sizes._answer(work, subject)
+            except _PutOff as unwound:
+                questions += reversed(unwound.questions)
+
+    def _answer(self, work: Callable[[Any], float], subject: Hashable) -> None:
+        self.whole._nesting += 1
+        try:
+            if self.whole._nesting > MAX_NESTING:
+                raise _PutOff
+            bound = work(subject)
+        except _PutOff as unwinding:
+            unwinding.questions.append(_Question(self, work, subject))
+            raise
+        finally:
+            self.whole._nesting -= 1
+        bound = inf if bound > LARGEST else max(bound, -LARGEST)
+        self._known[work.__name__, subject] = bound
 
     def _for(self, function: ir.Function) -> "Sizes":
         return self if function is self._function else self.whole
+
+    def _sees_whole_variable(self, read: ir.Name) -> bool:
+        """If not, its bound is that of the few assignments that reach it."""
+        order = self.facts.order
+        reaching = order.reaching(read)
+        if read.maybe_unset or len(reaching) == len(order.bindings[read.var]):
+            return True
+        values = [each.value for each in reaching if each.value]
+        grows = len(values) > 1 and any(self._added(read.var, v) for v in values)
+        return grows or len(values) < len(reaching)
 
     def argument(self, value: ir.Expr) -> Argument:
         return Argument(self.initial(value), self.most(value))
@@ -68,7 +114,7 @@ class Sizes:
 
     def most(self, node: ir.Expr) -> float:
         """Where this is finite, the value is such a number, or is none."""
-        sizes = self._for(self.origins.function_of[node])
+        sizes = self._for(self.facts.tree.function_of[node])
         return sizes.remembered(sizes._most, node)
 
     def _most(self, node: ir.Expr) -> float:
@@ -80,14 +126,14 @@ class Sizes:
         match node:
             case ir.Const(value=float(value)) if value.is_integer():
                 return int(value)
-            case ir.Name(var=var) if not self.origins.latest_value(node):
-                sizes = self._for(self.origins.variables.owner[var])
+            case ir.Name(var=var) if self._sees_whole_variable(node):
+                sizes = self._for(self.facts.variables.owner[var])
                 return sizes.remembered(sizes._most_in, var)
             case ir.Binary():
                 return self._most_of_arithmetic(node)
             case ir.BuiltinCall(kwargs=()) if self.is_builtin(node):
                 return self._most_of_builtin(node)
-        return max(map(self.most, self.origins.choices(node) or ()), default=inf)
+        return max(map(self.most, self.facts.choices(node) or ()), default=inf)
 
     def _most_in(self, var: ir.Var) -> float:
         if var in self._arguments:
@@ -95,7 +141,7 @@ class Sizes:
         match self._loop_over(var):
             case ir.BuiltinCall(name="range", args=(stop,) | (_, stop)):
                 return self.most(stop) - 1
-        return max(map(self.most, self.origins.values_of(var) or ()), default=inf)
+        return max(map(self.most, self.facts.values_of(var) or ()), default=inf)
 
     def _most_of_arithmetic(self, node: ir.Binary) -> float:
         left, right = self.most(node.left), node.right
@@ -129,7 +175,7 @@ class Sizes:
     # Collections
 
     def is_builtin(self, call: ir.BuiltinCall) -> bool:
-        return call not in self.origins.facts.dynamic_methods
+        return call not in self.facts.dynamic_methods
 
     def length(self, node: ir.Expr) -> float:
         """The most elements that the value has, at any time that it may be looked at."""
@@ -140,17 +186,17 @@ class Sizes:
 
     def initial(self, node: ir.Expr) -> float:
         """The most elements that the value had when it was made."""
-        sizes = self._for(self.origins.function_of[node])
+        sizes = self._for(self.facts.tree.function_of[node])
         return sizes.remembered(sizes._initial, node)
 
     def _initial(self, node: ir.Expr) -> float:
         if lengths.makes_new(self, node):
             return lengths.of_new(self, node)
-        if isinstance(node, ir.Name) and not self.origins.latest_value(node):
-            sizes = self._for(self.origins.variables.owner[node.var])
+        if isinstance(node, ir.Name) and self._sees_whole_variable(node):
+            sizes = self._for(self.facts.variables.owner[node.var])
             written = sizes.remembered(sizes._initial_in, node.var)
         else:
-            choices = self.origins.choices(node) or ()
+            choices = self.facts.choices(node) or ()
             written = max(map(self.initial, choices), default=inf)
         known = self.type_of(node)
         if written < inf or not known.kinds or known.may(t.STR):
@@ -165,7 +211,7 @@ class Sizes:
                 call
             ).length in ("chunks", "windows"):
                 return max(min(self.most(first), self.most(second)), 0)
-        values = self.origins.values_of(var) or []
+        values = self.facts.values_of(var) or []
         additions = {v: added for v in values if (added := self._added(var, v))}
         starts = [value for value in values if value not in additions]
         start = max(map(self.initial, starts), default=inf)
@@ -177,7 +223,7 @@ class Sizes:
         """`more`, in `var = var + more` on lists."""
         match value:
             case ir.Binary(operator="+", left=ir.Name() as left) if left.var is var:
-                owner = self.origins.parent[value]
+                owner = self.facts.tree.parent[value]
                 if isinstance(owner, ir.Assign) and self.type_of(left).only(t.LIST):
                     return value.right
         return None
@@ -193,11 +239,11 @@ class Sizes:
 
     def _loop_over(self, var: ir.Var) -> ir.Expr | None:
         """What a loop variable goes through, if that is one call of a builtin."""
-        loop = self.origins.variables.introduced.get(var)
+        loop = self.facts.variables.introduced.get(var)
         if isinstance(loop, (ir.For, ir.Clause)) and len(loop.targets) == 1:
             source = loop.source
             if isinstance(source, ir.BuiltinCall) and self.is_builtin(source):
-                if not source.kwargs and var not in self.origins.assignments:
+                if not source.kwargs and not self.facts.variables.assignments[var]:
                     return source
         return None
 

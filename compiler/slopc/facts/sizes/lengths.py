@@ -8,7 +8,7 @@ from slopc.facts.inference import types as t
 from slopc.passes.purity import row_of
 
 if TYPE_CHECKING:
-    from slopc.analysis.plan.sizes import Sizes
+    from slopc.facts.sizes.bounds import Sizes
 
 _MAKING = (
     ir.Const,
@@ -103,7 +103,7 @@ def _of_builtin(sizes: "Sizes", call: ir.BuiltinCall) -> float:
         case "count", [_, count]:
             return max(sizes.most(count), 0)
         case "answers", [items, ir.Function() as function]:
-            results = sizes.origins.returned_by(function)
+            results = sizes.facts.tree.results[function]
             return multiplied(length(items), max([1, *map(length, results)]))
     return inf
 
@@ -147,7 +147,7 @@ def callback_calls(sizes: "Sizes", call: ir.BuiltinCall) -> float:
     elif calls == "pairs" and len(args) > 1:
         count = min(count, sizes.length(args[1]))
     elif calls == "order" and count < inf:
-        if any(map(_may_compare, sizes.origins.facts.targets(call))):
+        if any(map(_may_compare, sizes.facts.targets(call))):
             count *= max(int(count - 1).bit_length(), 1)
     return count if sizes.is_builtin(call) else max(count, 1)
 

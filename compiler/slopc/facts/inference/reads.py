@@ -1,0 +1,58 @@
+"""The type that a read of a variable sees."""
+
+from collections.abc import Callable
+
+from slopc import ir
+from slopc.facts.inference import types as t
+from slopc.facts.inference.narrowing import narrowed
+from slopc.facts.inference.store import Store
+from slopc.facts.inference.types import Slot, Type
+from slopc.facts.order import Order
+from slopc.facts.versions import Binding, Meeting, Tested, Version
+
+
+class Reads:
+    """Without an `order`, each read sees all that its variable is ever given."""
+
+    def __init__(
+        self, store: Store, order: Order | None, evaluate: Callable[[ir.Expr], Type]
+    ) -> None:
+        self._store = store
+        self._order = order
+        self._evaluate = evaluate
+        self._slots: dict[Version, Slot] = {}
+        self._begun: set[Version] = set()
+        self._underived = iter(order.derived if order else ())
+
+    def assign(self, var: ir.Var, value: Type, site: ir.Node | None = None) -> None:
+        """`site` is the assignment, if it is one."""
+        self._store.write(self._store.variable(var), value)
+        if self._order and site:
+            self._store.write(self._slot(self._order.made_by[site][var]), value)
+
+    def read(self, name: ir.Name) -> Type:
+        version = self._order.seen_by[name] if self._order else name.var
+        # In their own order, so that code without loops is settled in one pass.
+        while isinstance(version, (Meeting, Tested)) and version not in self._begun:
+            self._begun.add(earliest := next(self._underived))
+            self._store.run(earliest)
+        return self._store.read(self._slot(version))
+
+    def derive(self, version: Meeting | Tested) -> None:
+        store = self._store
+        if isinstance(version, Meeting):
+            value = t.join_all(store.read(self._slot(part)) for part in version.parts)
+        else:
+            before = store.read(self._slot(version.before))
+            value = narrowed(before, version, self._evaluate)
+        store.write(self._slot(version), value)
+
+    def _slot(self, version: Version) -> Slot:
+        if isinstance(version, ir.Var):
+            return self._store.variable(version)
+        if isinstance(version, Binding):
+            if not isinstance(version.site, (ir.Assign, ir.Def, ir.Steps)):
+                return self._store.variable(version.var)
+        if version not in self._slots:
+            self._slots[version] = Slot(widens=not isinstance(version, Tested))
+        return self._slots[version]
