@@ -4,15 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from slopc import ir
+from slopc.ir.control_flow import JUMPS
 from slopc.passes.variables import assigned_in
 
 MAX_NESTING = 16
 _WEIGHTS: dict[type, int] = {ir.For: 1, ir.While: 1, ir.Try: 1, ir.Handler: 1}
-_LEAVING: dict[type, str] = {
-    ir.Break: "break",
-    ir.Continue: "continue",
-    ir.Return: "return",
-}
 
 
 def outline_deep_blocks(root: ir.Function) -> ir.Function:
@@ -44,10 +40,12 @@ def _outlined(statement: ir.Stmt) -> ir.Stmt:
     def reporting(node: Any, in_loop: bool) -> Any:
         if isinstance(node, ir.Expr):
             return node
-        if isinstance(node, ir.Return) or (type(node) in _LEAVING and not in_loop):
+        if isinstance(node, ir.Return) or (
+            isinstance(node, (ir.Break, ir.Continue)) and not in_loop
+        ):
             ways[type(node)] = None
             value = getattr(node, "value", None) or ir.Const(span, None)
-            report = (ir.Const(span, _LEAVING[type(node)]), value)
+            report = (ir.Const(span, JUMPS[type(node)]), value)
             return ir.Return(node.span, ir.ListLiteral(node.span, report))
         in_loop = in_loop or isinstance(node, (ir.For, ir.While))
         return ir.map_children(node, lambda child: reporting(child, in_loop))
@@ -65,6 +63,6 @@ def _outlined(statement: ir.Stmt) -> ir.Stmt:
 
 def _leaving_arm(way: type, span: ir.Span) -> ir.Arm:
     value = ir.Var("value", span, invented=True) if way is ir.Return else None
-    items = (ir.LiteralPattern(span, (_LEAVING[way],)), ir.CapturePattern(span, value))
+    items = (ir.LiteralPattern(span, (JUMPS[way],)), ir.CapturePattern(span, value))
     leave = ir.Return(span, ir.Name(span, value)) if value else way(span)
     return ir.Arm(span, ir.ListPattern(span, items), None, (leave,))

@@ -1,6 +1,7 @@
 """The type that a read of a variable sees."""
 
 from collections.abc import Callable
+from functools import partial
 
 from slopc import ir
 from slopc.facts.inference import types as t
@@ -35,17 +36,23 @@ class Reads:
         # In their own order, so that code without loops is settled in one pass.
         while isinstance(version, (Meeting, Tested)) and version not in self._begun:
             self._begun.add(earliest := next(self._underived))
-            self._store.run(earliest)
+            self._begin(earliest)
         return self._store.read(self._slot(version))
 
-    def derive(self, version: Meeting | Tested) -> None:
-        store = self._store
-        if isinstance(version, Meeting):
-            value = t.join_all(store.read(self._slot(part)) for part in version.parts)
-        else:
-            before = store.read(self._slot(version.before))
-            value = narrowed(before, version, self._evaluate)
-        store.write(self._slot(version), value)
+    def _begin(self, version: Meeting | Tested) -> None:
+        if isinstance(version, Tested):
+            self._store.run(partial(self._narrow, version))
+            return
+        # All at once, so that the range does not seem to keep growing; then one by one.
+        slots = [self._slot(part) for part in version.parts]
+        joined = self._slot(version)
+        self._store.write(joined, t.join_all(slot.type for slot in slots))
+        for slot in slots:
+            self._store.run(partial(self._store.pass_on, slot, joined))
+
+    def _narrow(self, tested: Tested) -> None:
+        before = self._store.read(self._slot(tested.before))
+        self._store.write(self._slot(tested), narrowed(before, tested, self._evaluate))
 
     def _slot(self, version: Version) -> Slot:
         if isinstance(version, ir.Var):

@@ -1,6 +1,7 @@
 """Feeds the slots from statements, until nothing more can flow."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import assert_never
 
 from slopc import ir
@@ -12,11 +13,9 @@ from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
 from slopc.facts.tree import Tree
-from slopc.facts.versions import Meeting, Tested
 from slopc.ir.control_flow import can_end
 
-Unit = ir.Stmt | ir.Branch | ir.Parameter | ir.Handler
-"""What is evaluated as a whole, and again when a slot that it read has changed."""
+Evaluated = ir.Stmt | ir.Branch | ir.Parameter | ir.Handler
 
 
 class StatementTypes:
@@ -27,7 +26,7 @@ class StatementTypes:
         promised: Mapping[ir.Expr, ir.Shape] | None,
     ) -> None:
         self._tree = tree
-        self._store = Store(self._visit, trusts_shapes=promised is not None)
+        self._store = Store(trusts_shapes=promised is not None)
         self.expressions = ExpressionTypes(tree, self._store, order, promised or {})
         self._reads = self.expressions.reads
 
@@ -41,7 +40,8 @@ class StatementTypes:
         for function in tree.variables.functions:
             if can_end(function.body):
                 store.write(store.callee(function).result, t.NONE_TYPE)
-        store.solve(node for node in tree.function_of if isinstance(node, Unit))
+        nodes = (node for node in tree.function_of if isinstance(node, Evaluated))
+        store.solve(partial(self._visit, node) for node in nodes)
         # A function that nothing calls is still printed, so it gets types too.
         for function in reversed(tree.variables.functions):
             if not store.callee(function).called:
@@ -52,13 +52,11 @@ class StatementTypes:
             store.print(store.callee(entry).result.type)
         return self.expressions
 
-    def _visit(self, node: Unit | Meeting | Tested) -> None:
+    def _visit(self, node: Evaluated) -> None:
         evaluate, store = self.expressions.evaluate, self._store
         match node:
             case ir.Assign():
                 self._assign(node)
-            case Meeting() | Tested():
-                self._reads.derive(node)
             case ir.Evaluate():
                 evaluate(node.value)
             case ir.Branch():

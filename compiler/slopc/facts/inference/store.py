@@ -1,13 +1,12 @@
 """The slots of a program, and the work list that runs until none of them changes."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from itertools import count
 from math import inf
-from typing import Any
 
 from slopc import ir
 from slopc.facts.inference import types as t
-from slopc.facts.inference.types import Callee, Cell, Slot, Type
+from slopc.facts.inference.types import Callee, Cell, Slot, Type, Unit
 
 RANGE_CHANGES_BEFORE_WIDENING = 2
 MAX_CELLS = 48
@@ -17,9 +16,7 @@ MAX_FIELDS = 64
 
 
 class Store:
-    def __init__(self, evaluate: Callable[[Any], None], trusts_shapes: bool) -> None:
-        """`evaluate` works out one unit, such as a statement, from the slots."""
-        self._evaluate = evaluate
+    def __init__(self, trusts_shapes: bool) -> None:
         self._trusts_shapes = trusts_shapes
         """Take it that a change of an unknown value leaves declared content alone."""
         self.variables: dict[ir.Var, Slot] = {}
@@ -32,10 +29,10 @@ class Store:
         self._escaped_cells: list[Cell] = []
         self._unknown_is_mutated = False
         self._serials = count()
-        self._pending: dict[Hashable, None] = {}
-        self._unit: Hashable = None
+        self._pending: dict[Unit, None] = {}
+        self._unit: Unit | None = None
 
-    def solve(self, units: Iterable[Hashable]) -> None:
+    def solve(self, units: Iterable[Unit]) -> None:
         """Evaluate each unit, and again whenever a slot that it read has changed."""
         self._pending.update(dict.fromkeys(units))
         while self._pending:
@@ -43,9 +40,9 @@ class Store:
                 del self._pending[unit]
                 self.run(unit)
 
-    def run(self, unit: Hashable) -> None:
+    def run(self, unit: Unit) -> None:
         outer, self._unit = self._unit, unit
-        self._evaluate(unit)
+        unit()
         self._unit = outer
 
     def variable(self, var: ir.Var) -> Slot:
@@ -89,6 +86,9 @@ class Store:
         self._pending.update(slot.readers)
         if slot.escapes:
             self.escape(value)
+
+    def pass_on(self, source: Slot, target: Slot) -> None:
+        self.write(target, self.read(source))
 
     def _as_unknown(self, value: Type) -> Type:
         self.escape(Type(t.UNKNOWN, cells=value.cells))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from math import inf
 from typing import Any, Literal, NamedTuple
 
@@ -39,6 +39,8 @@ BULK = 1
 MAX_UNGUARDED_FEEDS = 8
 """Text that has been through this many concatenations counts as bulky too."""
 
+Unit = Callable[[], None]
+"""Work, such as one statement, that is done again when a slot that it read changes."""
 CellKind = Literal["list", "map", "set"]
 KIND_OF_CELL = {"list": LIST, "map": MAP, "set": SET}
 
@@ -84,7 +86,7 @@ class Slot:
 
     def __init__(self, widens: bool = True) -> None:
         self.type = NOTHING
-        self.readers: dict[Hashable, None] = {}
+        self.readers: dict[Unit, None] = {}
         self.widens = widens
         """A range that keeps growing jumps to infinity, so that inference ends."""
         self.escapes = False
