@@ -4,10 +4,10 @@ An annotation is a Python builtin's name, `Any`, a record, an imported class, or
 a generic and its arguments. A union is `Any`: mypy would demand checks that the helpers do.
 """
 
-import typing
 from collections.abc import Hashable
 from typing import Any
 
+from slop_runtime.schemas.hints import is_typed_dict, shape_of_hint
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.types import Cell, Type
@@ -39,12 +39,20 @@ def of_shape(shape: ir.Shape) -> Annotation:
 
 def of_hint(hint: Any) -> Annotation | None:
     """The annotation of a runtime function's result; None for a union and the like."""
-    origin = typing.get_origin(hint)
-    if origin in (list, dict, set):
-        return (origin.__name__, *(of_hint(h) or ANY for h in typing.get_args(hint)))
-    if typing.is_typeddict(hint):
-        return ir.RuntimeName(hint.__module__, hint.__name__)
-    return hint.__name__ if hint in (Any, bool, int, float, str) else None
+    return ANY if hint is Any else _of_result(shape_of_hint(hint))
+
+
+def _of_result(shape: ir.Shape) -> Annotation | None:
+    match shape:
+        case ir.ListShape(item) if shape.python_type in (None, set):
+            return ("set" if shape.python_type else "list", _of_result(item) or ANY)
+        case ir.MapShape(value):
+            return ("dict", "str", _of_result(value) or ANY)
+        case ir.RecordShape(name) if is_typed_dict(shape.python_type):
+            return ir.RuntimeName(shape.python_type.__module__, name)
+        case ir.ScalarShape(kind="string" | "int" | "float" | "bool"):
+            return of_shape(shape)
+    return None
 
 
 def of_type(value: Type, facts: Facts, depth: int = 0) -> Annotation:

@@ -1,5 +1,14 @@
 """The tree that both languages lower to."""
 
+from slop_runtime.schemas.shapes import (
+    EnumShape,
+    ListShape,
+    MapShape,
+    OptionalShape,
+    RecordShape,
+    ScalarShape,
+    Shape,
+)
 from slopc.ir.expressions import (
     Binary,
     BinaryOperator,
@@ -44,15 +53,6 @@ from slopc.ir.expressions import (
     Var,
 )
 from slopc.ir.flows import AgentWiring, FlowWiring
-from slopc.ir.shapes import (
-    EnumShape,
-    ListShape,
-    MapShape,
-    OptionalShape,
-    RecordShape,
-    ScalarShape,
-    Shape,
-)
 from slopc.ir.statements import (
     Arm,
     Assign,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from slop_runtime.schemas.shapes import Shape
 from slopc.ir.frozen import node
-from slopc.ir.shapes import Shape
 from slopc.source.ranges import Span
 
 if TYPE_CHECKING:

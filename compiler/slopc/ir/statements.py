@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from slop_runtime.schemas.shapes import Shape
 from slopc.ir.expressions import (
     BaseNode,
     BinaryOperator,
@@ -21,7 +22,6 @@ from slopc.ir.expressions import (
 )
 from slopc.ir.flows import FlowWiring
 from slopc.ir.frozen import node
-from slopc.ir.shapes import Shape
 
 
 class BaseStmt(BaseNode):

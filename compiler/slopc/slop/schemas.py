@@ -2,28 +2,13 @@
 
 import re
 
+from slop_runtime.schemas.shapes import TYPE_WORDS
 from slopc import ir
 from slopc.slop import calls, expressions
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Syntax
 from slopc.source.diagnostics import fail
 
-TYPE_WORDS = {
-    "string": "string",
-    "str": "string",
-    "int": "int",
-    "integer": "int",
-    "float": "float",
-    "number": "number",
-    "bool": "bool",
-    "boolean": "bool",
-    "any": "any",
-    "object": "object",
-    "map": "object",
-    "dict": "object",
-    "list": "list",
-    "array": "list",
-}
 _MAX_ALIAS_DEPTH = 8
 
 

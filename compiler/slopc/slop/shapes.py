@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.schemas.shapes import ANY, TYPE_WORDS, WORD_SHAPES, bounded, optional
+from slop_runtime.schemas.translate import node_of
 from slopc import ir
 from slopc.slop import schemas
 from slopc.slop.parser import parse_type
@@ -15,18 +17,6 @@ from slopc.source.size_limits import MAX_BRACKET_DEPTH
 
 _MAX_PARTS = 5_000
 """Variables let a short schema unfold to any size. A larger one stays plain data."""
-_JSON_TYPES = {"int": "integer", "float": "number", "list": "array"}
-_ANY = ir.ScalarShape("any")
-_WORD_SHAPES: dict[str, ir.Shape] = {
-    "string": ir.ScalarShape("string"),
-    "int": ir.ScalarShape("int"),
-    "float": ir.ScalarShape("float"),
-    "number": ir.ScalarShape("number"),
-    "bool": ir.ScalarShape("bool"),
-    "any": _ANY,
-    "object": ir.MapShape(),
-    "list": ir.ListShape(_ANY),
-}
 
 
 class NotFixed(Exception):
@@ -51,9 +41,9 @@ class ShapeReader:
             raise NotFixed(schema.span)
         match schema:
             case ir.Const(value=str(word)) | ir.BuiltinRef(name=word) if (
-                word in schemas.TYPE_WORDS
+                word in TYPE_WORDS
             ):
-                return _WORD_SHAPES[schemas.TYPE_WORDS[word]]
+                return WORD_SHAPES[TYPE_WORDS[word]]
             case ir.Const(value=str(text)):
                 return self._quoted(text, schema.span, name, depth)
             case ir.Name(var=var) if var in self._definitions:
@@ -62,15 +52,13 @@ class ShapeReader:
             case ir.ListLiteral(items=[item]):
                 return ir.ListShape(self.shape(item, name, depth))
             case ir.ListLiteral(items=[]):
-                return ir.ListShape(_ANY)
+                return ir.ListShape(ANY)
             case ir.MapLiteral():
                 return self._record(schema, name, depth)
             case ir.Call(callee=ir.BuiltinRef(name="enum"), kwargs=()):
                 return _enum(schema.args)
             case ir.Call(callee=ir.BuiltinRef(name="optional"), args=[item], kwargs=()):
-                inner = self.shape(item, name, depth)
-                is_optional = isinstance(inner, ir.OptionalShape)
-                return inner if is_optional else ir.OptionalShape(inner)
+                return optional(self.shape(item, name, depth))
             case ir.Call(callee=ir.BuiltinRef(name="constrained"), args=[item]):
                 return _constrained(self.shape(item, name, depth), schema)
         raise NotFixed(schema.span)
@@ -118,15 +106,12 @@ def _constrained(inner: ir.Shape, call: ir.Call) -> ir.Shape:
     if not isinstance(inner, ir.ScalarShape | ir.ListShape) or inner.constraints:
         raise NotFixed(call.span)
     bounds = {name: _literal(value) for name, value in call.kwargs}
-    # Imported here because few programs need it.
-    from slop_runtime.schemas.constraint import constrain
-
-    kind = inner.kind if isinstance(inner, ir.ScalarShape) else "list"
+    shape = bounded(inner, tuple(bounds.items()))
     try:
-        constrain({"type": _JSON_TYPES.get(kind, kind)}, bounds)
+        node_of(shape)
     except ScriptError as problem:
         fail("S306", problem.message, call.span)
-    return replace(inner, constraints=tuple(bounds.items()))
+    return shape
 
 
 def fix_schemas(script: ir.Function, arguments: set[ir.Expr]) -> ir.Function:

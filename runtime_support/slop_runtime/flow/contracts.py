@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Any, get_type_hints
+from typing import Any
 
 from slop_runtime.flow.payloads import fields_of
+from slop_runtime.schemas.checker import checker_for
+from slop_runtime.schemas.fitting import is_of_type
 
-_CHECKED = {"string": (str,), "number": (int, float), "boolean": (bool,)}
-_WORDS: dict[Any, str] = {str: "string", int | float: "number", bool: "boolean"}
+_CHECKED = ("string", "number", "boolean")
 
 
 class Contract:
@@ -17,8 +18,11 @@ class Contract:
 
     def __init__(self, record: Any, unchecked: Mapping[str, str]) -> None:
         self._types = {
-            name: _WORDS.get(hint) or unchecked.get(name, "any")
-            for name, hint in get_type_hints(record).items()
+            name: field.get("type") or unchecked.get(name, "any")
+            for name, field in checker_for(record)
+            .json_schema()
+            .get("properties", {})
+            .items()
         }
 
     def breach(self, reply: str) -> str | None:
@@ -28,7 +32,7 @@ class Contract:
         for name, word in self._types.items():
             if name not in fields:
                 problems.append(f"`{name}` is missing")
-            elif word in _CHECKED and type(fields[name]) not in _CHECKED[word]:
+            elif word in _CHECKED and not is_of_type(fields[name], word):
                 problems.append(f"`{name}` is not a {word}")
         return ", ".join(problems) or None
 

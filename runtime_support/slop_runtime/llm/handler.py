@@ -11,8 +11,9 @@ from slop_runtime.core.run import Run
 from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
 from slop_runtime.llm.messages import LLMReply, as_text, assistant, user
 from slop_runtime.llm.questions import Question, question_for
-from slop_runtime.llm.reading import fits_for_sure, read_value
+from slop_runtime.llm.reading import read_value
 from slop_runtime.llm.routing import Route, Router
+from slop_runtime.schemas.checker import json_checker
 from slop_runtime.spec.model_calls import ATTEMPTS, GUARD_RETRIES, REPAIRS
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 TURNS = ("llm.stake", "llm.complete", "models.chat")
 """Requests that carry a whole conversation. Any other carries one question."""
-_VALIDATOR = "slop_runtime.schemas.validation"
+_VALIDATOR = "slop_runtime.schemas.other_keywords"
 
 
 class ModelHandler:
@@ -87,7 +88,7 @@ class ModelHandler:
             reply = await self.exchanges.reply(request, route, ask, ATTEMPTS, True)
             require_whole(reply)
             if question.schema is not None and self.exchanges.would_block(_VALIDATOR):
-                if not fits_for_sure(reply.text, question.schema):
+                if json_checker(question.schema).needs_library:
                     await self.exchanges.preload(request, _VALIDATOR)
             try:
                 result = self._result(reply, question)

@@ -41,15 +41,6 @@ def read_value(reply: str, schema: dict[str, Any]) -> Any:
     raise problem or ScriptError("it holds no complete, valid JSON")
 
 
-def fits_for_sure(reply: str, schema: dict[str, Any]) -> bool:
-    """Whether `read_value` can do without the validator."""
-    checker = json_checker(schema)
-    try:
-        return all(map(checker.fits_for_sure, islice(_candidates(reply, schema), 1)))
-    except ScriptError:
-        return False
-
-
 def _without_thinking(reply: str) -> str:
     if reply.lstrip().startswith("<think>"):
         return reply.partition("</think>")[2]

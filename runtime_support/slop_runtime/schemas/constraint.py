@@ -1,6 +1,6 @@
 """Bounds on a type, as in `int(min: 1)`, and their JSON Schema keywords."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
@@ -60,6 +60,26 @@ def constrain(node: dict[str, Any], bounds: Mapping[str, Any]) -> dict[str, Any]
     return bounded
 
 
+def keywords_of(kind: str, bounds: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """The JSON Schema keywords of those bounds that limit a value of this type."""
+    words = _KEYWORDS.get(kind, {})
+    return {
+        words[name]: _FORMAT_NAMES.get(bound, bound) if name == "format" else bound
+        for name, bound in bounds
+        if name in words
+    }
+
+
+def bounds_in(node: dict[str, Any], kind: str) -> tuple[tuple[str, Any], ...]:
+    """Takes the bounds out of a JSON Schema of this type."""
+    names = {word: name for name, word in reversed(_KEYWORDS.get(kind, {}).items())}
+    if node.get("format") in tuple(
+        _FORMAT_NAMES
+    ):  # Only our own language spells it so.
+        names.pop("format", None)
+    return tuple((names[word], node.pop(word)) for word in list(node) if word in names)
+
+
 def _checked(name: str, keyword: str, bound: Any) -> Any:
     if keyword in _NUMBER.values():
         if type(bound) not in (int, float):
@@ -72,7 +92,7 @@ def _checked(name: str, keyword: str, bound: Any) -> Any:
     elif keyword == "format":
         return _FORMAT_NAMES.get(bound, bound)
     elif keyword == "pattern":
-        from slop_runtime.schemas.validation import compile_pattern
+        from slop_runtime.schemas.keywords import compile_pattern
 
         compile_pattern(bound)
     return bound

@@ -1,23 +1,24 @@
-"""Builds the Python object for a value that fits a dataclass, Pydantic model or the like."""
+"""Builds the object that a type hint names, such as a dataclass, from a plain value."""
 
 import dataclasses
-import enum
-from collections.abc import Mapping, Sequence
-from datetime import date
-from types import UnionType
-from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
-from uuid import UUID
+from collections.abc import Sequence
+from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.schemas import conform
-from slop_runtime.schemas.translate import field_types
+from slop_runtime.schemas import shapes
+from slop_runtime.schemas.fitting import Misfit, fitter
+from slop_runtime.schemas.hints import has_no_default, shape_of_hint
+from slop_runtime.schemas.shapes import ANY, Shape
+from slop_runtime.values.json_text import dumps
+
+_REFUSALS = (ValueError, TypeError, AssertionError)
 
 
-def instantiate(value: Any, schema: Any) -> Any:
+def instantiate(value: Any, hint: Any) -> Any:
     """The class's own checks may still refuse the value: that is a ScriptError too."""
     try:
-        return _built(value, schema)
-    except (ValueError, TypeError, AssertionError) as failure:
+        return _built(value, shape_of_hint(hint))
+    except _REFUSALS as failure:
         raise ScriptError(_reason(failure)) from failure
 
 
@@ -30,62 +31,52 @@ def _reason(failure: Exception) -> str:
     )
 
 
-def _built(value: Any, schema: Any) -> Any:
-    if value is None:
-        return None
-    if get_origin(schema) is not None:
-        return _of_generic(value, get_origin(schema), get_args(schema))
-    if not isinstance(schema, type):
+def _built(value: Any, shape: Shape) -> Any:
+    if shape == ANY and shape.python_type is not None:  # It may have lain too deep.
+        shape = shape_of_hint(shape.python_type)
+    wanted = shape.python_type
+    if value is None or shape == ANY:
         return value
-    if hasattr(schema, "model_validate_json"):
-        from slop_runtime.values.json_text import dumps
-
+    if hasattr(wanted, "model_validate_json"):
         # As JSON, so that a strict model takes strings for its dates and enums.
-        return schema.model_validate_json(dumps(value))
-    if dataclasses.is_dataclass(schema):
-        return _of_dataclass(value, schema)
-    if hasattr(schema, "__required_keys__"):
-        types = field_types(schema)
-        return {name: _built(item, types.get(name)) for name, item in value.items()}
-    if issubclass(schema, (enum.Enum, UUID)):
-        return schema(value)
-    return schema.fromisoformat(value) if issubclass(schema, date) else value
+        return wanted.model_validate_json(dumps(value))
+    match shape:
+        case shapes.OptionalShape(inner):
+            return _built(value, inner)
+        case shapes.UnionShape():
+            return _of_union(value, shape.options)
+        case shapes.RecordShape():
+            return _of_record(value, shape)
+        case shapes.MapShape():
+            return {name: _built(item, shape.value) for name, item in value.items()}
+        case shapes.ListShape():
+            items = list(map(_built, value, shape.places or [shape.item] * len(value)))
+            return items if wanted in (None, Sequence) else wanted(items)
+    return value if wanted is None else getattr(wanted, "fromisoformat", wanted)(value)
 
 
-def _of_dataclass(value: dict[str, Any], schema: Any) -> Any:
-    types = field_types(schema)
+def _of_record(value: dict[str, Any], shape: shapes.RecordShape) -> Any:
+    fields, record = dict(shape.fields), shape.python_type
+    built = {name: _built(item, fields.get(name, ANY)) for name, item in value.items()}
+    if not (isinstance(record, type) and dataclasses.is_dataclass(record)):
+        return built
     given = {
-        field.name: _built(value.get(field.name), types[field.name])
-        for field in dataclasses.fields(schema)
-        if field.init
-        and (
-            field.name in value
-            or field.default is field.default_factory is dataclasses.MISSING
-        )
+        part.name: built.get(part.name)
+        for part in dataclasses.fields(record)
+        if part.init and (part.name in built or has_no_default(part))
     }
-    return schema(**given)
+    return record(**given)
 
 
-def _of_generic(value: Any, origin: Any, arguments: tuple[Any, ...]) -> Any:
-    if not arguments:
-        return value
-    if origin in (Annotated, Required, NotRequired):
-        return _built(value, arguments[0])
-    if origin in (Union, UnionType):
-        return next((_built(value, o) for o in arguments if _fits(value, o)), value)
-    if origin in (dict, Mapping):
-        return {name: _built(item, arguments[1]) for name, item in value.items()}
-    if origin is tuple and arguments[1:] != (...,):
-        return tuple(map(_built, value, arguments))
-    if origin in (list, Sequence, set, frozenset, tuple):
-        items = [_built(item, arguments[0]) for item in value]
-        return items if origin is Sequence else origin(items)
+def _of_union(value: Any, options: tuple[Shape, ...]) -> Any:
+    refusals = []
+    for option in options:
+        try:
+            return _built(fitter(option)(value), option)
+        except Misfit:
+            continue
+        except _REFUSALS as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
     return value
-
-
-def _fits(value: Any, schema: Any) -> bool:
-    try:
-        conform(value, schema)
-    except ScriptError:
-        return False
-    return True

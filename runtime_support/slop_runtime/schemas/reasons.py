@@ -1,14 +1,11 @@
 """Says why a value does not fit, in words for a script's author and for a model."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 MAX_SHOWN = 120
+MAX_REASONS = 5
 
 _TYPES = {
     "string": "a string",
@@ -56,23 +53,35 @@ def _stand_in(value: Any) -> Any:
     return sorted(value, key=str) if isinstance(value, set) else "..."
 
 
-def explain(error: ValidationError) -> str:
-    path = list(error.absolute_path)
-    rule: Any = error.validator_value
-    value: Any = error.instance
-    keyword = str(error.validator)
+class Problem(NamedTuple):
+    """A value, somewhere in a larger one, breaks the rule of a JSON Schema keyword."""
+
+    keyword: str
+    rule: Any
+    value: Any
+    path: tuple[str | int, ...] = ()
+
+
+def among_options(problems: Sequence[Problem], value: Any) -> Problem:
+    """Why a value fits no option of a union. One of the right type has the best reason."""
+    for problem in problems:
+        if problem.keyword != "type" or problem.path or not problem.rule:
+            return problem
+    return Problem("type", [kind for each in problems for kind in _listed(each)], value)
+
+
+def explain(problems: Sequence[Problem]) -> str:
+    return "; ".join(dict.fromkeys(map(_reason, problems[:MAX_REASONS])))
+
+
+def _reason(problem: Problem) -> str:
+    keyword, rule, value, path = problem
     if keyword == "required":
-        missing = [_place([*path, name]) for name in rule if name not in value]
+        missing = [_place((*path, name)) for name in rule if name not in value]
         return f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing"
-    if keyword in ("anyOf", "oneOf"):
-        # The option of the right type has the reason that helps.
-        for inner in error.context or ():
-            if inner.validator != "type" or inner.relative_path:
-                return explain(inner)
-        kinds = [_kinds(inner.validator_value) for inner in error.context or ()]
-        demand = "be " + (" or ".join(kinds) or "exactly one of its alternatives")
-    elif keyword == "type":
-        demand = f"be {_kinds(rule)}"
+    if keyword == "type":
+        kinds = " or ".join(dict.fromkeys(_TYPES[kind] for kind in _listed(problem)))
+        demand = f"be {kinds or 'exactly one of its alternatives'}"
     elif keyword == "enum":
         demand = "be one of " + ", ".join(map(show, rule))
     elif keyword in _DEMANDS:
@@ -82,10 +91,10 @@ def explain(error: ValidationError) -> str:
     return f"{_place(path)} must {demand}, got {show(value)}"
 
 
-def _kinds(rule: Any) -> str:
-    return " or ".join(_TYPES[kind] for kind in ([rule] if type(rule) is str else rule))
+def _listed(wrong_type: Problem) -> list[str]:
+    return [wrong_type.rule] if type(wrong_type.rule) is str else list(wrong_type.rule)
 
 
-def _place(path: list[str | int]) -> str:
+def _place(path: tuple[str | int, ...]) -> str:
     steps = "".join(f"[{step}]" if type(step) is int else f".{step}" for step in path)
     return f"`{steps.removeprefix('.')}`" if steps else "the value"

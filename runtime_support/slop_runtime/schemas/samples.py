@@ -2,7 +2,7 @@
 
 import re
 
-from slop_runtime.schemas.validation import compile_pattern
+from slop_runtime.schemas.keywords import compile_pattern
 
 _ATOM = re.compile(
     r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\[pP]\{\w+\}|\\.|\((?:\?[^:>)]*[:>])?|.", re.S

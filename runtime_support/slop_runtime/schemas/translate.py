@@ -1,272 +1,146 @@
-"""Turns every way of writing a schema into JSON Schema."""
+"""Translates shapes to JSON Schema, and back."""
 
-import dataclasses
-import enum
-import sys
-from collections.abc import Mapping, Sequence
-from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    NotRequired,
-    Required,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+import json
+from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.schemas.constraint import Constraint, constrain
-from slop_runtime.schemas.words import read_type
+from slop_runtime.schemas import shapes
+from slop_runtime.schemas.constraint import bounds_in, constrain
+from slop_runtime.schemas.shapes import ANY, Shape
 
 Node = dict[str, Any]
-FLOAT_MARK = "x-float"
-"""Tells `float` from `number`, which JSON Schema cannot. It never leaves the runtime."""
-MAX_DEPTH = 60
 
-_SPELLINGS: dict[str, Node] = {
-    "string str": {"type": "string"},
-    "int integer": {"type": "integer"},
-    "float": {"type": "number", FLOAT_MARK: True},
-    "number": {"type": "number"},
-    "bool boolean": {"type": "boolean"},
-    "list array": {"type": "array"},
-    "object map dict": {"type": "object"},
-    "none null": {"type": "null"},
-    "any ...": {},
+JSON_TYPES = {
+    "string": "string",
+    "int": "integer",
+    "float": "number",
+    "number": "number",
+    "bool": "boolean",
+    "none": "null",
 }
-_WORDS = {word: node for words, node in _SPELLINGS.items() for word in words.split()}
-_CLASS_FORMATS = {
-    "datetime.datetime": "date-time",
-    "datetime.date": "date",
-    "uuid.UUID": "uuid",
+_SCALARS = {
+    word: shapes.WORD_SHAPES.get(k, shapes.NONE) for k, word in JSON_TYPES.items()
 }
 _MEMBER_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
-_SEQUENCES = (list, set, frozenset, Sequence)
+_NOTES = frozenset("title description default examples $defs".split())
+_MAX_DEPTH = 60
+_REFERENCE_DEPTH = 15
+"""References can form circles, so only a few are followed."""
 
 
-def translate(schema: Any, depth: int = 0) -> Node:
-    """The result may share parts with others, so it must not be changed."""
-    if depth > MAX_DEPTH:
-        raise ScriptError(
-            f"bad schema: it contains itself, or nests more than {MAX_DEPTH} deep"
-        )
-    if isinstance(schema, str):
-        return _of_word(schema, depth + 1)
-    if isinstance(schema, dict):
-        return _of_map(schema, depth + 1)
-    if isinstance(schema, list):
-        if len(schema) > 1:
-            raise ScriptError(
-                "bad schema: a list holds one type, as in [string];"
-                " for a choice of values write enum(...)"
-            )
-        return _list_of(schema[0] if schema else Any, depth + 1)
-    if get_origin(schema) is not None:
-        return _of_generic(schema, depth + 1)
-    if schema is Any or schema is object or schema is ...:
-        return {}
-    if isinstance(schema, type):
-        return _of_class(schema, depth + 1)
-    return _of_builtin(schema)
-
-
-def _not_a_type(shown: str) -> ScriptError:
-    return ScriptError(
-        f"bad schema: {shown} is not a type (types: string, int, float, number, bool,"
-        " list(T), enum(a, b), object, any, T?, or a map of fields)"
-    )
-
-
-def _of_word(written: str, depth: int) -> Node:
-    if written in _WORDS:
-        return _WORDS[written]
-    schema = read_type(written)
-    if schema == written:
-        raise _not_a_type(f"`{written[:80]}`")
-    return translate(schema, depth)
-
-
-def _of_builtin(function: Any) -> Node:
-    from slop_runtime import builtins
-    from slop_runtime.schemas.reasons import show
-
-    for word in ("int", "float", "bool", "list", "str", "dict", "map"):
-        if callable(function) and function is getattr(builtins, word):
-            return _WORDS[word]
-    raise _not_a_type(show(function))
-
-
-def _of_map(schema: dict[str, Any], depth: int) -> Node:
-    if "$enum" in schema:
-        return _enum_of(schema["$enum"])
-    if "$optional" in schema:
-        return _union_of([schema["$optional"], NoneType], depth)
-    if "$type" in schema:
-        bounds = {name: bound for name, bound in schema.items() if name != "$type"}
-        return constrain(translate(schema["$type"], depth), bounds)
-    if _is_json_schema(schema):
-        from slop_runtime.schemas.validation import checked_json_schema
-
-        return checked_json_schema(schema)
-    fields = {name: translate(field, depth) for name, field in schema.items()}
-    return _record(fields, [name for name in fields if not is_nullable(fields[name])])
-
-
-def _is_json_schema(schema: dict[str, Any]) -> bool:
-    fields = schema.get("properties")
-    return "$schema" in schema or (
-        schema.get("type") == "object"
-        and isinstance(fields, dict)
-        and all(isinstance(field, dict) for field in fields.values())
-    )
-
-
-def is_nullable(node: Node) -> bool:
-    return any(option.get("type") == "null" for option in node.get("anyOf", [node]))
-
-
-def _record(fields: dict[str, Node], required: list[str]) -> Node:
-    if not fields:
-        return {"type": "object"}
-    return {"type": "object", "properties": fields, "required": required}
-
-
-def _list_of(item: Any, depth: int) -> Node:
-    node = translate(item, depth)
-    return {"type": "array", "items": node} if node else {"type": "array"}
-
-
-def _enum_of(members: Any) -> Node:
-    if not isinstance(members, (list, tuple)) or not members:
-        raise ScriptError("bad schema: an enum needs at least one member")
-    kinds = {
-        _MEMBER_TYPES.get(type(member)) for member in members if member is not None
-    }
-    if None in kinds:
-        raise ScriptError("bad schema: enum members are strings, numbers or bools")
-    if len(kinds) == 1 and None not in members:
-        return {"type": kinds.pop(), "enum": list(members)}
-    return {"enum": list(members)}
-
-
-def _union_of(members: Sequence[Any], depth: int) -> Node:
-    if int in members and float in members:
-        members = ["number" if m is float else m for m in members if m is not int]
+def node_of(shape: Shape) -> Node:
+    """Its JSON Schema. A ScriptError says what is wrong with its bounds or members."""
+    if not isinstance(shape, (shapes.OptionalShape, shapes.UnionShape)):
+        node = _unbounded(shape)
+        return constrain(node, dict(shape.constraints)) if shape.constraints else node
     options: list[Node] = []
-    for member in members:
-        node = translate(member, depth)
+    for node in map(node_of, shapes.options_of(shape)):
         options += [each for each in node.get("anyOf", [node]) if each not in options]
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
-def _of_generic(schema: Any, depth: int) -> Node:
-    origin, arguments = get_origin(schema), get_args(schema)
-    if origin is Annotated:
-        node = translate(arguments[0], depth)
-        for note in arguments[1:]:
-            if isinstance(note, Constraint):
-                node = constrain(node, note.bounds)
-        return node
-    if origin in (Required, NotRequired):
-        return translate(arguments[0], depth)
-    if origin in (Union, UnionType):
-        return _union_of(arguments, depth)
-    if origin is Literal:
-        return _enum_of(arguments)
-    if origin in _SEQUENCES or (origin is tuple and arguments[1:] == (...,)):
-        return _list_of(arguments[0] if arguments else Any, depth)
-    if origin is tuple:
-        size = len(arguments)
-        places = [translate(argument, depth) for argument in arguments]
-        return constrain(
-            {"type": "array", "prefixItems": places}, {"min": size, "max": size}
-        )
-    if origin in (dict, Mapping):
-        values = translate(arguments[1], depth) if arguments else {}
-        return {
-            "type": "object",
-            **({"additionalProperties": values} if values else {}),
-        }
-    raise _not_a_type(f"`{schema}`")
+def _unbounded(shape: Shape) -> Node:
+    match shape:
+        case shapes.JsonShape():
+            return dict(json.loads(shape.document))
+        case shapes.ScalarShape():
+            return {} if shape.kind == "any" else {"type": JSON_TYPES[shape.kind]}
+        case shapes.EnumShape(members):
+            if not members:
+                raise ScriptError("bad schema: an enum needs at least one member")
+            if any(m is not None and type(m) not in _MEMBER_TYPES for m in members):
+                raise ScriptError(
+                    "bad schema: enum members are strings, numbers or bools"
+                )
+            kind = type_of_members(members)
+            return {**({"type": kind} if kind else {}), "enum": list(members)}
+        case shapes.ListShape() if shape.places:
+            return {"type": "array", "prefixItems": list(map(node_of, shape.places))}
+        case shapes.ListShape(item):
+            return {"type": "array", **_unless_any("items", item)}
+        case shapes.MapShape(value):
+            return {"type": "object", **_unless_any("additionalProperties", value)}
+        case shapes.RecordShape() if shape.fields:
+            fields = {name: node_of(field) for name, field in shape.fields}
+            required = list(shape.required)
+            return {"type": "object", "properties": fields, "required": required}
+    return {"type": "object"}
 
 
-def _of_class(schema: Any, depth: int) -> Node:
-    if schema in (str, int, float, bool, list, dict):
-        return _WORDS[schema.__name__]
-    if schema is NoneType:
-        return _WORDS["none"]
-    if hasattr(schema, "__required_keys__"):
-        return _of_typed_dict(schema, depth)
-    if hasattr(schema, "model_json_schema"):
-        return _of_pydantic(schema)
-    if dataclasses.is_dataclass(schema):
-        return _of_dataclass(schema, depth)
-    if issubclass(schema, enum.Enum):
-        return _enum_of([member.value for member in schema])
-    if form := _CLASS_FORMATS.get(f"{schema.__module__}.{schema.__name__}"):
-        return {"type": "string", "format": form}
-    raise _not_a_type(f"`{schema.__name__}`")
+def _unless_any(keyword: str, shape: Shape) -> Node:
+    node = node_of(shape)
+    return {keyword: node} if node else {}
 
 
-def field_types(schema: Any) -> dict[str, Any]:
-    """The annotations of a class, whose module need not be in `sys.modules`."""
-    namespace: dict[str, Any] | None = None if schema.__module__ in sys.modules else {}
-    try:
-        return get_type_hints(schema, namespace, include_extras=True)
-    except NameError as failure:
-        raise ScriptError(f"bad schema: in `{schema.__name__}`, {failure}") from None
+def type_of_members(members: tuple[Any, ...]) -> str | None:
+    """The JSON type that all the members of an enum have, if there is one."""
+    kinds = {_MEMBER_TYPES.get(type(member)) for member in members}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
-def _of_typed_dict(schema: Any, depth: int) -> Node:
-    types = field_types(schema)
-    required = [
-        name
-        for name, kind in types.items()
-        if name in schema.__required_keys__ and get_origin(kind) is not NotRequired
-    ]
-    return _record({name: translate(types[name], depth) for name in types}, required)
+class NodeReader:
+    """Reads the parts of one JSON Schema as shapes. It takes a malformed one too."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self.is_exact = True
+        """Whether the shapes read so far say all that their parts of the schema say."""
+
+    def shape(self, node: Any, depth: int = 0) -> Shape:
+        if not isinstance(node, dict) or depth > _MAX_DEPTH:
+            self.is_exact &= node is True
+            return ANY
+        unread = dict(node)
+        shape = self._taken_from(unread, depth + 1)
+        self.is_exact &= _NOTES.issuperset(unread)
+        return shape
+
+    def _taken_from(self, node: Node, depth: int) -> Shape:
+        """Each keyword that the shape covers is taken out of the node."""
+        if isinstance(node.get("$ref"), str):
+            target = self._root
+            for step in node["$ref"].split("/")[1:]:
+                target = target.get(step) if isinstance(target, dict) else None
+            return self.shape(target, depth + _REFERENCE_DEPTH)
+        choices = _take(node, "anyOf", list) or node.get("oneOf")
+        if not choices and (kinds := _take(node, "type", list)):
+            choices = [{**node, "type": kind} for kind in kinds]
+        if choices and isinstance(choices, list):
+            return shapes.union_of(self.shape(each, depth) for each in choices)
+        if members := tuple(_take(node, "enum", list)):
+            self.is_exact &= not any(type(m) in (list, dict) for m in members)
+            if node.get("type") == type_of_members(members):
+                node.pop("type", None)
+            return shapes.EnumShape(members)
+        kind = _take(node, "type", str)
+        if kind == "object":
+            return self._object(node, depth)
+        if kind == "array":
+            items = True if "prefixItems" in node else node.pop("items", True)
+            return shapes.ListShape(self.shape(items, depth), bounds_in(node, kind))
+        return shapes.bounded(_SCALARS.get(kind, ANY), bounds_in(node, kind))
+
+    def _object(self, node: Node, depth: int) -> Shape:
+        others: Shape | None = None
+        if "patternProperties" in node or "allOf" in node:
+            others = ANY
+        elif node.get("additionalProperties", False) is not False:
+            others = self.shape(node.pop("additionalProperties"), depth)
+        written = _take(node, "properties", dict)
+        fields = tuple((name, self.shape(written[name], depth)) for name in written)
+        required = tuple(map(str, _take(node, "required", list)))
+        if not (fields or required):
+            return shapes.MapShape(others or ANY)
+        name = str(node.get("title", ""))
+        return shapes.RecordShape(name, fields, (), required, others)
 
 
-def _of_dataclass(schema: Any, depth: int) -> Node:
-    types = field_types(schema)
-    fields = [field for field in dataclasses.fields(schema) if field.init]
-    nodes = {field.name: translate(types[field.name], depth) for field in fields}
-    required = [
-        field.name
-        for field in fields
-        if field.default is field.default_factory is dataclasses.MISSING
-        and not is_nullable(nodes[field.name])
-    ]
-    return _record(nodes, required)
+def _take(node: Node, keyword: str, kind: type) -> Any:
+    return node.pop(keyword) if isinstance(node.get(keyword), kind) else kind()
 
 
-def _of_pydantic(model: Any) -> Node:
-    """Definitions are written out in place, so that the model can sit in another type."""
-    root = dict(model.model_json_schema())
-    definitions = root.pop("$defs", {})
-
-    def inline(part: Any, within: tuple[str, ...]) -> Any:
-        if isinstance(part, list):
-            return [inline(each, within) for each in part]
-        if not isinstance(part, dict):
-            return part
-        rest = {
-            key: inline(value, within)
-            for key, value in part.items()
-            if not (key == "discriminator" and "oneOf" in part)
-        }
-        if not isinstance(rest.get("$ref"), str):
-            return rest
-        name = rest.pop("$ref").rpartition("/")[2]
-        if name in within:  # The model checks the deeper levels when it is built.
-            return {"type": "object", "description": f"Another {name}", **rest}
-        return {**inline(definitions[name], (*within, name)), **rest}
-
-    node: Node = inline(root, ())
-    return node
+def is_nullable(node: Node) -> bool:
+    return any(option.get("type") == "null" for option in node.get("anyOf", [node]))
 
 
 def map_nodes(node: Any, change: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from slop_runtime.schemas.hints import HintReader
 from slop_runtime.spec.services import spelled_as
 from slopc import ir
 from slopc.analysis.check import host_shapes
@@ -43,7 +44,7 @@ def of_python(
         written = inspect.signature(function)
     except (TypeError, ValueError):
         return Signature(more_positional=True, more_named=True)
-    hints = host_shapes.annotations_of(function)
+    hints = HintReader().hints_of(function)
     result = hints.get("return", written.return_annotation)
     found = Signature(result=host_shapes.of_annotation(result))
     for parameter in list(written.parameters.values())[skip:]:
@@ -65,19 +66,27 @@ def of_python(
 
 def of_tool(description: dict[str, Any]) -> Signature:
     schema = description.get("input_schema") or {}
-    properties, required = host_shapes.properties_in(schema), host_shapes.required_in(
-        schema
-    )
+    properties, required = schema.get("properties"), schema.get("required")
+    properties = properties if isinstance(properties, dict) else {}
+    required = required if isinstance(required, list) else []
+    output = description.get("output_schema")
     says_nothing = "properties" not in schema and "additionalProperties" not in schema
     return Signature(
         list(properties),
         list(properties),
         [name for name in properties if name in required],
-        more_named=says_nothing or not host_shapes.is_closed(schema),
+        more_named=says_nothing or not _is_closed(schema),
         shapes={
             name: host_shapes.of_json_schema(each, schema)
             for name, each in properties.items()
         },
-        result=host_shapes.of_json_schema(description.get("output_schema") or {}),
+        result=host_shapes.of_json_schema(output, output),
         loose_spelling=True,
     )
+
+
+def _is_closed(schema: dict[str, Any]) -> bool:
+    """Whether the listed properties are all that are meant. Few schemas say so outright."""
+    others = ("patternProperties", "allOf", "anyOf", "oneOf", "$ref")
+    closed = schema.get("additionalProperties", False) is False
+    return closed and not any(keyword in schema for keyword in others)

@@ -1,32 +1,28 @@
 """Types that are declared: by a schema, or by an annotation in the runtime."""
 
-import typing
 from collections.abc import Callable, Hashable
 from functools import cache
 from math import ceil, floor, inf
-from types import NoneType, UnionType
 from typing import Any
 
+from slop_runtime.schemas.hints import evaluated_hints, is_typed_dict, shape_of_hint
+from slop_runtime.schemas.shapes import UnionShape, options_of
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Cell, Type
 
 _PARSED_INTEGER = t.integer(growth=t.PARSED_GROWTH)
-_SCALARS: dict[object, Type] = {
+_SCALARS: dict[str, Type] = {
     "string": t.STR_TYPE,
     "float": t.FLOAT_TYPE,
     "number": t.join(_PARSED_INTEGER, t.FLOAT_TYPE),
     "bool": t.BOOL_TYPE,
+    "int": _PARSED_INTEGER,
+    "none": t.NONE_TYPE,
     "any": t.ANY,
-    str: t.STR_TYPE,
-    int: _PARSED_INTEGER,
-    float: t.FLOAT_TYPE,
-    bool: t.BOOL_TYPE,
-    NoneType: t.NONE_TYPE,
-    typing.NoReturn: t.NONE_TYPE,
 }
-_CONTAINERS: dict[object, t.CellKind] = {list: "list", dict: "map", set: "set"}
+_CONTAINERS: dict[object, t.CellKind] = {None: "list", set: "set"}
 
 
 def of_shape(
@@ -63,9 +59,7 @@ def of_shape(
 
 
 def _fill_record(store: Store, cell: Cell, shape: ir.RecordShape) -> None:
-    cell.required = frozenset(
-        name for name, inner in shape.fields if not isinstance(inner, ir.OptionalShape)
-    )
+    cell.required = frozenset(shape.required)
     cell.open = True
     cell.declared = frozenset(name for name, _ in shape.fields)
     for name, inner in shape.fields:
@@ -75,34 +69,52 @@ def _fill_record(store: Store, cell: Cell, shape: ir.RecordShape) -> None:
 
 @cache
 def result_hint(function: Callable[..., Any]) -> Any:
-    return typing.get_type_hints(function).get("return", Any)
+    return evaluated_hints(function).get("return", Any)
 
 
 def is_concrete(hint: Any) -> bool:
     """Whether a value of this annotation can hold nothing of its caller's but scalars."""
-    arguments = typing.get_args(hint)
-    return all(map(is_concrete, arguments)) if arguments else hint in _SCALARS
+    return _is_concrete(shape_of_hint(hint))
+
+
+def _is_concrete(shape: ir.Shape) -> bool:
+    match shape:
+        case UnionShape() | ir.OptionalShape():
+            return all(map(_is_concrete, options_of(shape)))
+        case ir.ListShape(inner) | ir.MapShape(inner):
+            return _is_concrete(inner)
+    return isinstance(shape, ir.ScalarShape) and shape.kind != "any"
 
 
 def of_hint(store: Store, site: Hashable, hint: Any, feeds: int = 0) -> Type:
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (UnionType, typing.Union):
-        return t.join_all(of_hint(store, site, each, feeds) for each in arguments)
-    if origin in _CONTAINERS:
-        cell = store.cell((site, "declared"), _CONTAINERS[origin])
-        store.write(cell.items, of_hint(store, cell, arguments[-1], feeds))
-        return cell.type
-    if typing.is_typeddict(hint):
-        cell = store.cell((site, "declared"), "map")
-        if not cell.open:
-            cell.open = True
-            cell.required = hint.__required_keys__
-            cell.declared = cell.required | hint.__optional_keys__
-            cell.record = hint
-            for name, inner in typing.get_type_hints(hint).items():
-                store.write(
-                    store.field(cell, name), of_hint(store, (cell, name), inner)
-                )
-        return cell.type
-    known = _SCALARS.get(hint, t.ANY) if isinstance(hint, Hashable) else t.ANY
-    return known._replace(feeds=feeds) if hint is str else known
+    """The result of a function of the runtime. No validator stands behind its bounds."""
+    return _of_result(store, site, shape_of_hint(hint), feeds)
+
+
+def _of_result(store: Store, site: Hashable, shape: ir.Shape, feeds: int = 0) -> Type:
+    match shape:
+        case UnionShape() | ir.OptionalShape():
+            options = options_of(shape)
+            return t.join_all(_of_result(store, site, each, feeds) for each in options)
+        case ir.ScalarShape(kind):
+            known = _SCALARS[kind]
+            return known._replace(feeds=feeds) if kind == "string" else known
+        case ir.ListShape(inner) if shape.python_type in _CONTAINERS:
+            cell = store.cell((site, "declared"), _CONTAINERS[shape.python_type])
+            store.write(cell.items, _of_result(store, cell, inner, feeds))
+        case ir.MapShape(inner):
+            cell = store.cell((site, "declared"), "map")
+            store.write(cell.items, _of_result(store, cell, inner, feeds))
+        case ir.RecordShape() if is_typed_dict(shape.python_type):
+            cell = store.cell((site, "declared"), "map")
+            if not cell.open:
+                cell.open = True
+                cell.required = frozenset(shape.required)
+                cell.declared = frozenset(dict(shape.fields))
+                cell.record = shape.python_type
+                for name, inner in shape.fields:
+                    value = _of_result(store, (cell, name), inner)
+                    store.write(store.field(cell, name), value)
+        case _:
+            return t.ANY
+    return cell.type
