@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs slopc with no extras, from a wheel and then from a git URL, and uses it
-# outside the checkout. The git URL sees only what has been committed.
+# outside the checkout. Then does the same with the runtime alone, which must stay small.
+# A git URL sees only what has been committed.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -32,5 +33,58 @@ pip install --quiet wheels/slopc-*.whl
 use_it from_wheel
 
 pip uninstall --quiet --yes slopc
-pip install --quiet "git+$(python -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).as_uri())' "$root")"
+url=git+$(python -c 'import pathlib, sys; print(pathlib.Path(sys.argv[1]).as_uri())' "$root")
+pip install --quiet "$url"
 use_it from_git
+
+cat >broad.slop <<'END'
+===INPUT===
+schema: {code: string(pattern: "^[A-Z]+$")}
+===MAIN===
+reply = llm.call(prompt: "Rate {input.code}", schema: {stars: int(min: 1, max: 5)})
+mem_save("notes", "stars", reply.stars)
+emit(llm.verify("4", "is it even?").passed, regex_find_all("[0-9]+", "a1b22"))
+emit(validate_schema({n: 3}, input.schema).valid)
+END
+echo 'emit(crypto_ed25519_keygen().public_hex != "")' >keys.slop
+for source in broad.slop keys.slop from_git/hello.slang; do
+    slopc "$source" -o modules/
+done
+
+python3 -m venv runtime
+export PATH=$scratch/runtime/bin:$PATH SLOPC_HOME=$scratch/home
+cd modules
+echo "SLANG_ADAPTER=echo" >.env
+
+use_the_runtime() {
+    python broad.py --journal "$1.journal" --param code=ABC --param \
+        'schema={"type": "object", "properties": {"n": {"multipleOf": 3}}}'
+    python -c 'import sys, broad; assert broad.resume(sys.argv[1]).outputs[-1] is True' "$1.journal"
+    python hello.py
+}
+
+pip install --quiet "$root/runtime_support"
+use_the_runtime from_folder
+python - <<'END'
+import sys
+from importlib.metadata import distributions
+from importlib.util import find_spec
+
+ours = [each for each in distributions() if each.name not in ("pip", "setuptools")]
+size = sum(file.locate().stat().st_size for each in ours for file in each.files) / 1e6
+print(f"slop-runtime: {len(ours)} packages, {size:.1f} MB")
+sys.exit(len(ours) > 12 or size > 15 or find_spec("slopc") is not None)
+END
+
+pip uninstall --quiet --yes slop-runtime
+pip install --quiet "$url#subdirectory=runtime_support"
+use_the_runtime from_git
+
+# A missing extra is named, and the command in the message mends it.
+if python keys.py 2>message; then
+    echo "keys.py ran without its extra"
+    exit 1
+fi
+command=$(grep -o 'slop-runtime\[crypto\]: pip install .*' message)
+${command#*: } --quiet
+python keys.py

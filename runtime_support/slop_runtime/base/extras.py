@@ -28,8 +28,12 @@ def require(module_name: str, error: type[RunError] = InputError) -> ModuleType:
 
 def how_to_install(module_name: str) -> str:
     """The command names the libraries, because our own distributions are on no index."""
+    extra, packages = EXTRAS[module_name.partition(".")[0]]
+    distribution = "slopc" if has_compiler() else "slop-runtime"
+    return f"the extra {distribution}[{extra}]: pip install {packages}"
+
+
+def has_compiler() -> bool:
     from importlib.util import find_spec
 
-    extra, packages = EXTRAS[module_name.partition(".")[0]]
-    distribution = "slopc" if find_spec("slopc") else "slop-runtime"
-    return f"the extra {distribution}[{extra}]: pip install {packages}"
+    return find_spec("slopc") is not None

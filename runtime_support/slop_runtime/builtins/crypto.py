@@ -6,6 +6,7 @@ from typing import Any
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.base.extras import require
 from slop_runtime.builtins.checks import need_string
 from slop_runtime.builtins.counts import need_count
 from slop_runtime.builtins.encoding import digest, from_base64, to_base64, utf8
@@ -82,9 +83,12 @@ def crypto_random_base64(length: Any = 32) -> str:
     return _random_bytes("crypto_random_base64", length, to_base64)
 
 
-def _as_pem(key: Any) -> dict[str, str]:
-    from cryptography.hazmat.primitives import serialization as forms
+def _primitives(name: str) -> Any:
+    return require(f"cryptography.hazmat.primitives.{name}")
 
+
+def _as_pem(key: Any) -> dict[str, str]:
+    forms = _primitives("serialization")
     pem = forms.Encoding.PEM
     private = key.private_bytes(pem, forms.PrivateFormat.PKCS8, forms.NoEncryption())
     public = key.public_key().public_bytes(pem, forms.PublicFormat.SubjectPublicKeyInfo)
@@ -101,19 +105,18 @@ def _spelled(key: Any, suffix: str, spell: Callable[[bytes], str]) -> dict[str, 
 @builtin("Crypto", "crypto_ed25519_keygen().public_hex", impure=True)
 def crypto_ed25519_keygen() -> dict[str, str]:
     """A signing key: `private_key` and `public_key` in PEM, `private_hex`, `public_hex`."""
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-    key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(crypto_random_bytes(32)))
+    keys = _primitives("asymmetric.ed25519").Ed25519PrivateKey
+    key = keys.from_private_bytes(bytes.fromhex(crypto_random_bytes(32)))
     return _as_pem(key) | _spelled(key, "hex", bytes.hex)
 
 
 @builtin("Crypto", "crypto_x25519_keygen().public_key", impure=True)
 def crypto_x25519_keygen() -> dict[str, str]:
     """An exchange key: `private_key` and `public_key` in base64, and both `_hex`."""
-    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+    keys = _primitives("asymmetric.x25519").X25519PrivateKey
 
     def generate() -> dict[str, str]:
-        key = X25519PrivateKey.generate()
+        key = keys.generate()
         return _spelled(key, "key", to_base64) | _spelled(key, "hex", bytes.hex)
 
     return active_run().observe("entropy", generate)
@@ -122,8 +125,7 @@ def crypto_x25519_keygen() -> dict[str, str]:
 @builtin("Crypto", "crypto_rsa_keygen(2048).bits", impure=True)
 def crypto_rsa_keygen(bits: Any = 4096) -> dict[str, Any]:
     """An RSA key of 2048 to 4096 bits: `private_key` and `public_key` in PEM, `bits`."""
-    from cryptography.hazmat.primitives.asymmetric import rsa
-
+    rsa = _primitives("asymmetric.rsa")
     size = need_count("crypto_rsa_keygen", bits, *RSA_BITS)
     run = active_run()
     run.meter.check()

@@ -4,8 +4,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
+from slop_runtime.base.extras import how_to_install
 from slop_runtime.cli import streams
 
 _MAX_DETAIL = 100
@@ -45,6 +47,9 @@ class Progress:
 
 def open_progress(lines_only: bool) -> Progress:
     if lines_only or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        return Progress()
+    if find_spec("rich") is None:
+        streams.tell(f"note: the live display needs {how_to_install('rich')}")
         return Progress()
     from slop_runtime.cli.live_board import LiveBoard
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from slop_runtime.base.errors import Exited, Interrupted, RunError
+from slop_runtime.base.extras import has_compiler
 from slop_runtime.base.result import Event, Result
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import (
@@ -125,7 +126,11 @@ class Reporter:
 
     def _say_how_to_go_on(self, result: Result) -> None:
         is_paused = result.status == "paused"
-        if journal := self._args.journal:
+        journal = self._args.journal
+        if journal and not has_compiler():
+            answer = ", answer=VALUE" if is_paused else ""
+            streams.tell(f"To go on, call the module's resume({journal!r}{answer})")
+        elif journal:
             answer = " --answer VALUE" if is_paused else ""
             streams.tell(f"To go on: slopc resume {shlex.quote(journal)}{answer}")
         elif is_paused:
