@@ -86,7 +86,7 @@ def session(folder, name, seed, fatal_call=0):
 
 
 def answered(journal):
-    from slop_runtime.cli.journals import read_history
+    from slop_runtime.layers.journal.history import read_history
 
     # A copy, so that the resume itself meets the files as the kill left them.
     with tempfile.TemporaryDirectory() as scratch:

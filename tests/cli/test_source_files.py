@@ -30,16 +30,13 @@ def test_a_legacy_encoding_is_refused_at_its_place(write):
     assert "Latin-1" in error.message and "UTF-8" in error.message
 
 
-@pytest.mark.parametrize(
-    "saved, cause",
-    [
-        (TEXT.encode("utf-16-le"), "no byte order mark"),
-        (TEXT.encode("utf-16")[:-1], "cut short"),
-    ],
-)
-def test_broken_wide_encodings_are_named(write, saved, cause):
-    message = refusal(write("a.slop", saved)).message
-    assert cause in message and "UTF-8" in message
+def test_utf16_needs_no_byte_order_mark(write):
+    assert read_source(write("a.slop", TEXT.encode("utf-16-le"))) == TEXT
+
+
+def test_a_damaged_wide_encoding_is_named(write):
+    message = refusal(write("a.slop", TEXT.encode("utf-16")[:-1])).message
+    assert "UTF-16" in message and "cut short" in message and "UTF-8" in message
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from slop_runtime.cli import streams
-from slop_runtime.cli.command import FAILURE, Parser, UsageError, execute
+from slop_runtime.cli.command import FAILURE, FlagParser, UsageError, execute
 from slopc.cli.problems import show_compile_error
 from slopc.source.diagnostics import CompileError, did_you_mean
 
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or words[0] in ("-h", "--help", "-V", "--version"):
         return execute(_overview(), _show_version, words)
     if _is_mistyped(words[0]):
-        return execute(Parser(prog="slopc"), lambda _: _refuse(words[0]), [])
+        return execute(FlagParser(prog="slopc"), lambda _: _refuse(words[0]), [])
     return _run("compile", words, "slopc")
 
 
@@ -48,7 +48,7 @@ def _run(name: str, words: list[str], prog: str) -> int:
         "slopc.mcp_server.command" if name == "mcp" else f"slopc.cli.commands.{name}"
     )
     purpose = COMMANDS[name]
-    parser = Parser(prog=prog, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    parser = FlagParser(prog=prog, description=f"{purpose[0].upper()}{purpose[1:]}.")
     command.add_arguments(parser)
 
     def act(args: argparse.Namespace) -> int:
@@ -61,9 +61,9 @@ def _run(name: str, words: list[str], prog: str) -> int:
     return execute(parser, act, words)
 
 
-def _overview() -> Parser:
+def _overview() -> FlagParser:
     listing = "".join(f"  {name:9}{purpose}\n" for name, purpose in COMMANDS.items())
-    parser = Parser(
+    parser = FlagParser(
         prog="slopc",
         usage="slopc FILE [-o OUT.py] [--diff]\n"
         "       slopc DIR -o DIR [--diff]\n"

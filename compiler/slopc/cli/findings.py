@@ -34,7 +34,7 @@ def add_strict_flag(group: argparse._ActionsContainer) -> None:
     )
 
 
-class Checker:
+class ProgramChecker:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
         self._host: RunOptions = {}
@@ -56,7 +56,7 @@ class Checker:
             strict=self._args.strict,
         )
 
-    def warnings(self, analysis: Analysis) -> list[Diagnostic]:
+    def warn_or_stop(self, analysis: Analysis) -> list[Diagnostic]:
         """The findings of a program that may go on. Only `--strict` stops one."""
         found = self.check(analysis)
         if self._args.strict and (errors := errors_in(found)):

@@ -6,6 +6,7 @@ from typing import Any
 
 from slop_runtime.cli.command import CommandError
 from slop_runtime.cli.host_files import import_file
+from slop_runtime.cli.running import program_name
 from slop_runtime.program import Program
 from slopc import pipeline
 from slopc.cli import sources
@@ -19,7 +20,7 @@ def is_module(path: str) -> bool:
 def load_program(path: str, args: argparse.Namespace) -> Program[Any]:
     if not is_module(path):
         with sources.rare_garbage_collection():
-            return compiled(sources.analyse(path, args), path)
+            return program_of(sources.analyse(path, args), path)
     if os.path.isfile(path) and not is_generated(path):
         raise CommandError("slopc did not generate this file", path)
     program = getattr(import_file(path), "program", None)
@@ -28,29 +29,8 @@ def load_program(path: str, args: argparse.Namespace) -> Program[Any]:
     return program
 
 
-def compiled(analysis: pipeline.Analysis, path: str) -> Program[Any]:
-    name = os.path.splitext(os.path.basename(path))[0]
+def program_of(analysis: pipeline.Analysis, path: str) -> Program[Any]:
     program: Program[Any] = pipeline.import_code(
-        pipeline.generate(analysis, formatted=False), name
+        pipeline.generate(analysis, formatted=False), program_name(path)
     ).program
     return program
-
-
-def add_recorded_program(parser: argparse.ArgumentParser, journal_help: str) -> None:
-    parser.add_argument("journal", metavar="JOURNAL", help=journal_help)
-    parser.add_argument(
-        "source",
-        metavar="FILE",
-        nargs="?",
-        help="the program (default: the file that was recorded)",
-    )
-    sources.add_include_flag(parser)
-
-
-def recorded_launch(args: argparse.Namespace) -> dict[str, Any]:
-    """The flags that the journal kept. Its `-I` folders join those of `args`."""
-    from slop_runtime.cli.journals import launch_of
-
-    launch = launch_of(args.journal)
-    args.include = [*args.include, *launch.get("include", ())]
-    return launch

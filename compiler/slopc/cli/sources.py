@@ -10,7 +10,6 @@ from slop_runtime.cli.command import CommandError, UsageError
 from slopc import pipeline
 from slopc.source.files import read_source
 
-SUFFIXES = (".slop", ".slang")
 _NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")
 
 
@@ -47,7 +46,7 @@ def _folder(path: str) -> str:
 
 
 def is_source(path: str) -> bool:
-    return path.lower().endswith(SUFFIXES)
+    return path.lower().endswith(tuple(pipeline.FRONT_ENDS))
 
 
 def files_under(folder: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, add_report_flags
 from slopc.cli import sources
-from slopc.cli.findings import Checker, add_checker_flags
+from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.facts.analysis import Analysis
 
 
@@ -16,17 +16,17 @@ def add_view_arguments(parser: argparse.ArgumentParser) -> None:
     add_report_flags(parser)
 
 
-def viewed(args: argparse.Namespace) -> Analysis:
+def analysis_to_show(args: argparse.Namespace) -> Analysis:
     analysis = sources.analyse(args.file, args)
     if args.strict:
-        Checker(args).warnings(analysis)
+        ProgramChecker(args).warn_or_stop(analysis)
     return analysis
 
 
 def show_view(
     args: argparse.Namespace, key: str, view: Callable[[Analysis], str]
 ) -> int:
-    text = view(viewed(args))
+    text = view(analysis_to_show(args))
     if args.json:
         streams.write_json({key: text})
     else:

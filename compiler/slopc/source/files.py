@@ -24,10 +24,9 @@ def read_source(path: str | os.PathLike[str]) -> str:
     try:
         text = decode_text(data) if len(data) <= _MAX_BYTES else None
     except WrongEncoding as problem:
-        span = Span(name, problem.line, problem.column)
-        found = Diagnostic(
-            "error", "F101", problem.message, span, source=problem.source
-        )
+        line, column, source = problem.place
+        span = Span(name, line, column)
+        found = Diagnostic("error", "F101", str(problem), span, source=source)
         raise CompileError([found]) from None
     if text is not None:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -9,6 +9,12 @@ def source_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+def place_between(before: str, after: str) -> tuple[int, int, str]:
+    """The line, the column and the source line at which two parts of a text meet."""
+    lines = source_lines(before)
+    return len(lines), len(lines[-1]) + 1, lines[-1] + source_lines(after)[0]
+
+
 def clip(source: str, column: int) -> tuple[str, int]:
     """The part of a long line around `column`, and the column within that part."""
     if len(source) <= MAX_EXCERPT:

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
 def run_as_script(program: Program[Any], argv: Sequence[str] | None = None) -> int:
     """What `python agent.py` does. Gives the exit code."""
-    from slop_runtime.cli.command import Parser, execute
+    from slop_runtime.cli.command import FlagParser, execute
     from slop_runtime.cli.flags import add_run_flags
     from slop_runtime.cli.running import run_program
 
-    parser = Parser(description=f"Run the program from {program.source_map.file}.")
+    parser = FlagParser(description=f"Run the program from {program.source_map.file}.")
     add_run_flags(parser)
     path = program.namespace.get("__file__", "")
     return execute(parser, lambda args: run_program(program, path, args), argv)

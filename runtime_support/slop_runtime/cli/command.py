@@ -40,7 +40,7 @@ class UsageError(CommandError):
     code = "E511"
 
 
-class Parser(argparse.ArgumentParser):
+class FlagParser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
         super().__init__(allow_abbrev=False, **settings)
@@ -61,7 +61,7 @@ def add_report_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup
 
 
 def execute(
-    parser: Parser,
+    parser: FlagParser,
     action: Callable[[argparse.Namespace], int],
     argv: Sequence[str] | None = None,
 ) -> int:
@@ -82,7 +82,7 @@ def execute(
 
 
 def _attempt(
-    parser: Parser, action: Callable[[argparse.Namespace], int], words: list[str]
+    parser: FlagParser, action: Callable[[argparse.Namespace], int], words: list[str]
 ) -> int:
     # These stand in until the flags are parsed, which may itself fail.
     args = argparse.Namespace(json="--json" in words, debug="--debug" in words)

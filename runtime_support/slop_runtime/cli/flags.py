@@ -9,6 +9,7 @@ from typing import Any
 from slop_runtime.base.limits import Limits
 from slop_runtime.cli.command import add_report_flags
 from slop_runtime.spec.backends import BACKENDS
+from slop_runtime.spec.options import RunOptions
 
 _LIMIT_HELP = {
     "iterations": "loop rounds, callbacks and recursive calls",
@@ -181,3 +182,13 @@ def limits_given(args: argparse.Namespace) -> dict[str, Any]:
     """The `--max-*` flags that were typed, by the names of `Limits`."""
     flags = {limit.name: f"max_{limit.name}" for limit in fields(Limits)}
     return {name: getattr(args, flag) for name, flag in flags.items() if flag in args}
+
+
+def limit_options(args: argparse.Namespace) -> RunOptions:
+    """What the `--max-*` flags and `--concurrency` ask of a run."""
+    options: RunOptions = {}
+    if limits := limits_given(args):
+        options["limits"] = Limits(**limits)
+    if args.concurrency:
+        options["concurrency"] = args.concurrency
+    return options

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
-from slop_runtime.base.text_files import reason_of
 from slop_runtime.cli.command import CommandError
+from slop_runtime.cli.inputs import read_bytes
 from slop_runtime.spec.services import public_methods
 
 _numbers = itertools.count(1)
@@ -17,13 +17,7 @@ _loaded: dict[str, ModuleType] = {}
 
 def import_file(path: str) -> ModuleType:
     """Run a file as a module that can import its neighbours."""
-    try:
-        with open(path, "rb") as file:
-            code = file.read()
-    except (OSError, ValueError) as problem:
-        raise CommandError(
-            f"cannot read this file: {reason_of(problem)}", path
-        ) from None
+    code = read_bytes(path)
     # Its own name could hide a real module, as that of tools/email.py would.
     module = ModuleType(f"_slopc_file_{next(_numbers)}")
     module.__file__ = location = os.path.abspath(path)

@@ -35,8 +35,6 @@ def host_options(args: argparse.Namespace, llm: Any = None) -> RunOptions:
     options["llm"], options["model"] = (llm, None) if llm else choose_model(args)
     options["mcp_config"] = args.mcp_config
     options["trace"] = args.trace
-    if args.concurrency:
-        options["concurrency"] = args.concurrency
     return options
 
 

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from slop_runtime.base.errors import LimitExceeded
-from slop_runtime.base.excerpts import clip, source_lines
+from slop_runtime.base.excerpts import clip, place_between
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
 from slop_runtime.cli.command import CommandError, UsageError
@@ -41,11 +41,8 @@ def named_values(pairs: list[tuple[str, str]]) -> dict[str, Any]:
 
 
 def _as_typed(word: str) -> str:
-    """With no locale set, Python passes on an argument's UTF-8 bytes undecoded."""
-    try:
-        return word.encode("utf-8", "surrogateescape").decode("utf-8")
-    except UnicodeError:
-        return word
+    """Python leaves undecoded the bytes of an argument that its locale cannot read."""
+    return _text_of(word.encode(errors="surrogateescape"), "<argument>")
 
 
 def json_or_text(word: str) -> Any:
@@ -56,51 +53,51 @@ def json_or_text(word: str) -> Any:
         return word
 
 
-def read_text(path: str, max_bytes: int | None = None) -> str:
-    """The text of a file, or of standard input for `-`."""
-    name = "<stdin>" if path == "-" else path
-    size = -1 if max_bytes is None else max_bytes + 1
+def read_bytes(path: str, size: int = -1) -> bytes:
     try:
-        if path == "-":
-            data = sys.stdin.buffer.read(size) if sys.stdin else b""
-        else:
-            with open(os.path.expanduser(path), "rb") as file:
-                data = file.read(size)
+        with open(os.path.expanduser(path), "rb") as file:
+            return file.read(size)
     except (OSError, ValueError) as problem:
         message = f"cannot read this file: {reason_of(problem)}"
-        raise CommandError(message, name) from None
-    if len(data) == size:
-        raise CommandError("the input is too large: raise --max-value-size", name)
+        raise CommandError(message, path) from None
+
+
+def read_text(path: str) -> str:
+    return _text_of(read_bytes(path), path)
+
+
+def _text_of(data: bytes, name: str) -> str:
     try:
         return decode_text(data)
     except WrongEncoding as wrong:
-        raise _error_at(
-            wrong.message, name, wrong.line, wrong.column, wrong.source
-        ) from None
+        raise _error_at(str(wrong), name, *wrong.place) from None
 
 
 def _input_text(word: str, max_size: int | None) -> tuple[str, str]:
     """The text, and its name for error messages."""
-    if word == "-" or word.startswith("@"):
-        path = word.removeprefix("@")
-        if not path:
-            raise UsageError("--input needs a file name after the @")
-        # A small limit on values is for the run to enforce; this only guards memory.
-        room = (
-            None if max_size is None else max(max_size, 1 << 20) * _BYTES_PER_CHARACTER
-        )
-        return read_text(path, room), "<stdin>" if path == "-" else path
-    return _as_typed(word).removeprefix("\ufeff"), "--input"
+    if word != "-" and not word.startswith("@"):
+        return _as_typed(word), "--input"
+    name = word.removeprefix("@")
+    if not name:
+        raise UsageError("--input needs a file name after the @")
+    # A small limit on values is for the run to enforce; this only guards memory.
+    size = -1 if max_size is None else max(max_size, 1 << 20) * _BYTES_PER_CHARACTER + 1
+    if name == "-":
+        name, data = "<stdin>", sys.stdin.buffer.read(size) if sys.stdin else b""
+    else:
+        data = read_bytes(name, size)
+    if len(data) == size:
+        raise CommandError("the input is too large: raise --max-value-size", name)
+    return _text_of(data, name), name
 
 
 def _json_of(text: str, name: str) -> Any:
     try:
         return _parse(text)
     except json.JSONDecodeError as problem:
-        lines = source_lines(text[: problem.pos])
-        source = lines[-1] + source_lines(text[problem.pos :])[0]
+        place = place_between(text[: problem.pos], text[problem.pos :])
         message = f"the input is not valid JSON: {_cause(problem)}"
-        raise _error_at(message, name, len(lines), len(lines[-1]) + 1, source) from None
+        raise _error_at(message, name, *place) from None
     except (_Unusable, LimitExceeded) as problem:
         raise CommandError(f"the input cannot be used: {problem}", name) from None
     except RecursionError:

@@ -8,10 +8,9 @@ from typing import Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import RunError
-from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Result
 from slop_runtime.cli.command import UsageError
-from slop_runtime.cli.flags import limits_given
+from slop_runtime.cli.flags import limit_options, limits_given
 from slop_runtime.cli.host_options import HOST_FLAGS, host_options, launch_record
 from slop_runtime.cli.inputs import read_input
 from slop_runtime.cli.reporting import Reporter
@@ -36,12 +35,7 @@ def refuse_host_flags(args: argparse.Namespace, *more: str) -> None:
 
 def run_options(args: argparse.Namespace) -> RunOptions:
     """What a run is asked for, wherever it runs."""
-    options: RunOptions = {"flow": args.flow}
-    if limits := limits_given(args):
-        options["limits"] = Limits(**limits)
-    if args.concurrency:
-        options["concurrency"] = args.concurrency
-    return options
+    return {"flow": args.flow, **limit_options(args)}
 
 
 def run_program(

@@ -1,6 +1,5 @@
 """Standard output and standard error, whatever their encoding and whoever reads them."""
 
-import codecs
 import io
 import os
 import sys
@@ -24,20 +23,14 @@ class OutputLost(KeyboardInterrupt):
 
 
 def prepare() -> None:
+    """Both streams get UTF-8, unless the user has named an encoding."""
+    encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:
             setattr(sys, name, open(os.devnull, "w", errors="backslashreplace"))
         elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding=_encoding_for(stream), errors="backslashreplace"
-            )
-
-
-def _encoding_for(stream: io.TextIOWrapper) -> str:
-    """UTF-8, unless the user or a terminal needs another. ASCII only means "not set"."""
-    has_own = stream.isatty() and codecs.lookup(stream.encoding).name != "ascii"
-    return stream.encoding if has_own or os.environ.get("PYTHONIOENCODING") else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def write(text: str) -> None:
@@ -60,8 +53,7 @@ def write_file_text(text: str) -> None:
 
 
 def write_json(report: dict[str, Any]) -> None:
-    encoding = (sys.stdout.encoding or "").lower().replace("-", "")
-    write(_json(report, ascii_only=encoding != "utf8") + "\n")
+    write(_json(report, ascii_only=sys.stdout.encoding != "utf-8") + "\n")
 
 
 def _json(value: Any, ascii_only: bool) -> str:

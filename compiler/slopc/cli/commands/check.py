@@ -6,7 +6,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
 from slop_runtime.cli.summary import counted
 from slopc.cli import problems, sources
-from slopc.cli.findings import Checker, add_checker_flags
+from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 
@@ -22,7 +22,7 @@ def main(args: argparse.Namespace) -> int:
     )
     if not files:
         raise sources.no_sources(args.paths)
-    checker = Checker(args)
+    checker = ProgramChecker(args)
     found: list[Diagnostic] = []
     with sources.rare_garbage_collection():
         for file in files:

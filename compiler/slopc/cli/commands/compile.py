@@ -8,7 +8,7 @@ from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError, add_report_flags
 from slopc import pipeline
 from slopc.cli import generated_files, problems, sources
-from slopc.cli.findings import Checker, add_checker_flags
+from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.cli.targets import Target, find_orphans, find_targets
 from slopc.source.diagnostics import CompileError, Diagnostic
 
@@ -72,14 +72,14 @@ def main(args: argparse.Namespace) -> int:
 class _Compiler:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._checker = Checker(args)
+        self._checker = ProgramChecker(args)
         self.found: list[Diagnostic] = []
 
     def compile(self, path: str) -> str | None:
         """The module's text, or None after an error."""
         try:
             analysis = sources.analyse(path, self._args, self._args.infer)
-            self._note(self._checker.warnings(analysis))
+            self._note(self._checker.warn_or_stop(analysis))
             return pipeline.generate(analysis)
         except CompileError as error:
             self._note(error.diagnostics)

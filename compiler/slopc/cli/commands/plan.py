@@ -5,7 +5,7 @@ import argparse
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS
 from slop_runtime.cli.flags import whole_number
-from slopc.cli.views import add_view_arguments, viewed
+from slopc.cli.views import add_view_arguments, analysis_to_show
 from slopc.source.diagnostics import did_you_mean
 
 
@@ -39,7 +39,7 @@ def _ceiling(word: str) -> tuple[str, int]:
 def main(args: argparse.Namespace) -> int:
     from slopc.analysis.plan import plan
 
-    report = plan(viewed(args))
+    report = plan(analysis_to_show(args))
     violations = report.violations(args.max_llm_calls, dict(args.max_service_calls))
     called = {*report.plan.service_calls, *report.plan.overridable_calls}
     for name, _ in args.max_service_calls:

@@ -1,13 +1,17 @@
 """`slopc replay`."""
 
 import argparse
-from functools import partial
 
+from slop_runtime.base.errors import JournalError
 from slop_runtime.base.result import Result
 from slop_runtime.cli.flags import add_progress_flags
 from slop_runtime.cli.reporting import Reporter
+from slop_runtime.drivers.ending import locate
+from slop_runtime.drivers.fast_forward import CHANGED
+from slop_runtime.drivers.replay import Replay
+from slop_runtime.layers.journal.history import read_history
 from slop_runtime.spec.options import RunOptions
-from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
+from slopc.cli.journals import add_recorded_program, recorded_program
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from slop_runtime.cli.journals import replay
-
     def start(reporting: RunOptions) -> Result:
-        recorded_launch(args)
-        load = partial(load_program, args=args)
-        return replay(args.journal, load, args.source, reporting)
+        history = read_history(args.journal)
+        replay = Replay(recorded_program(history, args), history, reporting)
+        result = replay.finish()
+        if difference := replay.difference():
+            result.status = "failed"
+            raise locate(JournalError(difference, code=CHANGED), replay.run, None)
+        return result
 
     return Reporter(args).report(start)

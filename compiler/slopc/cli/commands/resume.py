@@ -2,7 +2,7 @@
 
 import argparse
 from contextlib import chdir
-from functools import partial
+from dataclasses import replace
 
 from slop_runtime.base.result import Result
 from slop_runtime.cli import flags
@@ -11,9 +11,10 @@ from slop_runtime.cli.host_options import host_options, recorded_folder, restore
 from slop_runtime.cli.inputs import json_or_text
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import refuse_host_flags
+from slop_runtime.layers.journal.history import read_history
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.kinds import UNSET
-from slopc.cli.programs import add_recorded_program, load_program, recorded_launch
+from slopc.cli.journals import add_recorded_program, recorded_launch, recorded_program
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,16 +33,15 @@ def main(args: argparse.Namespace) -> int:
     limit_changes = flags.limits_given(args)
 
     def here(reporting: RunOptions) -> Result:
-        from slop_runtime.cli.journals import resume
-
-        launch = recorded_launch(args)
+        history = read_history(args.journal)
+        launch = recorded_launch(history)
         restore_flags(args, launch)
         with chdir(recorded_folder(args, launch)):
-            options = host_options(args) | reporting
-            load = partial(load_program, args=args)
-            return resume(
-                args.journal, answer, options, load, limit_changes, args.source
-            )
+            options = host_options(args) | flags.limit_options(args) | reporting
+            if limit_changes:
+                options["limits"] = replace(history.limits, **limit_changes)
+            program = recorded_program(history, args)
+            return program.resume(args.journal, answer=answer, **options)
 
     def on_temporal(reporting: RunOptions) -> Result:
         from slop_runtime.temporal.commands import answer_remote

@@ -11,9 +11,9 @@ from slop_runtime.cli.flags import add_run_flags
 from slop_runtime.cli.running import run_program
 from slopc.analysis.check import check
 from slopc.cli import sources
-from slopc.cli.findings import Checker, add_strict_flag
+from slopc.cli.findings import ProgramChecker, add_strict_flag
 from slopc.cli.problems import show
-from slopc.cli.programs import compiled, is_module, load_program
+from slopc.cli.programs import is_module, load_program, program_of
 from slopc.facts.analysis import Analysis
 
 
@@ -31,8 +31,8 @@ def main(args: argparse.Namespace) -> int:
     with sources.rare_garbage_collection():
         analysis = sources.analyse(args.file, args)
         if args.strict:
-            Checker(args).warnings(analysis)
-        program = compiled(analysis, args.file)
+            ProgramChecker(args).warn_or_stop(analysis)
+        program = program_of(analysis, args.file)
     return run_program(program, args.file, args, partial(_show_likely_cause, analysis))
 
 

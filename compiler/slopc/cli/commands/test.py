@@ -15,7 +15,7 @@ from slop_runtime.cli.summary import result_json
 from slop_runtime.llm.backends import Mock
 from slop_runtime.spec.options import RunOptions
 from slopc.cli import sources
-from slopc.cli.programs import compiled
+from slopc.cli.programs import program_of
 from slopc.facts.analysis import Analysis
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, with_sources
 from slopc.source.ranges import Span
@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> int:
     texts = analysis.context.sources
     agents = {name for text in texts.values() for name in _AGENT.findall(text)}
     replies = dict(pair for given in args.mock for pair in _replies(given, agents))
-    program = compiled(analysis, args.file)
+    program = program_of(analysis, args.file)
 
     def start(reporting: RunOptions) -> Result:
         # Only a flag can make a test spend money, never the environment.

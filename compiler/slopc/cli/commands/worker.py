@@ -3,7 +3,6 @@
 import argparse
 from contextlib import suppress
 
-from slop_runtime.base.limits import Limits
 from slop_runtime.cli import flags
 from slop_runtime.cli.command import SUCCESS, UsageError, add_report_flags
 from slop_runtime.cli.host_options import host_options
@@ -34,9 +33,7 @@ def main(args: argparse.Namespace) -> int:
                 f"{paths[name]} and {path} would both be served as `{name}`"
             )
     programs = {name: load_program(path, args) for name, path in paths.items()}
-    options = host_options(args)
-    if limits := flags.limits_given(args):
-        options["limits"] = Limits(**limits)
+    options = host_options(args) | flags.limit_options(args)
     with suppress(KeyboardInterrupt):
         serve(programs, args.temporal, options)
     return SUCCESS

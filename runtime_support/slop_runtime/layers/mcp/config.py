@@ -11,6 +11,7 @@ from typing import Any
 
 from slop_runtime.base.durations import parse_duration
 from slop_runtime.base.errors import InputError, ScriptError
+from slop_runtime.base.text_files import WrongEncoding, decode_text
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -74,15 +75,13 @@ def read_config(config: Config) -> dict[str, ServerConfig]:
 def _load(path: str | os.PathLike[str]) -> Any:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return json.loads(
-                file.read()
-            )  # Given bytes, it copes with a BOM and UTF-16.
+            return json.loads(decode_text(file.read()))
     except OSError as problem:
         raise ValueError(f"cannot read it ({problem.strerror})") from None
     except json.JSONDecodeError as problem:
         place = f"line {problem.lineno}, column {problem.colno}"
         raise ValueError(f"it is not valid JSON ({problem.msg}: {place})") from None
-    except (UnicodeError, RecursionError):
+    except (WrongEncoding, RecursionError):
         raise ValueError("it is not JSON text") from None
 
 
