@@ -9,7 +9,7 @@ from slop_runtime.base.errors import ModelError, RunError, SchemaError, ServiceE
 from slop_runtime.base.requests import Request
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
-from slop_runtime.llm.messages import LLMRequest
+from slop_runtime.llm.messages import LLMRequest, assistant
 from slop_runtime.llm.turns import take_turn
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Stake:
             if not calls:
                 return reply.text
             calls_left -= len(calls)
-            asked = {"role": "assistant", "content": reply.text, "tool_calls": calls}
+            asked = assistant(reply.text, calls, reply.reasoning)
             answers = [await self._use_tool(call) for call in calls]
             request = replace(request, messages=[*request.messages, asked, *answers])
 

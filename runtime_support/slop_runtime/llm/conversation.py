@@ -51,6 +51,9 @@ class Conversations:
             if type(calls) is not list:
                 raise ScriptError("`tool_calls` must be a list")
             message["tool_calls"] = list(map(self._call, calls))
+            for call in message["tool_calls"]:
+                if type(reasoning := call.pop("reasoning", None)) is dict:
+                    message.setdefault("reasoning", reasoning)
             message["content"] = "" if content is None else content
         if role == "tool":
             if type(given.get("tool_call_id")) is not str:
@@ -74,7 +77,7 @@ class Conversations:
             raise ScriptError(
                 f"the tool call `{call['id']}` needs a `name` and a map of `arguments`"
             )
-        return {key: call[key] for key in ("id", "name", "arguments")}
+        return {key: call.get(key) for key in ("id", "name", "arguments", "reasoning")}
 
 
 def _is_content(content: Any) -> bool:

@@ -13,7 +13,9 @@ class LLMRequest:
     """`messages` are maps with `role` and `content`. `schema` is JSON Schema.
 
     Each of `tools` has `name`, `description` and `parameters`. An assistant message may
-    hold `tool_calls`, and a `tool` message answers one by its `tool_call_id`.
+    hold `tool_calls`, and a `tool` message answers one by its `tool_call_id`. An
+    assistant message also holds the `reasoning` of the reply that it repeats, if any.
+    `thinking` is a bool or a level, and None leaves it to the model.
     """
 
     messages: list[dict[str, Any]]
@@ -24,6 +26,8 @@ class LLMRequest:
     tools: list[dict[str, Any]] = field(default_factory=list)
     temperature: float | None = None
     max_tokens: int | None = None
+    thinking: bool | str | None = None
+    cache: bool | None = None
 
     @property
     def prompt(self) -> str:
@@ -38,8 +42,14 @@ class LLMRequest:
 class LLMReply:
     """Each of `tool_calls` has `id`, `name` and parsed `arguments`.
 
+    A call whose arguments were no JSON object has empty `arguments`, and the text that
+    the model wrote as `unreadable`. It must not be run.
+
     `finish_reason` is `stop`, `tool_calls`, `length` (cut off) or `refusal`. The two
     cache counts are parts of `input_tokens`, and matter only to the price.
+    `thinking_tokens` is a part of `output_tokens`, and `cost` is what the provider says
+    that it charged. `reasoning` is plain data that only the backend reads: it comes back
+    with this reply in the later turns of a conversation.
     """
 
     text: str = ""
@@ -50,16 +60,25 @@ class LLMReply:
     model: str | None = None
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    thinking_tokens: int = 0
+    cost: float | None = None
+    reasoning: dict[str, Any] | None = None
 
 
 def user(content: str) -> Message:
     return {"role": "user", "content": content}
 
 
-def assistant(content: str, tool_calls: list[dict[str, Any]] | None = None) -> Message:
+def assistant(
+    content: str,
+    tool_calls: list[dict[str, Any]] | None = None,
+    reasoning: dict[str, Any] | None = None,
+) -> Message:
     message: Message = {"role": "assistant", "content": content}
     if tool_calls:
         message["tool_calls"] = tool_calls
+    if reasoning:
+        message["reasoning"] = reasoning
     return message
 
 

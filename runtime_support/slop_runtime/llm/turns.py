@@ -21,6 +21,8 @@ class _Call(TypedDict):
     id: NotRequired[str]
     name: str
     arguments: NotRequired[dict[str, Any]]
+    unreadable: NotRequired[str]
+    reasoning: NotRequired[dict[str, Any]]
 
 
 class _Turn(TypedDict, total=False):
@@ -32,6 +34,7 @@ class _Turn(TypedDict, total=False):
     output_tokens: int
     finish_reason: str
     model: str
+    reasoning: dict[str, Any]
 
 
 def offered_calls(calls: Any, request: Request) -> list[dict[str, Any]]:
@@ -45,6 +48,7 @@ def offered_calls(calls: Any, request: Request) -> list[dict[str, Any]]:
             "id": call.get("id") or f"{stem}_{index}",
             "name": call["name"],
             "arguments": call.get("arguments", {}),
+            **{key: call[key] for key in ("unreadable", "reasoning") if key in call},
         }
         for index, call in enumerate(_fit({"tool_calls": calls}, request)["tool_calls"])
         if call["name"] in offered
@@ -52,11 +56,17 @@ def offered_calls(calls: Any, request: Request) -> list[dict[str, Any]]:
 
 
 def turn_answer(reply: LLMReply) -> dict[str, Any]:
-    return {name: getattr(reply, name) for name in _Turn.__annotations__}
+    answer = {name: getattr(reply, name) for name in _Turn.__annotations__}
+    if not reply.reasoning:
+        del answer["reasoning"]
+    return answer
 
 
 def chat_answer(reply: LLMReply) -> Chat:
     calls: Any = reply.tool_calls
+    if calls and reply.reasoning:
+        # A program repeats the calls in its next message, and so sends this back.
+        calls = [{**calls[0], "reasoning": reply.reasoning}, *calls[1:]]
     return {
         "reply": None if calls else reply.text,
         "tool_calls": calls or None,

@@ -7,6 +7,7 @@ from slop_runtime.base.errors import ModelError
 from slop_runtime.base.extras import require
 from slop_runtime.llm.backends import native_schema
 from slop_runtime.llm.backends.sdk import NO_KEY, SdkBackend, http_settings
+from slop_runtime.llm.backends.tool_forms import tool_call
 from slop_runtime.llm.messages import (
     LLMReply,
     LLMRequest,
@@ -15,7 +16,6 @@ from slop_runtime.llm.messages import (
     joined,
     text_of,
 )
-from slop_runtime.llm.text_tools import parse_arguments
 from slop_runtime.spec.model_calls import ALIASES, DEFAULT_ALIAS, MAX_TOKENS
 
 UNNAMED_MODEL = "default"
@@ -135,9 +135,7 @@ def _count(usage: Any, name: str) -> int:
 
 
 def _call(call: Any) -> dict[str, Any]:
-    given = call.function.arguments
-    arguments = given if isinstance(given, dict) else parse_arguments(given or "")
-    return {"id": call.id, "name": call.function.name, "arguments": arguments}
+    return tool_call(call.id, call.function.name, call.function.arguments)
 
 
 def _turn(message: Message) -> Message:

@@ -89,7 +89,7 @@ class TaskLoop:
         reply = await take_turn(self._run, CALL, replace(ask, system=system))
         self._warn_if_tools_ignored(reply)
         said = reply.text or ("" if reply.tool_calls else "(nothing)")
-        self._history.append(assistant(said, reply.tool_calls))
+        self._history.append(assistant(said, reply.tool_calls, reply.reasoning))
         confirming, self._claimed = self._claimed, False
         if reply.tool_calls:
             self._prompt_nudges = 0
