@@ -186,3 +186,14 @@ def test_the_operators_key_goes_only_to_the_operators_server(tmp_path):
     assert [OPERATOR_KEY in seen for seen in operators.headers_seen] == [True] * 2
     assert [OPERATOR_KEY in seen for seen in submitted.headers_seen] == [False] * 4
     assert "Bearer own-key" in submitted.headers_seen[-1]
+
+
+def test_a_providers_key_is_used_when_the_client_has_no_sampling(tmp_path):
+    pytest.importorskip("openai", reason="the openai extra is not installed")
+    with Provider() as provider:
+        env = {"OPENAI_API_KEY": OPERATOR_KEY, "OPENAI_BASE_URL": provider.url}
+        with connected(tmp_path, "--model", "small", env=env) as assistant:
+            assert assistant.run('emit(llm.call("x"))')["outputs"] == ["hi"]
+            asked = {"source": RELAY, "input": TOPIC, "adapter": "sampling"}
+            assert "sampling" in assistant.call("run_flow", **asked)["error"]["message"]
+    assert [OPERATOR_KEY in seen for seen in provider.headers_seen] == [True]

@@ -31,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--debug", action="store_true", help="show Python tracebacks")
 
-    add_model_flags(parser, ADAPTERS, f"default: {SAMPLING}, the client's own model")
+    add_model_flags(
+        parser,
+        ADAPTERS,
+        "default: the client's own model, else a provider whose key is set",
+    )
     group = parser.add_argument_group(
         "caps",
         f"without --max-seconds, a script has {SCRIPT_SECONDS} seconds and a flow"
@@ -71,10 +75,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _model_choice(args: argparse.Namespace) -> ModelChoice:
-    llm = args.llm or os.environ.get("SLANG_ADAPTER", "").strip().lower() or SAMPLING
-    if llm not in ADAPTERS:
+    llm = args.llm or os.environ.get("SLANG_ADAPTER", "").strip().lower() or None
+    if llm and llm not in ADAPTERS:
         choices = ", ".join(ADAPTERS)
         raise CommandError(f"SLANG_ADAPTER is `{llm}`, which is not one of {choices}")
-    if llm == SAMPLING and (args.api_key or args.base_url):
+    if llm in (None, SAMPLING) and (args.api_key or args.base_url):
         raise UsageError("--api-key and --base-url need --llm, to name the provider")
     return ModelChoice(llm, args.model, args.base_url, args.api_key)

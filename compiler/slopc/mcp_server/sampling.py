@@ -27,7 +27,8 @@ UNCOLLECTED_REPORTS = 16
 
 _NO_SAMPLING = (
     "this MCP client does not offer its model (sampling): pass `adapter` as"
-    f" {', '.join(PROVIDERS)} or echo, or start `slopc mcp` with --llm"
+    f" {', '.join(PROVIDERS)} or echo, or start `slopc mcp` with --llm, or with a"
+    " provider's key in its environment"
 )
 
 
@@ -41,9 +42,13 @@ class Sampler:
         self.unsent: dict[str, Any] = {}
         self.stirred = asyncio.Event()
 
-    async def sample(self, question: Message) -> Message:
+    @property
+    def is_offered(self) -> bool:
         capabilities = self._context.client_capabilities
-        if capabilities is None or capabilities.sampling is None:
+        return capabilities is not None and capabilities.sampling is not None
+
+    async def sample(self, question: Message) -> Message:
+        if not self.is_offered:
             raise ModelError(_NO_SAMPLING)
         params = types.CreateMessageRequestParams.model_validate(question)
         request = types.CreateMessageRequest(params=params)

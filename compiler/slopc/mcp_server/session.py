@@ -40,6 +40,7 @@ class Session:
             "import_dir": self.settings.import_dir,
             "servers": sorted(self.servers.names),
             "operator_model": asdict(self.settings.model),
+            "can_sample": sampler is not None and sampler.is_offered,
             "limits": asdict(replace(caps.limits, seconds=seconds)),
             "memory_mb": caps.memory_mb,
             "output_characters": caps.output_characters,
@@ -52,7 +53,11 @@ class Session:
                 return await sampler.sample(*arguments)
             if kind == "call":
                 server, tool, args, kwargs = arguments
-                return await self.servers.call(server, tool, *args, **kwargs)
+                warnings: list[str] = []
+                call = self.servers.call_tool(
+                    server, tool, args, kwargs, warnings.append
+                )
+                return [await call, warnings]
             if kind == "describe":
                 return await self.servers.describe(*arguments)
             return self._use_store(kind, *arguments)

@@ -24,7 +24,7 @@ class Caps:
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """With no `llm`, the client's own model answers, by MCP sampling."""
+    """With no `llm`, the client's own model answers, else a provider with a key."""
 
     llm: str | None = None
     model: str | None = None

@@ -104,8 +104,8 @@ class Tools:
         """Run a SLANG flow of several agents, and get its status, outputs and log.
 
         `get_zero_setup_prompt` explains the language. `adapter` chooses who answers: unless
-        the operator chose another, `sampling`, which is this client's own model. A `base_url`
-        is sent only the `api_key` given here. `input` holds the flow's parameters, and
+        the operator chose another, `sampling`, which is this client's own model, or failing
+        that a provider whose key the server has. A `base_url` is sent only the `api_key` given here. `input` holds the flow's parameters, and
         `flow` names one of several flows in the source.
         """
         chosen = {

@@ -17,7 +17,9 @@ from slopc.mcp_server.worker.remotes import sample
 _PROVIDER_VARIABLES = ("SLANG_", *(row.prefix for row in PROVIDERS.values()))
 
 
-def backend_for(asked: ModelChoice, operator: ModelChoice, channel: Channel) -> Any:
+def backend_for(
+    asked: ModelChoice, operator: ModelChoice, channel: Channel, can_sample: bool
+) -> Any:
     name = asked.llm or operator.llm or SAMPLING
     is_operators = name == (operator.llm or SAMPLING)
     model = asked.model or (operator.model if is_operators else None) or None
@@ -25,6 +27,10 @@ def backend_for(asked: ModelChoice, operator: ModelChoice, channel: Channel) -> 
         raise InputError(
             f"`base_url` and `api_key` need an `adapter` among {', '.join(PROVIDERS)}"
         )
+    if not (asked.llm or operator.llm or can_sample):
+        for provider, row in PROVIDERS.items():
+            if os.environ.get(row.key_variable):
+                return resolve(provider, model=model or os.environ.get("SLANG_MODEL"))
     if name == SAMPLING:
         return resolve(partial(sample, channel), model=model)
     if asked.base_url:

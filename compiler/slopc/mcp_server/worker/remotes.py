@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from functools import partial
 from typing import Any
 
+from slop_runtime.base.requests import CURRENT_REQUEST
 from slop_runtime.builtins import memory_file
 from slop_runtime.llm.messages import LLMReply, LLMRequest, joined, text_of
 from slop_runtime.spec.model_calls import MAX_TOKENS
@@ -20,7 +21,13 @@ class RemoteServer:
 
     def __getattr__(self, tool: str) -> Callable[..., Awaitable[Any]]:
         async def call(*args: Any, **kwargs: Any) -> Any:
-            return await asyncio.wrap_future(self._ask(tool, list(args), kwargs))
+            asked = self._ask(tool, list(args), kwargs)
+            value, warnings = await asyncio.wrap_future(asked)
+            request = CURRENT_REQUEST.get()
+            assert request is not None and request.run is not None
+            for warning in warnings:
+                request.run.warn(warning)
+            return value
 
         return call
 

@@ -151,6 +151,7 @@ class Job:
             ModelChoice(**details.get("model", {})),
             ModelChoice(**details["operator_model"]),
             self._channel,
+            details["can_sample"],
         )
         module = pipeline.import_code(pipeline.generate(self._analyse(filename)), "job")
         sys.setrecursionlimit(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import ServiceError
 from slop_runtime.base.extras import require
+from slop_runtime.base.requests import CURRENT_REQUEST
 from slop_runtime.core import lookup
-from slop_runtime.layers.mcp.config import Config, read_config
+from slop_runtime.layers.mcp.config import Config, ServerConfig, Unusable, read_config
 from slop_runtime.layers.mcp.tools import (
+    dropped_blocks,
     result_schema,
     result_value,
     tool_arguments,
@@ -36,7 +38,22 @@ class McpServers:
         self._opened: list[Connection] = []
 
     async def call(self, server: str, tool: str, /, *args: Any, **kwargs: Any) -> Any:
+        """A service's method, whose warnings go to the run that made the request."""
+        request = CURRENT_REQUEST.get()
+        assert request is not None and request.run is not None
+        return await self.call_tool(server, tool, args, kwargs, request.run.warn)
+
+    async def call_tool(
+        self,
+        server: str,
+        tool: str,
+        args: Any,
+        kwargs: dict[str, Any],
+        warn: Callable[[str], None],
+    ) -> Any:
         label = f"{server}.{tool}"
+        for warning in self._config_of(server).warnings:
+            warn(warning)
         args, kwargs = jsonable([args, kwargs], sys.maxsize)
         connection = await self._connect(server)
         if spelled_as(tool, connection.tools) is None:
@@ -46,7 +63,12 @@ class McpServers:
             raise lookup.unknown("tool", label, connection.tools)
         found = connection.tools[name]
         arguments = tool_arguments(label, found, args, kwargs)
-        return result_value(label, found, await connection.call(label, name, arguments))
+        result = await connection.call(label, name, arguments)
+        if dropped := ", ".join(dict.fromkeys(dropped_blocks(result))):
+            warn(
+                f"{label} also gave content that its structured result lacks, which was left out: {dropped}"
+            )
+        return result_value(label, found, result)
 
     async def describe(self, server: str) -> Descriptions:
         """Each tool's schemas. The output's is that of the value which a program gets."""
@@ -66,12 +88,19 @@ class McpServers:
         opened, self._opened, self._current = self._opened, [], {}
         await asyncio.gather(*(connection.close() for connection in opened))
 
+    def _config_of(self, server: str) -> ServerConfig:
+        config = self._configs.get(server)
+        if config is None:
+            raise lookup.unknown("MCP server", server, self.names)
+        if isinstance(config, Unusable):
+            raise ServiceError(config.why)
+        return config
+
     async def _connect(self, server: str) -> Connection:
         """A server that died is started again by the call after the one that failed."""
         import asyncio
 
-        if server not in self._configs:
-            raise lookup.unknown("MCP server", server, self.names)
+        config = self._config_of(server)
         if not self._opened:
             # It takes over a second, which the caller's event loop should not lose.
             await asyncio.to_thread(require, "mcp", ServiceError)
@@ -81,7 +110,7 @@ class McpServers:
 
             if self._run is not None and not self._opened:
                 self._run.host.on_close.append(self.close)
-            connection = self._current[server] = Connection(self._configs[server])
+            connection = self._current[server] = Connection(config)
             self._opened.append(connection)
         await connection.ready()
         return connection

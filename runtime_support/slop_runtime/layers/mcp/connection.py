@@ -44,6 +44,7 @@ class Connection:
         self._failure: Exception | None = None
         self._stderr: IO[bytes] | None = None
         self._last_words = ""
+        self._from_file: dict[str, str] = {}
         self._http_status: int | None = None
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
@@ -115,6 +116,7 @@ class Connection:
         config, expand = self.config, self.config.expand
         target = expand(config.target)
         if config.transport == "stdio":
+            self._from_file = config.file_variables()
             errors: Any = stack.enter_context(
                 tempfile.TemporaryFile("a+b", buffering=0)
             )
@@ -123,7 +125,7 @@ class Connection:
             parameters = StdioServerParameters(
                 command=os.path.expanduser(target),
                 args=[expand(arg) for arg in config.args],
-                env={name: expand(value) for name, value in config.env.items()},
+                env=config.environment(self._from_file),
                 cwd=config.cwd and os.path.expanduser(expand(config.cwd)),
             )
             return stdio_client(parameters, errors)
@@ -156,7 +158,7 @@ class Connection:
         else:
             words = str(failure) or "it gave no reason"
         status = f" (HTTP {self._http_status})" if self._http_status else ""
-        return self.config.redact(words + status)
+        return self.config.redact(words + status, self._from_file)
 
     def _read_last_words(self) -> None:
         if self._stderr is not None and not self._stderr.closed:
@@ -170,16 +172,21 @@ class Connection:
         message = f"the MCP server `{self.config.name}` {what}"
         if self._last_words:
             last_lines = " | ".join(self._last_words.splitlines()[-3:])
-            message += f"; it last wrote: {self.config.redact(last_lines)}"
+            message += "; it last wrote: " + self.config.redact(
+                last_lines, self._from_file
+            )
         return ServiceError(message)
 
 
 async def _list_tools(client: Client) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
-    cursor = None
+    cursor: str | None = None
+    seen = set()
     for _ in range(MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools.update((tool.name, tool) for tool in page.tools)
-        if not (cursor := page.next_cursor):
+        cursor = page.next_cursor
+        if not cursor or cursor in seen:
             return tools
+        seen.add(cursor)
     raise ServiceError(f"its list of tools did not end after {MAX_PAGES} pages")

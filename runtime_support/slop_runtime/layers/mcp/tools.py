@@ -62,6 +62,27 @@ def result_value(label: str, tool: Tool, result: CallToolResult) -> Any:
     return values[0] if len(values) == 1 else values or None
 
 
+def dropped_blocks(result: CallToolResult) -> list[str]:
+    """The types of the blocks that hold something which the structured result lacks."""
+    structured = result.structured_content
+    if structured is None or result.is_error:
+        return []
+    held = [structured]
+    for part in structured.values() if isinstance(structured, dict) else [structured]:
+        held += [part, *part] if isinstance(part, list) else [part]
+    return [
+        block.type
+        for block in result.content
+        if not any(spelling in held for spelling in _spellings(block))
+    ]
+
+
+def _spellings(block: ContentBlock) -> list[Any]:
+    if block.type == "text":
+        return [block.text, _block_value(block)]
+    return [block.model_dump(mode="json", exclude_none=True, by_alias=True)]
+
+
 def _block_value(block: ContentBlock) -> Any:
     if block.type != "text":
         return block.model_dump(mode="json", exclude_none=True)
