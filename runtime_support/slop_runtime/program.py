@@ -125,7 +125,8 @@ class Program(Generic[Input, Output]):
 
     @property
     def is_brief(self) -> bool:
-        iterations = self.plan.iterations
+        """Only a flow can be: one builtin of a script may take any time."""
+        iterations = self.plan.iterations if self.flows else None
         return iterations is not None and iterations <= BRIEF_ITERATIONS
 
     def open(self, input: Any, options: RunOptions) -> Run:

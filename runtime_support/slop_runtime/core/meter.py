@@ -20,6 +20,9 @@ CHUNK = 4096
 MAX_PREPAID = 1 << 16
 WATCHFUL_CHUNK = 128
 """Stands for both of those in a run that something else may need to stop."""
+POLL_SECONDS = 0.02
+"""How often a waiting driver looks at a cancel flag."""
+LONGEST_WAIT = 3600
 FRAMES_PER_LEVEL = 6
 SHALLOW_LEVELS = 50
 """Recursion this shallow fits in Python's usual limit, which is then left alone."""
@@ -57,13 +60,15 @@ class Meter:
         self.fuel: Iterator[bool] = chain.from_iterable(iter(self._refill, None))
         self._ceiling = sys.maxsize if limits.iterations is None else limits.iterations
         self._granted = 0
+        self._forfeited = 0
         self._next_check = 0
         self._chunk: Iterator[bool] = _NOTHING
         self._prepaid: Iterator[Any] = _NOTHING
 
     @property
     def iterations(self) -> int:
-        return self._granted - length_hint(self._chunk) - length_hint(self._prepaid)
+        unused = length_hint(self._chunk) + length_hint(self._prepaid)
+        return self._granted - unused - self._forfeited
 
     @property
     def seconds_left(self) -> float | None:
@@ -82,6 +87,26 @@ class Meter:
         """Check often enough to stop promptly even when each round is slow."""
         self._chunk_size = self._max_prepaid = WATCHFUL_CHUNK
 
+    def allow_hurrying(self) -> None:
+        """Take every iteration from `fuel`, which `hurry` can cut off."""
+        self._max_prepaid = 0
+
+    def hurry(self) -> None:
+        """From another thread: if the run must stop, let its next iteration find out."""
+        try:
+            self.check()
+        except (LimitExceeded, Cancelled):
+            self._forfeited += sum(self._chunk)
+
+    def patience(self, longest: float | None = None) -> float | None:
+        """How long a driver may wait before it checks again."""
+        if self.cancelled or self.cancel_flag is not None:
+            return POLL_SECONDS
+        left = self.seconds_left
+        if left is None:
+            return longest
+        return min(left, longest or LONGEST_WAIT) if left > 0 else POLL_SECONDS
+
     def cancel(self) -> None:
         self.cancelled = True
 
@@ -97,7 +122,7 @@ class Meter:
         raise limit_exceeded(name, getattr(self.limits, name))
 
     def _refill(self) -> Iterator[bool]:
-        self._granted = self.iterations
+        self._granted -= length_hint(self._chunk) + length_hint(self._prepaid)
         self._prepaid = _NOTHING
         size = min(self._chunk_size, self._ceiling - self._granted)
         try:

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -13,6 +14,8 @@ from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, launch_thread, start_elsewhere
 
 LINGER_SECONDS = 0.2
+WAKE_SECONDS = 0.25
+"""On Windows, Ctrl-C does not end a wait on a queue."""
 
 
 class Background:
@@ -24,14 +27,15 @@ class Background:
         self.flight = Flight(run)
         self._inbox: SimpleQueue[Completion | Callable[[], None]] = SimpleQueue()
         self._tasks = Tasks(run, self._inbox.put)
-        self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
+        made: Future[asyncio.AbstractEventLoop] = Future()
+        self._thread = threading.Thread(target=self._serve, args=[made], daemon=True)
         self._thread.start()
+        self._loop = made.result()
         run.host.call_blocking = partial(start_elsewhere, launch=self._launch)
 
-    def _serve(self) -> None:
+    def _serve(self, made: Future[asyncio.AbstractEventLoop]) -> None:
         async def until_closed() -> None:
             await self._closing.wait()
             try:
@@ -39,7 +43,13 @@ class Background:
             finally:
                 self._closed.set()
 
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+        # Made here: on Windows, a loop made on the main thread takes over its signals.
+        try:
+            loop = asyncio.new_event_loop()
+        except Exception as failure:
+            return made.set_exception(failure)
+        made.set_result(loop)
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
             runner.run(until_closed())
 
     def _launch(self, job: Callable[[], None]) -> None:
@@ -61,7 +71,9 @@ class Background:
         while True:
             self._run.meter.check()
             try:
-                message = self._inbox.get(timeout=self.flight.patience())
+                message = self._inbox.get(
+                    timeout=self._run.meter.patience(WAKE_SECONDS)
+                )
             except Empty:
                 continue
             if not callable(message):

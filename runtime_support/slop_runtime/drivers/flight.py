@@ -7,9 +7,6 @@ from slop_runtime.base.requests import Request, Unanswered
 from slop_runtime.core.run import Run
 
 DEFAULT_CONCURRENCY = 100
-POLL_SECONDS = 0.02
-"""How often a waiting driver looks at a cancel flag."""
-LONGEST_WAIT = 3600
 
 Completion = tuple[Request, Any, BaseException | None]
 Canceller = Callable[[], object]
@@ -50,14 +47,6 @@ class Flight:
         self._remove(request)
         if not isinstance(error, Unanswered):
             self._run.scheduler.deliver(request, value, error)
-
-    def patience(self) -> float | None:
-        """How long the driver may wait before it checks the meter again."""
-        meter = self._run.meter
-        left = meter.seconds_left
-        if meter.cancel_flag is not None:
-            return POLL_SECONDS
-        return None if left is None else min(max(left, 0), LONGEST_WAIT)
 
     @property
     def is_serial(self) -> bool:

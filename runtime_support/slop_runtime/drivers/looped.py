@@ -15,6 +15,7 @@ from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude
 from slop_runtime.drivers.flight import Completion, Flight
 from slop_runtime.drivers.tasks import Tasks, in_thread, outlast_cancel
+from slop_runtime.drivers.threads import Work
 from slop_runtime.spec.options import RunOptions
 
 T = TypeVar("T")
@@ -28,24 +29,24 @@ async def run(
     gate: Gate | None = None,
 ) -> Result:
     """`gate` is awaited before each batch of requests, and so can hold the run back."""
-    if not options.get("journal"):
-        return await drive(program.open(input, options), program.is_brief, gate)
-    opened = await open_in_thread(partial(program.open, input, options), lambda r: r)
-    return await drive(opened, False, gate)
+    opening = partial(program.open, input, options)
+    opened = await open_in_thread(opening, lambda opened: opened)
+    return await drive(opened, program.is_brief and not opened.recorder, gate)
 
 
 async def open_in_thread(open_run: Callable[[], T], run_of: Callable[[T], Run]) -> T:
-    """Open a run that uses the disk. If that is cancelled, its journal is released."""
-    opening = in_thread(open_run)
+    """Opening may use the disk. If it is cancelled, the run's journal is released."""
+    opening = Work(open_run)
     try:
-        opened: T = await outlast_cancel(opening)
+        if (remainder := opening.remainder()) is not None:
+            await outlast_cancel(remainder)
     except asyncio.CancelledError:
-        if opening.exception() is None:
+        with suppress(Exception):
             unwanted = run_of(opening.result())
             unwanted.host.close_now()
             conclude(unwanted, Cancelled())
         raise
-    return opened
+    return opening.result()
 
 
 async def drive(run: Run, brief: bool, gate: Gate | None = None) -> Result:
@@ -70,11 +71,22 @@ async def drive(run: Run, brief: bool, gate: Gate | None = None) -> Result:
     return result
 
 
-async def compute(run: Run, work: Callable[[], T]) -> T:
-    """Step the program in a thread. A cancel stops it at its next guard."""
-    run.meter.be_watchful()
-    outcome: T = await outlast_cancel(in_thread(work), run.meter.cancel)
-    return outcome
+async def compute(run: Run, step: Callable[[], T]) -> T:
+    """Step the program in a thread. Whatever stops the run does so at its next guard."""
+    meter, cancelled = run.meter, None
+    meter.allow_hurrying()
+    work = Work(step)
+    remainder = work.remainder()
+    while remainder is not None and not remainder.done():
+        try:
+            await asyncio.wait([remainder], timeout=meter.patience())
+        except asyncio.CancelledError as cancel:
+            cancelled = cancel
+            meter.cancel()
+        meter.hurry()
+    if cancelled is not None:
+        raise cancelled
+    return work.result()
 
 
 async def _until_settled(
@@ -100,7 +112,7 @@ async def _until_settled(
         completion = None
         while completion is None:
             with suppress(TimeoutError):
-                async with asyncio.timeout(flight.patience()):
+                async with asyncio.timeout(run.meter.patience()):
                     completion = await inbox.get()
             run.meter.check()
         flight.land(completion)

@@ -11,9 +11,9 @@ from typing import Any
 from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.requests import Request, Unanswered
 from slop_runtime.base.result import Result
+from slop_runtime.core.meter import POLL_SECONDS
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude, locate
-from slop_runtime.drivers.flight import POLL_SECONDS
 
 
 class Handle:

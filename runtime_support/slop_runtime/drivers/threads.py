@@ -1,0 +1,80 @@
+"""Threads that compute for runs on an event loop. A run holds one only while it computes."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+MOMENT_SECONDS = 0.002
+"""Work that ends this soon is waited for in place, which costs far less than awaiting it."""
+IDLE_SECONDS = 2.0
+
+_idle: list[SimpleQueue["Work[Any]"]] = []
+"""The inboxes of the threads that have nothing to do."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+class Work(Generic[T]):
+    """Starts `function` on another thread."""
+
+    def __init__(self, function: Callable[[], T]) -> None:
+        self._function = function
+        self._context = copy_context()
+        self._failure: BaseException | None = None
+        self._unfinished = threading.Lock()
+        self._unfinished.acquire()
+        self._unclaimed = threading.Lock()
+        """Taken by whichever comes first: the end of the work, or a wish to await it."""
+        self._ended: Future[None]
+        try:
+            inbox = _idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            threading.Thread(target=_serve, args=[inbox], daemon=True).start()
+        inbox.put(self)
+
+    def remainder(self) -> asyncio.Future[None] | None:
+        """What is left to await after a moment, if anything."""
+        if self._unfinished.acquire(timeout=MOMENT_SECONDS):
+            return None
+        self._ended = Future()
+        self._ended.set_running_or_notify_cancel()
+        in_time = self._unclaimed.acquire(blocking=False)
+        return asyncio.wrap_future(self._ended) if in_time else None
+
+    def result(self) -> T:
+        if self._failure is not None:
+            raise self._failure
+        return self._value
+
+    def _perform(self) -> None:
+        try:
+            self._value = self._context.run(self._function)
+        except BaseException as failure:
+            self._failure = failure
+
+    def _finish(self) -> None:
+        if not self._unclaimed.acquire(blocking=False):
+            self._ended.set_result(None)
+        self._unfinished.release()
+
+
+def _serve(inbox: SimpleQueue[Work[Any]]) -> None:
+    while True:
+        try:
+            work = inbox.get(timeout=IDLE_SECONDS)
+        except Empty:
+            try:
+                return _idle.remove(inbox)
+            except ValueError:  # It was just given work.
+                continue
+        work._perform()
+        _idle.append(inbox)  # First, so that the run's next step finds this thread.
+        work._finish()
+        del work
