@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from slop_runtime.base import parts
@@ -15,8 +15,10 @@ from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import locate
 from slop_runtime.layers.install import install_layers
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.spec.options import FilePath, RunOptions, check_options
 from slop_runtime.spec.versions import CONTRACTS
+from slop_runtime.values.failures import as_error
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export, to_plain
 
@@ -32,7 +34,10 @@ STREAMED_OUTPUT_ROOM = 1 << 17
 
 
 class Program(Generic[Input, Output]):
-    """`main` is the script, or the flows of a file by name."""
+    """`main` is the script, or the flows of a file by name.
+
+    `globals` are the names that it reads from its host, besides the services in its plan.
+    """
 
     if not TYPE_CHECKING:
 
@@ -48,6 +53,7 @@ class Program(Generic[Input, Output]):
         input: Any = None,
         output: Any = None,
         rolls_back: bool = False,
+        globals: Iterable[str] = (),
         **unknown: Any,
     ) -> None:
         if contract not in CONTRACTS or unknown:
@@ -63,12 +69,17 @@ class Program(Generic[Input, Output]):
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back
+        self._host_names = dict.fromkeys(globals, "global or service")
+        for call in () if self.flows else plan.service_calls:
+            service, dot, _ = call.partition(".")
+            if dot and service not in OWN_SERVICES:
+                self._host_names.setdefault(service, "service")
 
     def run(
         self, input: Input | None = None, **options: Unpack[RunOptions]
     ) -> Result[Output]:
         """Run to the end. This also works inside a running event loop."""
-        return blocking.drive(self.open(input, options))
+        return blocking.drive(self.open(input, options, live=True))
 
     async def arun(
         self, input: Input | None = None, **options: Unpack[RunOptions]
@@ -129,8 +140,26 @@ class Program(Generic[Input, Output]):
         iterations = self.plan.iterations if self.flows else None
         return iterations is not None and iterations <= BRIEF_ITERATIONS
 
-    def open(self, input: Any, options: RunOptions) -> Run:
-        """A run that is ready for a driver."""
+    def missing_from_host(self, run: Run) -> list[str]:
+        """Warnings of what would fail the run only after it had paid for other calls."""
+        options, supplied = run.options, run.host.service_names
+        if supplied.issuperset(self._host_names):
+            return []
+        pays = self.plan.llm_calls != 0 or self.plan.service_calls
+        if not pays or options.get("dry") or options.get("middleware"):
+            return []
+        tools = (
+            tool.partition(".")[0] for tool in options.get("tools") or () if "." in tool
+        )
+        supplied = supplied.union(options.get("globals") or (), tools)
+        return [
+            f"the program uses `{name}`, and the host supplies no {what} of that name"
+            for name, what in self._host_names.items()
+            if name not in supplied
+        ]
+
+    def open(self, input: Any, options: RunOptions, live: bool = False) -> Run:
+        """A run that is ready for a driver. A `live` one is new, and will call the host."""
         check_options(options)
         run = Run(options, self.source_map)
         try:
@@ -147,13 +176,14 @@ class Program(Generic[Input, Output]):
                 from slop_runtime.layers.journal.recording import start_recording
 
                 start_recording(run, given, self.namespace.get("__file__"))
-        except RunError as error:
+        except (RunError, MemoryError) as failure:
+            error = as_error(failure)
             run.host.close_now()
             run.result.status = "failed"
             locate(error, run, None)
             for tell in run.on_end:
                 tell(error)
-            raise
+            raise error from error.__cause__
         if self._output_schema is not None:
             from slop_runtime.schemas import output_checker
 
@@ -162,7 +192,8 @@ class Program(Generic[Input, Output]):
             run.output_room = STREAMED_OUTPUT_ROOM
         if self._rolls_back:
             run.undoable = []
-        run.scheduler = Scheduler(run, _play(main, run, given))
+        warnings = self.missing_from_host(run) if live else []
+        run.scheduler = Scheduler(run, _play(main, run, given, warnings))
         return run
 
     def _may_stream_for_ever(self, run: Run) -> bool:
@@ -203,7 +234,10 @@ class Program(Generic[Input, Output]):
         return given
 
 
-async def _play(main: Main, run: Run, input: Any) -> None:
+async def _play(main: Main, run: Run, input: Any, warnings: list[str]) -> None:
+    for warning in warnings:
+        run.result.warnings.append(warning)
+        run.tell("warning", warning)
     try:
         value = await main(run, input)
     except Stop as stop:
@@ -220,5 +254,5 @@ def _keep_value(run: Run, value: Any) -> None:
     """Few scripts mean their last expression as a result, so it cannot fail one."""
     try:
         run.result.value = export(value, run.max_size, printable=True)
-    except (ScriptError, LimitExceeded) as problem:
-        run.warn(f"the result has no value: {problem.message}")
+    except (ScriptError, LimitExceeded, MemoryError) as problem:
+        run.warn(f"the result has no value: {as_error(problem).message}")

@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values import json_text
 
@@ -15,6 +17,8 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"SLPM")
 PATIENCE = 30.0
 """Seconds to wait for another process to finish its write."""
+ONE_WAIT = 0.25
+"""Seconds of that between two looks at whether the run was stopped."""
 
 _TABLE = """
 CREATE TABLE entries (
@@ -51,11 +55,17 @@ def execute(
                 path.touch(mode=0o600)
         elif not path.exists():
             return []
-        with closing(sqlite3.connect(path, PATIENCE, isolation_level=None)) as database:
-            database.row_factory = sqlite3.Row
-            database.create_function("holds", 2, _holds)
-            _prepare(database, path)
-            return [dict(row) for row in database.execute(statement, parameters)]
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return _attempt(path, statement, parameters)
+            except sqlite3.OperationalError as problem:
+                is_busy = getattr(problem, "sqlite_errorname", "").startswith(
+                    "SQLITE_BUSY"
+                )
+                if not is_busy or time.monotonic() >= deadline:
+                    raise
+            active_run().meter.check()
     except OSError as problem:
         reason = problem.strerror
     except sqlite3.OperationalError as problem:
@@ -65,6 +75,17 @@ def execute(
     raise ScriptError(
         f"cannot use the memory file {path}: {reason}; SLOPC_HOME sets its folder"
     )
+
+
+def _attempt(
+    path: Path, statement: str, parameters: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    connection = sqlite3.connect(path, timeout=ONE_WAIT, isolation_level=None)
+    with closing(connection) as database:
+        database.row_factory = sqlite3.Row
+        database.create_function("holds", 2, _holds)
+        _prepare(database, path)
+        return [dict(row) for row in database.execute(statement, parameters)]
 
 
 def damaged() -> ScriptError:

@@ -160,9 +160,13 @@ class Run:
     def stop(self, *, rollback: bool = False) -> NoReturn:
         raise Stop(rollback)
 
-    async def pause(self, reason: Any = None) -> Any:
+    async def pause(self, reason: Any = None, *, yes_or_no: bool = False) -> Any:
+        """`yes_or_no` says that the program only tests the answer for truth."""
         given = export(reason, self.max_size, printable=True)
-        return await Request("pause", (given,), kind="pause")
+        request = Request("pause", (given,), kind="pause")
+        # Not an argument, so that a journal matches a module with it and one without.
+        request.details["yes_or_no"] = yes_or_no
+        return await request
 
     async def sleep(self, seconds: float) -> None:
         await Request("sleep", (seconds,), kind="sleep")
@@ -237,6 +241,10 @@ class Run:
         by_program = active_run(None) is self
         if by_program and self.recorder and not self.recorder.is_new_log():
             return
+        self.tell(level, message)
+
+    def tell(self, level: str, message: str) -> None:
+        """As `log`, for a line that a resume will not come to again."""
         if self.on_event is not None:
             self.on_event(Event("log", {"level": level, "message": message}))
         else:

@@ -1,6 +1,7 @@
 """Turns the end of a program into a `Result` or a located `RunError`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from slop_runtime.base.errors import Exited, Interrupted, JournalError, RunError
 from slop_runtime.base.positions import Position
@@ -36,6 +37,7 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
     failure = scheduler.root.error if stopped_by is None else stopped_by
     error = None
     if isinstance(failure, Exception):
+        _free_memory(failure)
         error = locate(as_error(failure), run, _position_of(failure, run))
     elif isinstance(failure, SystemExit):
         exited = Exited(failure.code)
@@ -54,8 +56,8 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
     for tell in run.on_end:
         try:
             tell(error)
-        except JournalError as problem:
-            error = error or locate(problem, run, None)
+        except (JournalError, MemoryError) as problem:
+            error = error or locate(as_error(problem), run, None)
             result.status = "failed"
     if error is not None:
         raise error
@@ -68,6 +70,16 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
     if failure is not None and not isinstance(failure, Cancelled):
         raise failure
     return result
+
+
+def _free_memory(failure: BaseException) -> None:
+    """A traceback keeps the program's values alive, and wording an error takes room."""
+    if isinstance(failure, MemoryError):
+        step = failure.__traceback__
+        while step is not None:
+            with suppress(RuntimeError):  # The frame is still running.
+                step.tb_frame.clear()
+            step = step.tb_next
 
 
 def pause_reason(run: Run) -> str | None:

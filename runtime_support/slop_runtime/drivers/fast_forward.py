@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,16 +28,21 @@ class FastForward:
 
     def __init__(self, run: Run, history: History) -> None:
         self._run = run
-        self._history = history
         self.recorded = history.requests()
         self._unasked = dict(self.recorded)
         self._asked: dict[str, Request] = {}
+        self._answers = deque(history.of_kind("answer"))
+
+    def is_behind(self) -> bool:
+        """Whether the recorded run got past the point where the program is."""
+        return bool(self._unasked or self._answers)
 
     def play(self) -> bool:
         """False if the program failed before it had made every recorded request."""
         scheduler = self._run.scheduler
         self._advance()
-        for answer in self._history.of_kind("answer"):
+        while self._answers:
+            answer = self._answers.popleft()
             request = self._asked.pop(answer["id"], None)
             if request is None:
                 break

@@ -29,7 +29,7 @@ async def run(
     gate: Gate | None = None,
 ) -> Result:
     """`gate` is awaited before each batch of requests, and so can hold the run back."""
-    opening = partial(program.open, input, options)
+    opening = partial(program.open, input, options, live=True)
     opened = await open_in_thread(opening, lambda opened: opened)
     return await drive(opened, program.is_brief and not opened.recorder, gate)
 

@@ -17,6 +17,7 @@ from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import decode, decode_error, encode
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.setup import restored
+from slop_runtime.layers.journal.store import STORE_READING, RecordedStore
 from slop_runtime.spec.options import RunOptions, Trait, chosen
 
 
@@ -25,7 +26,12 @@ def reopen(program: parts.Program[Any], history: History, options: RunOptions) -
     start = history.start
     run = program.open(decode(start["input"]), restored(history.setup, options))
     run.id = start["run"]
-    run.store = decode(start["store"])
+    store = options.get("store")
+    names = (reading["name"] for reading in history.of_kind("reading"))
+    if store is not None or any(name.startswith(STORE_READING) for name in names):
+        run.store = RecordedStore(run, start["store"], store)
+    else:
+        run.store = decode(start["store"])
     run.result.usage.add(vars(history.usage))
     return run
 
@@ -106,6 +112,8 @@ class Replay(Recorder):
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
         reading = self._readings.recall(self.run, name)
         if reading is None:
+            if name.startswith(STORE_READING):  # The run's own copy can answer.
+                return read()
             raise JournalError(
                 f"the program reads something here ({name}) that the journal lacks",
                 code=CHANGED,

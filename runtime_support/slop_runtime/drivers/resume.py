@@ -6,24 +6,24 @@ from functools import partial
 from typing import Any
 
 from slop_runtime.base import parts
-from slop_runtime.base.requests import WAITS
+from slop_runtime.base.errors import InputError
+from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.base.result import Result
-from slop_runtime.core.host import from_host
+from slop_runtime.core.host import check_answer, from_host
 from slop_runtime.drivers import blocking
-from slop_runtime.drivers.ending import conclude
+from slop_runtime.drivers.ending import conclude, locate
 from slop_runtime.drivers.fast_forward import FastForward
 from slop_runtime.drivers.replay import Replay, reopen
 from slop_runtime.layers.journal.encoding import (
     Record,
     decode,
-    encode,
     encode_answer,
-    same,
 )
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import JournalFile
 from slop_runtime.layers.journal.recording import Recording
 from slop_runtime.layers.journal.setup import setup_of
+from slop_runtime.layers.journal.store import RecordedStore
 from slop_runtime.spec.options import (
     FilePath,
     RunOptions,
@@ -32,9 +32,14 @@ from slop_runtime.spec.options import (
     chosen,
     options_with,
 )
+from slop_runtime.values.failures import as_error
 from slop_runtime.values.kinds import UNSET
 
 _NOT_PAUSED = "the run is not waiting at a pause, so the answer was not used"
+_STORE_IS_NEW = (
+    "the store lacks what this run wrote to it before; pass a store that lasts,"
+    " or leave `store` out to go on with the run's own copy"
+)
 
 
 def resume(
@@ -75,8 +80,8 @@ class Resumption:
             names = "` nor `".join(options_with(Trait.FRESH))
             raise TypeError(f"resume takes neither `{names}` as an option")
         self._file = JournalFile(journal)
-        self._options = options
         self._replay: Replay | None = None
+        self._was_refused = False
         try:
             self._answer = (
                 answer
@@ -91,8 +96,10 @@ class Resumption:
             else:
                 self.run = reopen(program, history, options)
                 self._recording = self._record_from_here()
-        except BaseException:
+        except BaseException as failure:
             self.release()
+            if isinstance(failure, MemoryError):
+                raise as_error(failure) from failure
             raise
 
     def release(self) -> None:
@@ -106,13 +113,30 @@ class Resumption:
             return self._replay.finish()
         try:
             forward = FastForward(self.run, self._history)
-            if forward.play():
+            if self._play(forward):
                 self._go_live(forward.recorded)
                 return None
             stopped_by = None
         except BaseException as cause:
             stopped_by = cause
-        return conclude(self.run, stopped_by)
+        try:
+            return conclude(self.run, stopped_by)
+        finally:
+            if self._was_refused:
+                self.run.result.status = "paused"
+
+    def _play(self, forward: FastForward) -> bool:
+        """What the program did to the host's store before, it must not do again."""
+        store = self.run.store
+        if not isinstance(store, RecordedStore):
+            return forward.play()
+        ended_waiting = self._history.is_paused or self._retries
+        store.is_past = lambda: ended_waiting or forward.is_behind()
+        caught_up = forward.play()
+        store.is_past = lambda: False
+        if caught_up and store.lacks_the_runs_writes():
+            self.run.warn(_STORE_IS_NEW)
+        return caught_up
 
     def _record_from_here(self) -> Recording:
         history, meter = self._history, self.run.meter
@@ -123,6 +147,7 @@ class Resumption:
         shown = [e for e in history.entries if not outage or e.number <= min(outage)]
         forgotten = sorted({*outage, *history.refusals()})
         history.forget(forgotten)
+        self._retries = bool(forgotten)
         recording = Recording(self.run, self._file, history)
         recording.skip_logs(shown[-1].body["logs"])
         # A program that turns out not to match must leave the journal as it was.
@@ -134,22 +159,23 @@ class Resumption:
     def _go_live(self, recorded: dict[str, Record]) -> None:
         run, clock = self.run, self._history.clock
         run.meter.set_clock(clock)
-        self._hand_over_store()
         for request in run.scheduler.unsent:
             if request.kind in WAITS and (earlier := recorded.get(request.id)):
                 left = decode(earlier["args"][0]) - (clock - earlier["clock"])
                 request.args = (max(left, 0),)
-        self._recording.keeps_end = True
         self._answer_pause(recorded)
+        self._recording.keeps_end = True
 
     def _answer_pause(self, recorded: dict[str, Record]) -> None:
         """Only a pause that the recording reached: nobody has seen a later one."""
-        scheduler, end = self.run.scheduler, self._history.end
+        scheduler = self.run.scheduler
         pauses = (r for r in scheduler.pending() if r.kind == "pause")
         pause = next((r for r in pauses if r.id in recorded), None)
         given = self._answer is not UNSET
-        if pause and (given or (end and end["status"] == "paused")):
+        if pause and (given or self._history.is_paused):
             value = self._answer if given else None
+            self._check(pause, value)
+            self._recording.keeps_end = True
             about = {"id": pause.id}
             self._recording.write("answer", about | encode_answer(pause, value, None))
             scheduler.unsent.remove(pause)
@@ -157,15 +183,9 @@ class Resumption:
         elif given:
             self.run.warn(_NOT_PAUSED)
 
-    def _hand_over_store(self) -> None:
-        """Bring the host's store up to date with what the run has done to it so far."""
-        store = self._options.get("store")
-        if store is None:
-            return
-        before, now = decode(self._history.start["store"]), self.run.store
-        for key in before.keys() - now.keys():
-            store.pop(key, None)
-        for key, value in now.items():
-            if key not in before or not same(encode(value), encode(before[key])):
-                store[key] = value
-        self.run.store = store
+    def _check(self, pause: Request, answer: Any) -> None:
+        try:
+            check_answer(pause, answer)
+        except InputError as refusal:
+            self._was_refused = True
+            raise locate(refusal, self.run, self.run.position_of(pause)) from None

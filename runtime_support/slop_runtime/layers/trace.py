@@ -3,10 +3,11 @@
 import os
 import stat
 import sys
+import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, BinaryIO
 
 from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.requests import CallNext, Middleware, Request, Unanswered
@@ -15,8 +16,12 @@ from slop_runtime.core.host import as_run_error
 from slop_runtime.core.run import Run
 from slop_runtime.values.json_text import dumps, jsonable
 
+if sys.platform != "win32":
+    import fcntl
+
 FORMAT_VERSION = 1
 OWNER_ONLY = 0o600
+_ONE_WRITER = threading.Lock()
 _MODEL_DETAILS = (
     "model",
     "system",
@@ -41,15 +46,27 @@ class TraceFile:
         except OSError as failure:
             raise InputError(self.complaint(failure)) from None
 
-    def _open(self) -> Any:
+    def _open(self) -> BinaryIO:
         return open(
             self.path, "ab", opener=lambda path, flags: os.open(path, flags, OWNER_ONLY)
         )
 
     def append(self, record: dict[str, Any]) -> None:
-        line = dumps(record) + "\n"
-        with self._open() as file:
-            file.write(line.encode())
+        line = (dumps(record) + "\n").encode()
+        with _ONE_WRITER, self._open() as file:
+            if sys.platform != "win32":
+                with suppress(OSError):  # Another process's record may look cut short.
+                    fcntl.flock(file, fcntl.LOCK_EX)
+            file.write(b"\n" + line if self._is_cut_short(file) else line)
+
+    def _is_cut_short(self, file: BinaryIO) -> bool:
+        """Whether it ends in part of a record, as a full disk or a crash leaves it."""
+        about = os.fstat(file.fileno())
+        if stat.S_ISREG(about.st_mode) and about.st_size:
+            with suppress(OSError), open(self.path, "rb") as reader:
+                reader.seek(-1, os.SEEK_END)
+                return reader.read(1) != b"\n"
+        return False
 
     def complaint(self, failure: OSError) -> str:
         return f"cannot write the trace {self.path}: {failure.strerror}"

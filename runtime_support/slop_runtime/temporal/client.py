@@ -14,7 +14,9 @@ from temporalio.client import (
     WorkflowExecutionStatus,
     WorkflowFailureError,
     WorkflowHandle,
+    WorkflowQueryFailedError,
 )
+from temporalio.common import RawValue
 from temporalio.exceptions import (
     ApplicationError,
     CancelledError,
@@ -107,11 +109,20 @@ class RemoteRun:
             answer = protocol.packed(_encoded(value, "the answer"), "the answer")
             if not await self.paused():
                 raise InputError(f"the run {self.id} is not waiting at a pause")
+            if refusal := await self._refusal(answer):
+                raise InputError(refusal)
             await self._handle.signal(protocol.ANSWER_SIGNAL, answer)
 
     async def cancel(self) -> None:
         with _explained(self.id):
             await self._handle.cancel()
+
+    async def _refusal(self, answer: RawValue) -> Any:
+        with suppress(
+            WorkflowQueryFailedError
+        ):  # A worker of release 1 has no such query.
+            query = protocol.REFUSAL_QUERY
+            return await self._handle.query(query, answer, rpc_timeout=QUERY_TIMEOUT)
 
     async def _ask_for_result(self) -> Result | None:
         query = self._handle.query(protocol.RESULT_QUERY, rpc_timeout=QUERY_TIMEOUT)

@@ -14,8 +14,9 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, is_cancelled_exception
 
-from slop_runtime.base.errors import LimitExceeded, ServiceError
+from slop_runtime.base.errors import InputError, LimitExceeded, ServiceError
 from slop_runtime.base.requests import WAITS, Request
+from slop_runtime.core.host import check_answer
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.layers.journal.encoding import (
@@ -66,10 +67,22 @@ class WorkflowDriver:
                 cancel()
 
     def answer(self, value: Any) -> None:
-        """An answer that comes while there is no question is dropped."""
+        """One that cannot be used is dropped, as is one that comes with no question."""
+        # Histories of release 1 hold such answers, and must replay as they ran.
+        if self.refusal(value) and workflow.patched("checked-answers"):
+            return
         if self.pause is not None:
             self._inbox.append((self.pause, value, None))
             self.pause = None
+
+    def refusal(self, value: Any) -> str | None:
+        """Why the waiting pause cannot take this answer, if it cannot."""
+        try:
+            if self.pause is not None:
+                check_answer(self.pause, value)
+        except InputError as problem:
+            return problem.message
+        return None
 
     @property
     def _clock(self) -> float:

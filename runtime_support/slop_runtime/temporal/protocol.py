@@ -15,6 +15,7 @@ REQUEST_ACTIVITY = "slopc.request"
 COMPUTE_ACTIVITY = "slopc.compute"
 ANSWER_SIGNAL = "answer"
 RESULT_QUERY = "result"
+REFUSAL_QUERY = "refusal"
 PAUSED_MEMO = "paused"
 
 MAX_PAYLOAD_BYTES = 2_000_000

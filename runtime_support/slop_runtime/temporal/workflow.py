@@ -53,6 +53,10 @@ class ProgramWorkflow:
         if self._driver is not None:
             self._driver.answer(decode(value))
 
+    @workflow.query(name=protocol.REFUSAL_QUERY)
+    def refusal(self, value: Any = None) -> str | None:
+        return self._driver.refusal(decode(value)) if self._driver else None
+
     @workflow.query(name=protocol.RESULT_QUERY)
     def result(self) -> RawValue:
         """The result of a paused or cancelled run, or else null."""
@@ -76,6 +80,14 @@ class ProgramWorkflow:
         run = self.served.program.open(decode(start.get("input")), options)
         run.id = workflow.info().first_execution_run_id
         run.meter.be_watchful()
+        if not given.get("middleware"):
+            tell = (
+                run.result.warnings.append
+                if workflow.unsafe.is_replaying()
+                else run.warn
+            )
+            for warning in self.served.program.missing_from_host(run):
+                tell(warning)
         return run
 
     async def _drive(self, run: Run) -> Result:

@@ -42,6 +42,10 @@ class History:
     def is_finished(self) -> bool:
         return self.end is not None and self.end["status"] not in UNFINISHED
 
+    @property
+    def is_paused(self) -> bool:
+        return self.end is not None and self.end["status"] == "paused"
+
     def of_kind(self, kind: str) -> list[Record]:
         return [entry.body for entry in self.entries if entry.kind == kind]
 

@@ -92,8 +92,7 @@ class JournalFile:
 
     def _connect(self, alone: bool) -> sqlite3.Connection:
         self._connection = database = sqlite3.connect(
-            f"{self.path.absolute().as_uri()}?mode=rw",
-            uri=True,
+            self.path.absolute(),  # Not as a URI, where SQLite refuses a server's name.
             timeout=LOCK_WAIT_SECONDS,
             check_same_thread=False,
         )

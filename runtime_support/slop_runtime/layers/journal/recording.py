@@ -29,6 +29,7 @@ from slop_runtime.layers.journal.encoding import (
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import JournalFile
 from slop_runtime.layers.journal.setup import setup_of
+from slop_runtime.layers.journal.store import RecordedStore
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +44,7 @@ def start_recording(run: Run, input: Any, module: str | None) -> None:
     if run.options.get("dry"):
         raise InputError("a dry run makes no calls, so it cannot keep a journal")
     launch = {"program": module and os.path.abspath(module)}
-    start = {
+    start: Record = {
         "run": run.id,
         "source": run.source_map.file,
         "launch": _recorded(run, "launch", launch),
@@ -56,6 +57,8 @@ def start_recording(run: Run, input: Any, module: str | None) -> None:
     file = JournalFile(path)
     file.create(start)
     Recording(run, file)
+    if (store := run.options.get("store")) is not None:
+        run.store = RecordedStore(run, start["store"], store)
 
 
 def _recorded(run: Run, option: str, defaults: dict[str, Any]) -> Any:
