@@ -1,7 +1,6 @@
 """Runs the checker with what the flags say about the host."""
 
 import argparse
-from dataclasses import replace
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.flags import add_service_flags
@@ -61,4 +60,4 @@ class Checker:
         found = self.check(analysis)
         if self._args.strict and (errors := errors_in(found)):
             raise CompileError(errors)
-        return [replace(each, severity="warning") for each in found]
+        return [each.regraded("error", "warning") for each in found]

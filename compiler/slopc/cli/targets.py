@@ -1,11 +1,14 @@
 """Works out which module each source file becomes."""
 
 import os
+import sys
 from typing import NamedTuple
 
 from slop_runtime.cli.command import CommandError, UsageError
 from slopc.cli.generated_files import is_generated
 from slopc.cli.sources import files_under, is_source, sources_at
+from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.ranges import Span
 
 
 class Target(NamedTuple):
@@ -53,6 +56,19 @@ def _module_path(source: str) -> str:
 
 def _identity(path: str) -> str:
     return os.path.normcase(os.path.realpath(path))
+
+
+def name_clashes(target: Target) -> list[Diagnostic]:
+    """Python looks in a script's own folder before it looks in the standard library."""
+    name, suffix = os.path.splitext(os.path.basename(target.output))
+    if suffix != ".py" or name not in sys.stdlib_module_names:
+        return []
+    message = (
+        f"{target.output} has the name of a module in the standard library,"
+        f" so `import {name}` beside it can get the wrong one"
+    )
+    hint = f"rename it, for instance to {name}_agent.py"
+    return [warning("C102", message, Span(target.source, 1, 1), hint)]
 
 
 def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> list[str]:

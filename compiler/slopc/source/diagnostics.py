@@ -9,7 +9,8 @@ from typing import Literal, NoReturn
 from slop_runtime.base.excerpts import clip, render_problem, source_lines
 from slopc.source.ranges import Span
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
+"""A warning is a mistake, and fails `--strict`. A note only suspects one, and never does."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,17 @@ class Diagnostic:
             "file": self.span.file,
             "line": self.line,
             "column": self.column,
+            "end_line": self.end_line,
+            "end_column": self.end_column,
             "source": clip(self.source, self.column)[0],
         }
 
+    def regraded(self, old: Severity, new: Severity) -> "Diagnostic":
+        return replace(self, severity=new) if self.severity == old else self
+
     def __str__(self) -> str:
+        one_line = self.end_line == self.line
+        end = self.end_column if one_line else len(self.source.rstrip()) + 1
         return render_problem(
             f"{self.severity}[{self.code}]: {self.message}",
             self.span.file,
@@ -56,6 +64,7 @@ class Diagnostic:
             self.column,
             self.source,
             self.hint,
+            width=end - self.column,
         )
 
 
@@ -82,6 +91,10 @@ def error(code: str, message: str, span: Span, hint: str | None = None) -> Diagn
 
 def warning(code: str, message: str, span: Span, hint: str | None = None) -> Diagnostic:
     return Diagnostic("warning", code, message, span, hint)
+
+
+def note(code: str, message: str, span: Span, hint: str | None = None) -> Diagnostic:
+    return Diagnostic("note", code, message, span, hint)
 
 
 def fail(code: str, message: str, span: Span, hint: str | None = None) -> NoReturn:

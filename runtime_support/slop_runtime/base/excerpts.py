@@ -25,8 +25,12 @@ def render_problem(
     source: str | None,
     hint: str | None = None,
     caret: int | None = None,
+    width: int = 1,
 ) -> str:
-    """`caret` is the column within `source`, when that is already clipped."""
+    """`caret` is the column within `source`, when that is already clipped.
+
+    `width` is how many characters to underline.
+    """
     if len(words) > MAX_MESSAGE:
         words = words[:MAX_MESSAGE] + "..."
     place = "".join(f"{part}:" for part in (file, line, column) if part is not None)
@@ -35,7 +39,8 @@ def render_problem(
         excerpt, offset = clip(source, caret or column)
         shown = "".join(c if c.isprintable() or c == "\t" else " " for c in excerpt)
         indent = "".join(c if c == "\t" else " " for c in shown[: offset - 1])
-        lines += [f"    {shown}", f"    {indent}^"]
+        underline = "^" * max(1, min(width, len(shown) - len(indent)))
+        lines += [f"    {shown}", f"    {indent}{underline}"]
     if hint:
         lines.append(f"    hint: {hint}")
     return "\n".join(lines)

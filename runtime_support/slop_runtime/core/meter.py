@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from slop_runtime.base.errors import LimitExceeded, limit_exceeded
 from slop_runtime.base.limits import Limits, Usage
+from slop_runtime.base.recursion import keep_frames
 from slop_runtime.base.requests import SERVICE_KINDS, Request
 from slop_runtime.spec.options import CancelFlag
 
@@ -202,6 +203,5 @@ class Meter:
 
 
 def _make_room(frames: int, level: Depth) -> Depth:
-    if sys.getrecursionlimit() < frames:
-        sys.setrecursionlimit(frames)
+    keep_frames(frames)
     return level

@@ -1,7 +1,6 @@
 """Finds what is probably wrong with a program that compiles."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from slopc.analysis.check import (
@@ -15,6 +14,7 @@ from slopc.analysis.check import (
     unset,
 )
 from slopc.analysis.check.host import Describe, Host
+from slopc.analysis.check.ignores import without_ignored
 from slopc.analysis.check.program import Program
 from slopc.facts.analysis import Analysis
 from slopc.source.deep_stack import on_deep_stack
@@ -43,7 +43,7 @@ def check(
     strict: bool = False,
     describe: Describe | None = None,
 ) -> list[Diagnostic]:
-    """Every finding, in source order. With `strict`, each is an error.
+    """Every finding, in source order. With `strict`, each warning is an error.
 
     `globals` holds names, or maps them to values, whose signatures are then checked too.
     `describe` stands in for starting the servers of `mcp_config`. A server that cannot
@@ -65,5 +65,6 @@ def check(
     firsts: dict[object, Diagnostic] = {}
     for each in found:
         firsts.setdefault((each.span.file, each.line, each.code, each.message), each)
-    quoted = with_sources(firsts.values(), analysis.context.sources)
-    return [replace(each, severity="error") for each in quoted] if strict else quoted
+    kept = without_ignored(firsts.values(), analysis.module)
+    quoted = with_sources(kept, analysis.context.sources)
+    return [each.regraded("warning", "error") for each in quoted] if strict else quoted

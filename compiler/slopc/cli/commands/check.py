@@ -1,6 +1,7 @@
 """`slopc check`."""
 
 import argparse
+from collections import Counter
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
@@ -31,14 +32,18 @@ def main(args: argparse.Namespace) -> int:
             except CompileError as error:
                 found += error.diagnostics
     found = list(dict.fromkeys(found))  # Several files may import the same one.
-    errors = len(problems.errors_in(found))
     if args.json:
         streams.write_json({"diagnostics": [each.as_json() for each in found]})
     else:
         problems.show(found)
-        counts = (
-            f"{counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}"
-        )
-        verdict = counts if found else "no problems"
+        verdict = _counts(found) if found else "no problems"
         streams.write(f"{counted(len(files), 'file')} checked: {verdict}\n")
-    return FAILURE if errors else SUCCESS
+    return FAILURE if problems.errors_in(found) else SUCCESS
+
+
+def _counts(found: list[Diagnostic]) -> str:
+    counts = Counter(each.severity for each in found)
+    shown = [counted(counts["error"], "error"), counted(counts["warning"], "warning")]
+    if counts["note"]:
+        shown.append(counted(counts["note"], "note"))
+    return ", ".join(shown)

@@ -9,7 +9,7 @@ from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError, add_report_fl
 from slopc import pipeline
 from slopc.cli import generated_files, problems, sources
 from slopc.cli.findings import Checker, add_checker_flags
-from slopc.cli.targets import Target, find_orphans, find_targets
+from slopc.cli.targets import Target, find_orphans, find_targets, name_clashes
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 
@@ -79,13 +79,13 @@ class _Compiler:
         """The module's text, or None after an error."""
         try:
             analysis = sources.analyse(path, self._args, self._args.infer)
-            self._note(self._checker.warnings(analysis))
+            self.report(self._checker.warnings(analysis))
             return pipeline.generate(analysis)
         except CompileError as error:
-            self._note(error.diagnostics)
+            self.report(error.diagnostics)
             return None
 
-    def _note(self, diagnostics: list[Diagnostic]) -> None:
+    def report(self, diagnostics: list[Diagnostic]) -> None:
         self.found += diagnostics
         if not self._args.json:
             problems.show(diagnostics)
@@ -109,6 +109,7 @@ def _build(compiler: _Compiler, target: Target, only_compare: bool) -> _Outcome:
     code = compiler.compile(source)
     if code is None:
         return _Outcome("failed", output, source)
+    compiler.report(name_clashes(target))
     if generated_files.is_current(output, code):
         return _Outcome("current", output, source)
     if not only_compare:

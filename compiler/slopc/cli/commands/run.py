@@ -2,7 +2,6 @@
 
 import argparse
 import os
-from dataclasses import replace
 from functools import partial
 
 from slop_runtime.base.errors import RunError, ScriptError
@@ -40,7 +39,7 @@ def _show_likely_cause(analysis: Analysis, error: RunError) -> None:
     """The checker may know why a line failed, as with a misspelt field."""
     if isinstance(error, ScriptError):
         show(
-            replace(found, severity="warning")
+            found.regraded("error", "warning")
             for found in check(analysis)
             if found.line == error.line
             and os.path.basename(found.span.file) == os.path.basename(error.file or "")

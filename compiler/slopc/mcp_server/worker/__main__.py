@@ -12,7 +12,7 @@ from slopc.mcp_server.wire import Message
 from slopc.mcp_server.worker import confinement
 from slopc.mcp_server.worker.channel import Channel
 from slopc.mcp_server.worker.tasks import Job
-from slopc.source.deep_stack import on_deep_stack
+from slopc.source.deep_stack import on_large_stack
 from slopc.source.diagnostics import CompileError
 
 
@@ -30,8 +30,8 @@ def main() -> None:
     confinement.cap_disk()
     job = Job(details, channel)
     try:
-        # One deep stack for the whole job: a second might not fit under the cap.
-        report = on_deep_stack(lambda: _report_of(job))
+        # One large stack for the whole job: a second might not fit under the cap.
+        report = on_large_stack(lambda: _report_of(job))
         job.count_output(report)
     except RunError as error:
         report = {"error": wire.error_report(error)}

@@ -1,6 +1,5 @@
 """What each tool does in its worker. A report leaves out what was sent on the way."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -32,7 +31,6 @@ class Job:
     def __init__(self, details: Message, channel: Channel) -> None:
         self.details = details
         self._channel = channel
-        self._usual_frames = sys.getrecursionlimit()
         self._imports = confinement.Imports(details["import_dir"])
         self._output_left: int = details["output_characters"]
         self._log_left = self._output_left // LOG_SHARE
@@ -154,9 +152,6 @@ class Job:
             details["can_sample"],
         )
         module = pipeline.import_code(pipeline.generate(self._analyse(filename)), "job")
-        sys.setrecursionlimit(
-            self._usual_frames
-        )  # The run has threads with small stacks.
         result: Result = module.run(
             details["input"],
             llm=llm,
