@@ -12,7 +12,7 @@ from typing import Any
 from slop_runtime.base.durations import parse_duration
 from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.extras import require
-from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
+from slop_runtime.base.text_files import WrongEncoding, decode_text
 from slop_runtime.layers.mcp import variables
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
@@ -101,7 +101,7 @@ def _read(path: Path) -> str:
     try:
         return decode_text(path.read_bytes())
     except OSError as problem:
-        raise ValueError(f"cannot read it ({reason_of(problem)})") from None
+        raise ValueError(f"cannot read it ({problem.strerror})") from None
     except WrongEncoding as problem:
         raise ValueError(problem.message) from None
 
