@@ -39,7 +39,7 @@ use_it from_git
 
 cat >broad.slop <<'END'
 ===INPUT===
-schema: {code: string(pattern: "^[A-Z]+$")}
+schema: {code: string(pattern: "^[A-Z]+$"), schema: object}
 ===MAIN===
 reply = llm.call(prompt: "Rate {input.code}", schema: {stars: int(min: 1, max: 5)})
 mem_save("notes", "stars", reply.stars)

@@ -230,3 +230,25 @@ def test_a_broken_reply_gives_no_value(reply):
 def test_the_json_schema_is_a_copy():
     json_schema(Row)["properties"].clear()
     assert "stars" in json.dumps(json_schema(Row))
+
+
+def with_rule(**rule):
+    return {"$schema": "any", "type": "number", **rule}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    ["float(min: 0)", "float(max: 1)", "number(min: 0)?", "int"]
+    + [with_rule(exclusiveMinimum=0), with_rule(exclusiveMaximum=1)]
+    + [with_rule(multipleOf=0.5), with_rule(multipleOf=2, minimum=0)],
+    ids=str,
+)
+def test_nan_meets_no_bound(schema):
+    with pytest.raises(ScriptError, match="the value must .*, got NaN"):
+        conform(float("nan"), schema)
+
+
+def test_nan_is_no_bound_but_is_a_float():
+    with pytest.raises(ScriptError, match="`min` must be a number"):
+        json_schema({"$type": "float", "min": float("nan")})
+    assert repr(conform(float("nan"), "float")) == "nan"

@@ -82,7 +82,7 @@ def bounds_in(node: dict[str, Any], kind: str) -> tuple[tuple[str, Any], ...]:
 
 def _checked(name: str, keyword: str, bound: Any) -> Any:
     if keyword in _NUMBER.values():
-        if type(bound) not in (int, float):
+        if type(bound) not in (int, float) or bound != bound:
             raise ScriptError(f"bad schema: `{name}` must be a number")
     elif keyword.startswith(("min", "max")):
         if type(bound) is not int or bound < 0:

@@ -1,5 +1,6 @@
 """What each bound means, by its JSON Schema keyword."""
 
+import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -49,8 +50,10 @@ def _matches(text: str, pattern: str) -> bool:
 
 
 TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "minimum": lambda number, bound: not number < bound,
-    "maximum": lambda number, bound: not number > bound,
+    "minimum": operator.ge,  # NaN meets no bound.
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
     "minLength": lambda text, bound: len(text) >= bound,
     "maxLength": lambda text, bound: len(text) <= bound,
     "minItems": lambda items, bound: len(items) >= bound,

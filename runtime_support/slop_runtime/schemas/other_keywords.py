@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from math import isfinite
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -23,10 +24,20 @@ def _own_test(
         yield ValidationError(keyword)
 
 
-_OWN = {"pattern": "string", "format": "string"}
+def _multiple_of(validator: Any, rule: Any, value: Any, node: Any) -> Iterator[Any]:
+    if type(value) is float and not isfinite(value):  # The library would raise.
+        yield ValidationError("multipleOf")
+    else:
+        library_test = Draft202012Validator.VALIDATORS["multipleOf"]
+        yield from library_test(validator, rule, value, node)
+
+
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_OWN = {"pattern": "string", "format": "string"} | dict.fromkeys(_BOUNDS, "number")
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
     Draft202012Validator,
-    {keyword: partial(_own_test, keyword, kind) for keyword, kind in _OWN.items()},
+    {keyword: partial(_own_test, keyword, kind) for keyword, kind in _OWN.items()}
+    | {"multipleOf": _multiple_of},
 )
 
 

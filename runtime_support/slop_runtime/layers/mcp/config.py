@@ -12,7 +12,7 @@ from typing import Any
 from slop_runtime.base.durations import parse_duration
 from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.extras import require
-from slop_runtime.base.text_files import WrongEncoding, decode_text
+from slop_runtime.base.text_files import decode_text
 from slop_runtime.layers.mcp import variables
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
@@ -102,8 +102,6 @@ def _read(path: Path) -> str:
         return decode_text(path.read_bytes())
     except OSError as problem:
         raise ValueError(f"cannot read it ({problem.strerror})") from None
-    except WrongEncoding as problem:
-        raise ValueError(problem.message) from None
 
 
 def _parse(text: str) -> Any:
