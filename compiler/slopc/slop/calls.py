@@ -5,7 +5,7 @@ from collections.abc import Callable
 from slop_runtime.spec.builtins import dotted_row
 from slop_runtime.values.functions import required_parameters
 from slopc import ir
-from slopc.slop import expressions, schemas
+from slopc.slop import expressions, hyphenated_keys, schemas
 from slopc.slop.scopes import Namespace, Scope
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, Token
@@ -30,18 +30,23 @@ def lower_pipe(node: Syntax, scope: Scope) -> ir.Expr:
                 message = "a pipe stage is one function, with or without arguments"
                 hint = "to look into a pipe's result, put the pipe in parentheses"
                 fail("S201", message, trailer.span, hint)
-        value = _chain(head, trailers, scope, value)
+        value = _chain(head, trailers, scope, value, may_subtract=False)
     return value
 
 
-def lower_postfix(node: Syntax, scope: Scope) -> ir.Expr:
+def lower_postfix(node: Syntax, scope: Scope, may_subtract: bool = True) -> ir.Expr:
+    """Without `may_subtract`, as on the left of `=`, a hyphenated field is a key."""
     if schemas.is_written_as_schema(node, scope):
         return schemas.lower(node, scope)
-    return _chain(node.children[0], node.children[1:], scope, None)
+    return _chain(node.children[0], node.children[1:], scope, None, may_subtract)
 
 
 def _chain(
-    head: Syntax, trailers: list[Syntax], scope: Scope, piped: ir.Expr | None
+    head: Syntax,
+    trailers: list[Syntax],
+    scope: Scope,
+    piped: ir.Expr | None,
+    may_subtract: bool,
 ) -> ir.Expr:
     """`head` and its trailers. `piped` becomes the first argument of the last one."""
     value, position = _start(head, trailers, scope)
@@ -55,6 +60,12 @@ def _chain(
         elif trailer.kind == "call":
             value = _call(value, trailer, leading, scope)
         else:
+            if (
+                may_subtract
+                and trailer.kind == "field"
+                and "-" in trailer.children[1].text
+            ):
+                hyphenated_keys.judge(trailer, trailers[position : position + 3], scope)
             value = _lookup(value, trailer, scope)
     return value
 
@@ -74,10 +85,11 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
     found = scope.find(name)
     if isinstance(found, Namespace) and first.kind == "field":
         member = first.children[1]
-        if _note_subtraction(member, scope):
+        if member.text not in found.members and _note_subtraction(member, scope):
             return found.as_map(head.span), 0
         return ir.Name(member.span, found.member(member)), 1
-    if _is_method_call(trailers, 0) and scope.find(name.partition("-")[0]) is None:
+    is_free = found is None and scope.find(name.partition("-")[0]) is None
+    if is_free and _is_method_call(trailers, 0):
         return ir.HostName(head.span, name), 0
     if found is None and len(trailers) == 1 and first.kind == "field":
         if function := _dotted_builtin(head.token, first.children[1]):
@@ -144,8 +156,9 @@ def _method_call(
 ) -> ir.Expr:
     dot, name = field.children
     special: Special = {}
-    if not isinstance(receiver, ir.HostName):
+    if not isinstance(receiver, ir.HostName) or dot.type == "OPTIONAL_DOT":
         _note_subtraction(name, scope)
+    if not isinstance(receiver, ir.HostName):
         if name.text == "match":
             special = {0: _template, "template": _template}
     elif f"{receiver.name}.{name.text}" in _SCHEMA_SECOND:

@@ -5,14 +5,23 @@ from typing import Literal, cast
 
 from slop_runtime.spec.builtins import BUILTINS, ROWS
 from slopc import ir
-from slopc.slop import calls, schemas
+from slopc.slop import calls, hyphenated_keys, schemas
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import fail, warning
 from slopc.source.size_limits import MAX_BLOCK_DEPTH
 
+_ARITHMETIC = frozenset({"postfix", "unary", "power", "product", "sum"})
+
 
 def lower(node: Syntax, scope: Scope) -> ir.Expr:
+    if node.kind in _ARITHMETIC:
+        return hyphenated_keys.in_both_readings(node, scope, _by_its_rule)
+    return _RULES[node.kind](node, scope)
+
+
+def _by_its_rule(node: Syntax, scope: Scope) -> ir.Expr:
+    """For an operand, which is part of the arithmetic that is being lowered."""
     return _RULES[node.kind](node, scope)
 
 
@@ -22,7 +31,7 @@ def _constant(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _name(node: Syntax, scope: Scope) -> ir.Expr:
     name = node.token
-    if "-" in name.text:
+    if "-" in name.text and scope.find(name.text) is None:
         scope.notes.subtractions.add(name.start)
     elif name.text == "pause" and scope.find("pause") is None:
         hint = "write it as a statement, or as the whole right side of `=`"
@@ -43,11 +52,11 @@ def _string(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _hole(node: Syntax, scope: Scope) -> ir.Expr:
     name = node.word
-    if name is None or scope.find(name) is not None:
+    if name is None or "-" in name or scope.find(name) is not None:
         return lower(node, scope)
     message = f"no variable is called `{name}`, so `{{{name}}}` stays as it is written"
     hint = f"the host may supply it; write `\\{{{name}\\}}` to keep the braces for sure"
-    scope.notes.warnings.append(warning("S310", message, node.span, hint))
+    scope.notes.findings.append(warning("S310", message, node.span, hint))
     return ir.HostName(node.span, name, default=f"{{{name}}}")
 
 
@@ -91,20 +100,21 @@ def lower_map(
 def _subtracts(key: str, scope: Scope) -> bool:
     """Tells the key in `{n-1: x}` from that in `{content-type: x}`."""
     words = key.split("-")
-    return len(words) > 1 and all(w[0].isdigit() or scope.find(w) for w in words)
+    is_chain = len(words) > 1 and scope.find(key) is None
+    return is_chain and all(w[0].isdigit() or scope.find(w) for w in words)
 
 
 def _unary(node: Syntax, scope: Scope) -> ir.Expr:
     operator, operand = node.children
-    return ir.Unary(node.span, operator.text, lower(operand, scope))
+    return ir.Unary(node.span, operator.text, _by_its_rule(operand, scope))
 
 
 def _arithmetic(node: Syntax, scope: Scope) -> ir.Expr:
     first, *rest = node.children
-    result = lower(first, scope)
+    result = _by_its_rule(first, scope)
     for operator, operand in zip(rest[::2], rest[1::2]):
         span = operator.span.through(operand.span)
-        result = ir.Binary(span, operator.text, result, lower(operand, scope))
+        result = ir.Binary(span, operator.text, result, _by_its_rule(operand, scope))
     return result
 
 
@@ -147,6 +157,7 @@ def _lambda(node: Syntax, scope: Scope) -> ir.Expr:
 def lower_parameters(node: Syntax, scope: Scope) -> tuple[ir.Parameter, ...]:
     """Binds the parameters in `scope`. A default sees those before it."""
     parameters: list[ir.Parameter] = []
+    spellings: dict[str, str] = {}
     for parameter in node.parts:
         name, _annotation, written = parameter.children
         if written is None and parameters and parameters[-1].default is not None:
@@ -154,6 +165,9 @@ def lower_parameters(node: Syntax, scope: Scope) -> tuple[ir.Parameter, ...]:
                 f"`{name.text}` needs a default, as the parameter before it has one"
             )
             fail("S204", message, name.span, "put parameters with defaults last")
+        # A named argument finds its parameter by the spelling that it has in Python.
+        if spellings.setdefault(name.text.replace("-", "_"), name.text) != name.text:
+            fail("S203", "two parameters differ only in `-` and `_`", name.span)
         default = lower(written, scope) if written else None
         parameters.append(ir.Parameter(parameter.span, scope.bind(name), default))
     return tuple(parameters)

@@ -7,7 +7,7 @@ from slopc.slop.comments import place_comments
 from slopc.slop.layout import BlockMarker
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
-from slopc.slop.syntax import Source, Syntax, Token
+from slopc.slop.syntax import Excerpt, Source, Syntax, Token
 from slopc.slop.syntax_errors import refuse_token
 from slopc.source.diagnostics import CompileError, fail
 from slopc.source.size_limits import MAX_BRACKET_DEPTH, MAX_CHAIN_LENGTH
@@ -106,10 +106,22 @@ def parse_type(source: Source) -> Syntax | None:
     return tree
 
 
-def _parse_expression(source: Source) -> Syntax | None:
+def parse_without_keys(expression: Syntax) -> Syntax | None:
+    """The expression once more, with the `-` in every `row.a-b` as a minus."""
+    first = expression.token
+    start, end = first.offset, (expression.last or first).end
+    source = Excerpt(first.source, first.source.text[start:end], range(start, end))
+    source.joins_keys = False
+    tree = _parse_expression(source, may_have_comments=True)
+    if tree is not None:
+        _open_strings_within_limits(tree)
+    return tree
+
+
+def _parse_expression(source: Source, may_have_comments: bool = False) -> Syntax | None:
     try:
         tokens, comments = scan(source)
-        if any(comment.text is not None for comment in comments):
+        if not may_have_comments and any(each.text is not None for each in comments):
             return None
         parser = _Parser("hole")
         BlockMarker(tokens, [], parser.feed).feed_expression()

@@ -25,13 +25,15 @@ def _captures(word: str, arm: Syntax, scope: Scope, is_last: bool) -> bool:
     """Whether a bare word names the subject, rather than standing for a string."""
     _, guard, body = arm.children
     is_read = _reads(word, body, is_last or guard is not None)
-    if word in scope.notes.enum_words or not (is_read or guard and _reads(word, guard)):
+    if "-" in word or word in scope.notes.enum_words:
+        return False
+    if not (is_read or guard and _reads(word, guard)):
         return False
     if scope.find(word) is None:
         return True
     message = f'`{word}` is already a variable, so this arm matches the text "{word}"'
     hint = "use a new name to capture the value, or quotes to match the text"
-    scope.notes.warnings.append(warning("S311", message, arm.span, hint))
+    scope.notes.findings.append(warning("S311", message, arm.span, hint))
     return False
 
 
@@ -39,6 +41,8 @@ def _reads(word: str, node: Syntax, may_match_all: bool = True) -> bool:
     """Whether `word` is read as a variable, not as a key, a function or a service."""
     if node.word:
         return node.word == word
+    if node.kind == "field":
+        return word in node.children[1].text.split("-")[1:]
     parts = node.parts
     if node.kind == "arm" or node.kind in ("entry", "assign") and parts[0].word:
         parts = parts[1:]

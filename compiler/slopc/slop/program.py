@@ -11,18 +11,22 @@ from slopc.slop.shapes import NotFixed, ShapeReader, fix_schemas
 from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
 from slopc.slop.syntax import Source, Syntax
 from slopc.source.context import Context
-from slopc.source.diagnostics import fail
+from slopc.source.diagnostics import Diagnostic, fail
 
 
 def lower(text: str, filename: str, context: Context) -> ir.Module:
     subtractions: frozenset[ir.Span] = frozenset()
+    doubts: list[Diagnostic] = []
     while True:
         notes = Notes()
         modules = Modules(Source(filename, text, subtractions), context)
         module = _Program(modules, notes).lower()
+        doubts += notes.doubts
         # Only scopes can tell that `a-b.f()` subtracts; reading it again applies that.
         if notes.subtractions <= subtractions:
-            context.findings += sorted(notes.warnings, key=lambda each: each.span)
+            context.findings += sorted(
+                dict.fromkeys(notes.findings + doubts), key=lambda each: each.span
+            )
             return module
         subtractions |= notes.subtractions
 

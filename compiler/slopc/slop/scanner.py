@@ -4,7 +4,7 @@ import math
 import re
 from typing import NoReturn
 
-from slopc.slop.hyphens import hyphenated_word
+from slopc.slop.hyphens import LETTER, LETTER_OR_DIGIT, hyphenated_word
 from slopc.slop.syntax import Source, Token
 from slopc.source.diagnostics import code_point, fail, quoted
 from slopc.source.ranges import Comment
@@ -50,10 +50,8 @@ _SYMBOLS = {
     **dict.fromkeys(("+=", "-=", "*=", "/=", "%=", "**="), "UPDATE"),
 }
 
-# A word takes in everything beyond ASCII; `_check_word` then names what does not belong.
 _TOKEN = re.compile(
-    r"""(?:[ \t\f]|\\\n)*+(?:
-      (?P<word>[^\x00-@\[-^`{-\x7f][^\x00-/:-@\[-^`{-\x7f]*)
+    r"""(?:[ \t\f]|\\\n)*+(?:""" f"(?P<word>{LETTER}{LETTER_OR_DIGIT}*)" r"""
     | (?P<marker>^(?:===.*|---+[ \t]*(?=\#|$)))
     | (?P<comment>(?:\#|//).*)
     | (?P<symbol>\.\.\.|\?[.\[]|->|\*\*=?|[-+*/%=<>!]=|[-+*/%=<>()\[\]{},:;|.?])

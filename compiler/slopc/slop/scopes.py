@@ -20,9 +20,13 @@ class Notes:
     """What lowering learns about a program on the way."""
 
     def __init__(self) -> None:
-        self.warnings: list[Diagnostic] = []
+        self.findings: list[Diagnostic] = []
         self.subtractions: set[ir.Span] = set()
         """Hyphenated words that turned out to be subtractions."""
+        self.doubts: list[Diagnostic] = []
+        """Notes on some of those. The next reading no longer sees such a word."""
+        self.open_words: list[str] = []
+        """In the arithmetic in hand, the later words of keys that may yet be globals."""
         self.schema_arguments: set[ir.Expr] = set()
         self.first_values: dict[ir.Var, Syntax] = {}
         self.holds_schema: dict[ir.Var, bool] = {}
@@ -80,12 +84,16 @@ class Scope:
         """The variable that an assignment to `name` changes."""
         found = self.find(name.text)
         if not isinstance(found, ir.Var):
-            fail("S202", f"cannot assign to the module `{name.text}`", name.span)
+            what = (
+                f"the module `{name.text}`"
+                if found
+                else f"`{name.text}`, which nothing sets"
+            )
+            fail("S202", f"cannot assign to {what}", name.span)
         return found
 
     def bind(self, name: Token) -> ir.Var:
         """A fresh variable of this scope alone."""
-        _refuse_hyphen(name)
         if name.text in self.names and name.text != "_":
             fail("S203", f"the name `{name.text}` is bound twice here", name.span)
         self.names[name.text] = var = ir.Var(name.text, name.span)
@@ -96,7 +104,6 @@ class Scope:
         for name, statement in _bindings(body, frozenset()):
             if statement.kind == "update" or name.text in self.names:
                 continue
-            _refuse_hyphen(name)
             var = ir.Var(prefix + name.text, name.span, self._fallback(name))
             self.names[name.text] = var
             if statement.kind != "def":
@@ -106,7 +113,7 @@ class Scope:
         """Make variables for the host's names that `+=` changes and nothing assigns."""
         shared = self.notes.updated_host_names
         for name in _free_updates(body):
-            if self.find(name.text) is None:
+            if self.find(name.text) is None and "-" not in name.text:
                 fallback = ir.HostName(name.span, name.text)
                 var = ir.Var(name.text, name.span, fallback)
                 self.names[name.text] = shared.setdefault(name.text, var)
@@ -125,12 +132,6 @@ def _unbound(name: str, span: ir.Span) -> ir.Expr:
     if name in CONSTANTS:
         return ir.Const(span, CONSTANTS[name])
     return ir.BuiltinRef(span, name) if name in BUILTINS else ir.HostName(span, name)
-
-
-def _refuse_hyphen(name: Token) -> None:
-    if "-" in name.text:
-        hint = f"write `{name.text.replace('-', '_')}`"
-        fail("S202", "a variable's name cannot hold `-`", name.span, hint)
 
 
 def assigned_targets(left: Syntax) -> list[Syntax]:

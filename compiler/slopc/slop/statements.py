@@ -127,7 +127,10 @@ def _target(node: Syntax, scope: Scope) -> ir.Target:
     if node.kind == "postfix" and len(node.parts) == 2:
         if isinstance(scope.find(node.parts[0].word or ""), Namespace):
             fail("S202", "only a module itself can assign its members", node.span)
-    target = expressions.lower(node, scope)
+    if node.kind == "postfix":
+        target = calls.lower_postfix(node, scope, may_subtract=False)
+    else:
+        target = expressions.lower(node, scope)
     if not isinstance(target, ir.Field | ir.Index) or target.optional:
         hint = "assign to a name, `map.key` or `list[index]`; compare with `==`"
         fail("S202", "cannot assign to this", node.span, hint)

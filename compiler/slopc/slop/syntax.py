@@ -18,6 +18,9 @@ HOLDS_STATEMENTS = frozenset(
 class Source(SourceText):
     """A file. `subtractions` are the places where `a-b` is known not to be one word."""
 
+    joins_keys = True
+    """Whether `row.a-b` may be one key."""
+
     def __init__(self, file: str, text: str, subtractions: frozenset[Span]) -> None:
         super().__init__(file, text)
         self.subtractions = subtractions
@@ -30,6 +33,7 @@ class Excerpt(Source):
         super().__init__(parent.file, text, parent.subtractions)
         self._parent = parent
         self._offsets = offsets
+        self.joins_keys = parent.joins_keys
 
     def span(self, start: int, end: int = 0) -> Span:
         first = self._offsets[min(start, len(self._offsets) - 1)]

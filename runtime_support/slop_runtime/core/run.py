@@ -181,6 +181,9 @@ class Run:
     def globals(self) -> Globals:
         return Globals(self)
 
+    def has_globals(self, *names: str) -> bool:
+        return all(name in self.globals for name in names)
+
     @cached_property
     def llm(self) -> parts.ModelCalls:
         return parts.ModelCalls(self)

@@ -105,6 +105,8 @@ def _python_names(function: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
     renamed = {}
     for name, value in kwargs.items():
         spelling = name if name in parameters else f"{name}_"
+        if "-" in name:
+            spelling = name.replace("-", "_")
         if spelling not in parameters:
             raise unknown_argument(function_label(function.__qualname__), name)
         renamed[spelling] = value

@@ -1,8 +1,9 @@
 """What the rules of the checker share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
+from typing import TypeVar
 
 from slopc import ir
 from slopc.analysis.check.host import Host
@@ -13,6 +14,7 @@ from slopc.facts.inference.types import Cell
 from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
 
+N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000
 """Keeps a huge program that is full of unknown names from taking quadratic time."""
 MAX_NAMES_LISTED = 12
@@ -25,11 +27,16 @@ class Program:
         self.analysis = analysis
         self.variables = analysis.variables
         self.tree = analysis.facts.tree
-        self.nodes = self.tree.nodes
+        self._untaken = set(
+            ir.walk(*_not_for_host(self.tree.nodes(ir.Conditional), host))
+        )
         promised = promised_answers(analysis.facts.with_types(), host)
         self.facts = Facts(analysis.facts.order, ordered=True, promised=promised)
         self.type_of = self.facts.type_of
         self._comparisons_left = MAX_NAMES_COMPARED
+
+    def nodes(self, kind: type[N]) -> list[N]:
+        return [node for node in self.tree.nodes(kind) if node not in self._untaken]
 
     @cached_property
     def _entries_set(self) -> list[ir.Field | ir.Index]:
@@ -88,6 +95,21 @@ class Program:
         """A hint for a word that must be among a few choices."""
         listed = f"{what}: {listing(choices)}"
         return self.did_you_mean(word, choices, 0.6) or listed
+
+
+def _not_for_host(nodes: Iterable[ir.Node], host: Host) -> Iterator[ir.Expr]:
+    """Of each choice by the host's globals, the branch that this host does not take."""
+    for node in nodes:
+        match node:
+            case ir.Conditional(
+                test=ir.RuntimeCall(
+                    callee=ir.RuntimeAttribute(name="has_globals")
+                ) as test
+            ):
+                names = (
+                    str(each.value) for each in test.args if isinstance(each, ir.Const)
+                )
+                yield node.otherwise if all(map(host.supplies, names)) else node.then
 
 
 def listing(words: Collection[str]) -> str:
