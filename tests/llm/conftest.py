@@ -1,5 +1,6 @@
 import pytest
 
+from slop_runtime.core.host import Host
 from tests.llm.loopback import ScriptedServer
 
 PROVIDER_VARIABLES = [
@@ -19,3 +20,15 @@ def no_real_provider(monkeypatch):
 def server():
     with ScriptedServer() as scripted:
         yield scripted
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The waits before retries, which take no time."""
+    asked = []
+
+    async def note(self, seconds):
+        asked.append(seconds)
+
+    monkeypatch.setattr(Host, "sleep", note)
+    return asked

@@ -5,6 +5,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from slop_runtime.llm.backends import resolve
+
 DROP = object()
 """As an answer: close the connection without a word."""
 KEY = "dummy-key-0123456789"
@@ -23,22 +25,28 @@ class Seen(NamedTuple):
 
 
 class ScriptedServer:
-    """Plays `answers` in order, repeating the last, and keeps what it has `seen`."""
+    """Plays `answers` in order, repeating the last, and keeps what it has `seen`.
+
+    `rules` gives the refusal of a request, if it deserves one.
+    """
 
     def __init__(self):
         self.answers, self.seen = [], []
+        self.rules = lambda path, body: None
         scripted = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"  # So that clients keep connections open.
+            disable_nagle_algorithm = True
+
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["content-length"])))
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 scripted.seen.append(Seen(self.path, headers, body))
-                answers = scripted.answers
-                answer = answers.pop(0) if len(answers) > 1 else answers[0]
-                if callable(answer):
-                    answer = answer()
-                if answer is not DROP:
+                answer = scripted.rules(self.path, body) or scripted.next_answer()
+                if answer is DROP:
+                    self.close_connection = True
+                else:
                     self.send(answer)
 
             def send(self, answer):
@@ -57,6 +65,10 @@ class ScriptedServer:
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
+    def next_answer(self):
+        answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
+        return answer() if callable(answer) else answer
+
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,)).start()
         return self
@@ -66,12 +78,24 @@ class ScriptedServer:
         self._http.server_close()
 
 
+def on(server, name="anthropic", **settings):
+    """A backend that talks to the server. `azure` gives the Responses API."""
+    if name == "azure":
+        from openai import AsyncAzureOpenAI
+
+        client = AsyncAzureOpenAI(
+            azure_endpoint=server.url, api_key=KEY, api_version="v"
+        )
+        return resolve(client, **{"model": "gpt-6-luna", **settings})
+    return resolve(name, **{"base_url": server.url, "api_key": KEY, **settings})
+
+
 def failure(status, message="it failed", headers=None, **error):
     body = {"type": "error", "error": {"type": "error", "message": message, **error}}
     return Answer(body, status, {"retry-after": "0"} if headers is None else headers)
 
 
-def message(text="", stop="end_turn", tools=(), **usage):
+def message(text="", stop="end_turn", tools=(), thinking=(), **usage):
     """Anthropic's format."""
     blocks = [{"type": "text", "text": text}] if text else []
     blocks += [
@@ -84,14 +108,14 @@ def message(text="", stop="end_turn", tools=(), **usage):
             "type": "message",
             "role": "assistant",
             "model": "served",
-            "content": blocks,
+            "content": [*thinking, *blocks],
             "stop_reason": "tool_use" if tools and stop == "end_turn" else stop,
             "usage": {"input_tokens": 10, "output_tokens": 5, **usage},
         }
     )
 
 
-def completion(text=None, finish="stop", tools=(), refusal=None):
+def completion(text=None, finish="stop", tools=(), usage=None, **fields):
     """OpenAI's format."""
     calls = [
         {
@@ -104,8 +128,8 @@ def completion(text=None, finish="stop", tools=(), refusal=None):
     said = {
         "role": "assistant",
         "content": text,
-        "refusal": refusal,
         "tool_calls": calls or None,
+        **fields,
     }
     return Answer(
         {
@@ -113,6 +137,41 @@ def completion(text=None, finish="stop", tools=(), refusal=None):
             "object": "chat.completion",
             "model": "served",
             "choices": [{"index": 0, "message": said, "finish_reason": finish}],
-            "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15},
+            "usage": {"prompt_tokens": 10, "completion_tokens": 5, **(usage or {})},
         }
     )
+
+
+def response(text="", tools=(), thinking=(), usage=None, **fields):
+    """The format of OpenAI's Responses API."""
+    part = {"type": "output_text", "text": text, "annotations": []}
+    said = [{"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}]
+    calls = [
+        {
+            "type": "function_call",
+            "id": f"fc_{n}",
+            "call_id": f"call_{n}",
+            "name": name,
+            "arguments": json.dumps(arguments),
+        }
+        for n, (name, arguments) in enumerate(tools)
+    ]
+    return Answer(
+        {
+            "id": "resp_1",
+            "object": "response",
+            "model": "served",
+            "status": "completed",
+            "output": [*thinking, *(said if text else []), *calls],
+            "usage": {"input_tokens": 10, "output_tokens": 5, **(usage or {})},
+            **fields,
+        }
+    )
+
+
+REPLIES = {
+    "anthropic": message,
+    "openai": completion,
+    "openrouter": completion,
+    "azure": response,
+}

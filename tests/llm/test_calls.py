@@ -256,7 +256,7 @@ def test_the_worst_case_is_reached_and_not_passed():
 
 
 def test_options_that_upstream_ignores_are_only_a_warning():
-    result = build('emit(llm.call("p", stop: ["x"], cache: true, timeout: 30s))').run(
+    result = build('emit(llm.call("p", stop: ["x"], cache: "1h", timeout: 30s))').run(
         llm=lambda request: "a"
     )
     assert (result.outputs, len(result.warnings)) == (["a"], 3)

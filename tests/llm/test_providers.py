@@ -17,11 +17,10 @@ from slop_runtime import (
     RefusalError,
     TokenLimitError,
 )
-from slop_runtime.core.host import Host
 from slop_runtime.llm.backends import resolve
 from slopc.analysis.plan import plan
 from slopc.pipeline import analyse
-from tests.llm.loopback import DROP, KEY, Answer, completion, failure, message
+from tests.llm.loopback import DROP, KEY, Answer, completion, failure, message, on
 from tests.support import build, outputs
 
 HELLO = 'emit(llm.call("Hello"))'
@@ -42,27 +41,12 @@ def add(a: int, b: int = 0):
     return a + b
 
 
-def on(server, name="anthropic", **settings):
-    return resolve(name, **{"base_url": server.url, "api_key": KEY, **settings})
-
-
 @pytest.fixture(params=["anthropic", "openai"])
 def provider(request, server):
     """A backend, and the function that makes a reply in its format."""
     return on(server, request.param), (
         message if request.param == "anthropic" else completion
     )
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    asked = []
-
-    async def note(self, seconds):
-        asked.append(seconds)
-
-    monkeypatch.setattr(Host, "sleep", note)
-    return asked
 
 
 def test_anthropic_gets_a_native_schema_and_the_reply_is_still_checked(server):
@@ -107,7 +91,7 @@ def test_a_list_travels_inside_a_map(server, provider):
 def test_sampling_settings_are_sent(server, provider):
     backend, reply = provider
     server.answers = [reply("hi")]
-    outputs('llm.call("x", temperature: 0, max_tokens: 60000)', llm=backend)
+    outputs('llm.call("x", temperature: 0, max_tokens: 60000)', llm=backend, model="m")
     assert (server.seen[0].body["temperature"], server.seen[0].body["max_tokens"]) == (
         0,
         60000,

@@ -29,7 +29,7 @@ def test_requests_are_children_of_the_run_and_parents_of_a_services_spans(traced
 
     build('q = llm.call("secret", model: "m")\nweb.search(q)\n').run(
         otel=provider,
-        llm=lambda request: LLMReply("secret", 3, 4),
+        llm=lambda request: LLMReply("secret", 3, 4, model="m-1", cache_read_tokens=2),
         prices={"m": (1, 1)},
         services={"web": {"search": search}},
     )
@@ -40,6 +40,9 @@ def test_requests_are_children_of_the_run_and_parents_of_a_services_spans(traced
     assert spans["http"].parent.span_id == tool.context.span_id
     assert chat.attributes["gen_ai.request.model"] == "m"
     assert chat.attributes["gen_ai.usage.output_tokens"] == 4
+    assert chat.attributes["gen_ai.response.model"] == "m-1"
+    assert chat.attributes["gen_ai.response.finish_reasons"] == ("stop",)
+    assert chat.attributes["gen_ai.usage.cache_read.input_tokens"] == 2
     assert [span.attributes["code.line.number"] for span in (chat, tool)] == [1, 2]
     assert run.attributes["slopc.run.status"] == "completed"
     assert not any("secret" in span.to_json() for span in spans.values())

@@ -73,6 +73,8 @@ class Host:
     """Whether the driver is performing a request on its own stack, with no event loop."""
     direct = False
     """Set by the blocking driver when no layer, deadline or record needs to see a call."""
+    owns_loop = False
+    """Whether the event loop, if there is one, ends with the run."""
     by_hand = False
     """Whether requests come back out of the layers, for the driver's caller to answer."""
     call_blocking: Callable[[Callable[[], Any]], Awaitable[Any]]

@@ -25,6 +25,7 @@ class _Driver:
         self._interruptible = (
             meter.deadline is not None or meter.cancel_flag is not None
         )
+        run.host.owns_loop = True
         unseen = not run.host.watched and run.undoable is None
         run.host.direct = unseen and not self._interruptible
 

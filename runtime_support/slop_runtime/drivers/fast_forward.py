@@ -110,7 +110,10 @@ def _difference(recorded: Record, now: Record) -> str | None:
 
 def _arguments(request: Record) -> Record:
     numbered = {f"argument {n}": arg for n, arg in enumerate(request["args"], 1)}
-    return numbered | {f"`{name}`": arg for name, arg in request["kwargs"].items()}
+    named = {f"`{name}`": arg for name, arg in request["kwargs"].items()}
+    if request["kind"] == "llm":
+        named.pop("`cache`", None)  # It changes no reply, and journal 1 left it out.
+    return numbered | named
 
 
 def differences(before: Any, after: Any, where: str = "") -> Iterator[tuple[str, ...]]:

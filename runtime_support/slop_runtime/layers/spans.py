@@ -78,12 +78,19 @@ def _describe_request(span: Span, request: Request) -> None:
         **_place(request.position),
     }
     if request.kind == "llm":
-        model = request.details.get("model")
+        details = request.details
+        model, ending = details.get("model"), details.get("finish_reason")
         span.update_name(f"chat {model}" if model else "chat")
         attributes |= _spending(request.usage) | {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": request.details.get("provider"),
+            "gen_ai.provider.name": details.get("provider"),
             "gen_ai.request.model": model,
+            "gen_ai.response.model": details.get("response_model"),
+            "gen_ai.response.finish_reasons": ending and [ending],
+            "gen_ai.usage.cache_read.input_tokens": details.get("cache_read_tokens"),
+            "gen_ai.usage.cache_creation.input_tokens": details.get(
+                "cache_write_tokens"
+            ),
         }
     elif request.kind not in _WAITS:
         span.update_name(f"execute_tool {request.target.name}")

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from slop_runtime.core.run import Run
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
-_SAMPLING = ("temperature", "max_tokens")
 
 
 class _OwnService:
@@ -96,6 +95,8 @@ class Models(_OwnService):
         *,
         temperature: Any = None,
         max_tokens: Any = None,
+        thinking: Any = None,
+        cache: Any = None,
     ) -> None:
         """Select the model for the rest of the run. It makes no request."""
         if self._asker.selected:
@@ -103,9 +104,14 @@ class Models(_OwnService):
                 f"`models.use` has already selected `{self._asker.selected['model']}`,"
                 " and works once in a run; give other calls a `model` of their own"
             )
-        named = {"temperature": temperature, "max_tokens": max_tokens}
+        named = {
+            "temperature": temperature,
+            "max_tokens": max_tokens,
+            "thinking": thinking,
+            "cache": cache,
+        }
         given = arguments.settings(
-            "models.use", _merged("models.use", options, named), _SAMPLING
+            "models.use", _merged("models.use", options, named), tuple(named)
         )
         self._asker.selected = {
             "model": self._handle("models.use", name)["name"],
@@ -146,6 +152,8 @@ class Models(_OwnService):
         tools: Any = None,
         temperature: Any = None,
         max_tokens: Any = None,
+        thinking: Any = None,
+        cache: Any = None,
     ) -> Chat:
         """One stateless round. It gives `reply` or `tool_calls`, and runs no tool."""
         call = "models.chat"
@@ -154,6 +162,8 @@ class Models(_OwnService):
             "tools": tools,
             "temperature": temperature,
             "max_tokens": max_tokens,
+            "thinking": thinking,
+            "cache": cache,
         }
         given = _merged(call, options, named)
         checked = arguments.settings(call, given, tuple(named))

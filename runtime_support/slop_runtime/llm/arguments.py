@@ -7,6 +7,7 @@ from typing import Any, TypedDict, TypeVar
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.spec.model_calls import THINKING_LEVELS, THINKING_VALUES
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.kinds import described
 from slop_runtime.values.plain import export
@@ -21,6 +22,8 @@ class Options(TypedDict, total=False):
     temperature: Any
     max_tokens: Any
     guards: Any
+    thinking: Any
+    cache: Any
 
 
 OPTIONS = tuple(Options.__annotations__)
@@ -95,4 +98,14 @@ def settings(
             if type(value) not in (int, float) or not 0 <= value < math.inf:
                 raise wrong(call, name, "a number, 0 or more", value)
             checked[name] = value
+        elif name == "thinking":
+            if type(value) is not bool and value not in THINKING_LEVELS:
+                raise ScriptError(
+                    f"`thinking` of `{call}` must be {THINKING_VALUES}, not {shown(value)}"
+                )
+            checked[name] = value
+        elif name == "cache" and type(value) is bool:
+            checked[name] = value
+        elif name == "cache":  # Upstream takes any value, and ignores it.
+            active_run().warn(f"`cache` of `{call}` has no effect unless it is a bool")
     return checked

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from slop_runtime.core.run import Run
     from slop_runtime.llm.guards import Guard
 
-_IGNORED = ("stop", "cache", "timeout")
+_IGNORED = ("stop", "timeout")
 """Upstream programs pass these, and its interpreter does nothing with them either."""
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from slop_runtime.base.errors import RefusalError, TokenLimitError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.llm.backends.base import Transient
+from slop_runtime.llm.backends.base import Billed, Transient
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message
 from slop_runtime.llm.routing import Route
 from slop_runtime.schemas.reasons import show
@@ -72,17 +72,31 @@ class Exchanges:
     ) -> LLMReply:
         meter = self._run.meter
         meter.reserve(request)
-        reply = await route.backend.reply(ask, request, self._run, strict)
-        request.details["reply"] = reply.text
-        if reply.input_tokens or reply.output_tokens:
+        failure = None
+        try:
+            reply = await route.backend.reply(ask, request, self._run, strict)
+        except Billed as billed:
+            failure, reply = billed.failure, billed.usage
+        if reply.input_tokens or reply.output_tokens or reply.cost:
             meter.spend(request, reply.input_tokens, reply.output_tokens, 0.0)
-            if route.model is None and reply.model is not None:
-                route = route._replace(model=reply.model)
-            if price := await self._price_book.price(route, request):
-                meter.spend(request, 0, 0, price(reply))
+            meter.spend(
+                request, 0, 0, await self._price_book.cost(route, request, reply)
+            )
+        _describe(request.details, reply)
+        if failure is not None:
+            request.details["finish_reason"] = "error"
+            raise failure
+        request.details["reply"] = reply.text
         if len(reply.text) > self._run.max_size:
             meter.exceed("value_size")
         return reply
+
+
+def _describe(details: dict[str, Any], reply: LLMReply) -> None:
+    """For spans: the last reply's model and ending, and the tokens of all of them."""
+    details.update(response_model=reply.model, finish_reason=reply.finish_reason)
+    for name in ("cache_read_tokens", "cache_write_tokens"):
+        details[name] = details.get(name, 0) + getattr(reply, name)
 
 
 def first_ask(
@@ -102,6 +116,8 @@ def first_ask(
         given.get("tools") or [],
         given.get("temperature", route.temperature),
         given.get("max_tokens", route.max_tokens),
+        given.get("thinking", route.thinking),
+        given.get("cache", route.cache),
     )
     request.details.update(
         provider=route.backend.provider,
@@ -114,12 +130,19 @@ def first_ask(
     return ask
 
 
+def why_cut_off(reply: LLMReply) -> str:
+    what = "the reply was cut off at its token limit"
+    if not reply.thinking_tokens:
+        return f"{what}; raise max_tokens or ask for less"
+    return (
+        f"{what}, and thinking took about {reply.thinking_tokens} of its tokens;"
+        ' raise max_tokens, or set `thinking` to "low" or false'
+    )
+
+
 def require_whole(reply: LLMReply) -> None:
     if reply.finish_reason == "length":
-        raise TokenLimitError(
-            "the reply was cut off at its token limit; raise max_tokens or ask for less",
-            data={"reply": reply.text},
-        )
+        raise TokenLimitError(why_cut_off(reply), data={"reply": reply.text})
     if reply.finish_reason == "refusal":
         said = f": {show(reply.text)}" if reply.text else ""
         raise RefusalError(f"the model refused{said}", data={"reply": reply.text})

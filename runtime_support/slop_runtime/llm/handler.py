@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from slop_runtime.base.errors import InputError, SchemaError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
+from slop_runtime.llm.backends.base import checked_reply
 from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
 from slop_runtime.llm.messages import LLMReply, as_text, assistant, user
 from slop_runtime.llm.questions import Question, question_for
@@ -43,7 +44,8 @@ class ModelHandler:
         received = self._run.host.received
         is_reply = isinstance(answer, LLMReply)
         if is_reply:
-            self._run.meter.spend(request, answer.input_tokens, answer.output_tokens, 0)
+            tokens = checked_reply(answer).input_tokens, answer.output_tokens
+            self._run.meter.spend(request, *tokens, answer.cost or 0)
         if request.name in TURNS:
             from slop_runtime.llm.turns import turn_answer
 

@@ -37,12 +37,25 @@ class PriceBook:
             self._found[route] = await self._find(route, request)
         return self._found[route]
 
+    async def cost(self, route: Route, request: Request, reply: LLMReply) -> float:
+        """The host's own price wins over what was reported, and that over the list."""
+        if reply.cost is not None and self._given(route) is None:
+            return reply.cost
+        if route.model is None and reply.model is not None:
+            route = route._replace(model=reply.model)
+        return (await self.price(route, request) or FREE)(reply)
+
+    def _given(self, route: Route) -> Price | None:
+        return _host_price(self._run.options.get("prices"), route.name, route.model)
+
     async def _find(self, route: Route, request: Request) -> Price | None:
-        given = _host_price(self._run.options.get("prices"), route.name, route.model)
+        given = self._given(route)
         if route.backend.free:
             return FREE
         if given is not None or route.model is None:
             return given
+        if not route.backend.has_list_price(route.model):
+            return None
         row = BACKENDS.get(route.backend.provider or "")
         listing = route.model, row.price_list if row else None
         if listing not in _LISTED:

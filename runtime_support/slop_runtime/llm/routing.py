@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from slop_runtime.base.errors import InputError, ModelError
@@ -9,7 +10,7 @@ from slop_runtime.llm.backends import NAMES, Backend, resolve
 from slop_runtime.llm.shapes import ModelHandle
 from slop_runtime.schemas import conform
 from slop_runtime.spec.backends import DEFAULT_PROVIDER, PROVIDERS
-from slop_runtime.spec.model_calls import ALIASES
+from slop_runtime.spec.model_calls import ALIASES, THINKING_LEVELS, THINKING_VALUES
 from slop_runtime.spec.options import RunOptions
 
 _ENTRY_TYPES: dict[str, type | tuple[type, ...]] = {
@@ -17,7 +18,8 @@ _ENTRY_TYPES: dict[str, type | tuple[type, ...]] = {
     "model": str,
     "description": str,
     "context": int,
-    "thinking": bool,
+    "thinking": (bool, str),
+    "cache": bool,
     "temperature": (int, float),
     "max_tokens": int,
 }
@@ -35,6 +37,8 @@ class Route(NamedTuple):
     model: str | None
     temperature: float | None = None
     max_tokens: int | None = None
+    thinking: bool | str | None = None
+    cache: bool | None = None
 
 
 def table_entry(options: RunOptions, name: str | None) -> dict[str, Any]:
@@ -54,6 +58,8 @@ def table_entry(options: RunOptions, name: str | None) -> dict[str, Any]:
             )
         if value is not None and not isinstance(value, _ENTRY_TYPES[key]):
             raise InputError(f"the `{key}` of model `{name}` is of the wrong type")
+    if type(level := given.get("thinking")) is str and level not in THINKING_LEVELS:
+        raise InputError(f"the `thinking` of model `{name}` must be {THINKING_VALUES}")
     return dict(given)
 
 
@@ -75,6 +81,7 @@ def catalog(options: RunOptions) -> dict[str, Any]:
     for name in options.get("models") or {}:
         entry = table_entry(options, name)
         backend = entry.pop("llm", None)
+        entry.pop("cache", None)
         model = entry.pop("model", None) or _own_model(backend) or name
         handle = {**plain_handle(model), "name": name, **entry}
         handles[name] = conform(handle, ModelHandle)
@@ -84,6 +91,14 @@ def catalog(options: RunOptions) -> dict[str, Any]:
 
 def _own_model(backend: Any) -> str | None:
     return backend.model if isinstance(backend, Backend) else None
+
+
+_named_backend = cache(resolve)
+"""Runs share it, so that what one has learnt from a refusal spares the next."""
+
+
+def _backend_for(given: Any) -> Backend:
+    return _named_backend(given) if isinstance(given, str) else resolve(given)
 
 
 class Router:
@@ -108,7 +123,7 @@ class Router:
         if entry.get("llm") is None:
             backend = self._default_backend()
         else:
-            backend = resolve(entry["llm"])
+            backend = _backend_for(entry["llm"])
             model = model or backend.model
         backend.prepare()
         return Route(
@@ -117,6 +132,8 @@ class Router:
             backend.model_id(model or name),
             entry.get("temperature"),
             entry.get("max_tokens"),
+            entry.get("thinking"),
+            entry.get("cache"),
         )
 
     def _default_backend(self) -> Backend:
@@ -124,5 +141,5 @@ class Router:
             given = self._options.get("llm")
             if given is None and not os.environ.get(_DEFAULT_KEY):
                 raise ModelError(_NO_BACKEND)
-            self._default = resolve(DEFAULT_PROVIDER if given is None else given)
+            self._default = _backend_for(DEFAULT_PROVIDER if given is None else given)
         return self._default

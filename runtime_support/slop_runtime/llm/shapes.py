@@ -1,12 +1,14 @@
 """The results that programs get from `models`. The compiler trusts these."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class ToolCall(TypedDict):
     id: str
     name: str
     arguments: dict[str, Any]
+    unreadable: NotRequired[str]
+    reasoning: NotRequired[dict[str, Any]]
 
 
 class Metrics(TypedDict):
@@ -27,6 +29,6 @@ class ModelHandle(TypedDict):
     model_id: str
     description: str | None
     context: int | None
-    thinking: bool | None
+    thinking: bool | str | None
     temperature: float | None
     max_tokens: int | None

@@ -5,7 +5,7 @@ from typing import Any
 
 from slop_runtime.base.requests import Request
 from slop_runtime.llm import text_tools, turns
-from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
+from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole, why_cut_off
 from slop_runtime.llm.routing import Route
 from slop_runtime.spec.model_calls import ATTEMPTS
 
@@ -27,6 +27,8 @@ async def answer_turn(exchanges: Exchanges, request: Request, route: Route) -> A
     # A chat reports cut-off text by its `finish_reason`; a cut-off call is useless.
     if request.name != "models.chat" or calls or reply.finish_reason != "length":
         require_whole(reply)
+    elif reply.thinking_tokens and request.run is not None:
+        request.run.warn(why_cut_off(reply))
     reply = replace(
         reply,
         tool_calls=turns.offered_calls(calls, request),

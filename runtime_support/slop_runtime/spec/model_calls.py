@@ -12,6 +12,9 @@ GUARD_RETRIES = 2
 MAX_TOKENS = 4096
 """The cap on a reply, where the call and the host name none."""
 
+THINKING_LEVELS = ("low", "medium", "high", "xhigh", "max")
+THINKING_VALUES = f"a bool or a level ({', '.join(THINKING_LEVELS)})"
+
 DEFAULT_ALIAS = "claude-sonnet"
 ALIASES = {
     "claude-sonnet": "claude-sonnet-5-5",

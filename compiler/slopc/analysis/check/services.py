@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from slop_runtime.spec.model_calls import THINKING_LEVELS
 from slopc import ir
 from slopc.analysis.check.binding import misfits, of_wrong_kind
 from slopc.analysis.check.host import ServiceUse, use_at
@@ -15,6 +16,7 @@ _KINDS_FOR_THE_MODEL = {
     "model": t.STR | t.MAP | t.NONE,
     "temperature": t.NUMBER | t.NONE,
     "max_tokens": t.INT | t.NONE,
+    "thinking": t.BOOL | t.STR | t.NONE,
     "max_iterations": t.INT,
     "tools": _SEVERAL | t.NONE,
     "categories": _SEVERAL | t.MAP,
@@ -66,6 +68,10 @@ def _of_model_call(program: Program, call: ir.ServiceCall) -> Iterator[Diagnosti
         if name in _KINDS_FOR_THE_MODEL and name in signature.named:
             wanted = _KINDS_FOR_THE_MODEL[name]
             yield from of_wrong_kind(program, f"`{name}` of {label}", value, wanted)
+    match given.get("thinking"):
+        case ir.Const(value=str(level), span=span) if level not in THINKING_LEVELS:
+            hint = program.one_of(level, THINKING_LEVELS, "the levels")
+            yield warning("K401", f"`thinking` has no level `{level}`", span, hint)
     if call.method == "synthesize" and given.keys() <= set(signature.named):
         certain = [n for n in ("schema", "goal") if _is_given(program, given.get(n))]
         if len(certain) == 2 or given.keys().isdisjoint(["schema", "goal"]):

@@ -39,6 +39,13 @@ def _class_at(location: str) -> type[Backend]:
     return found
 
 
+def _sdk_of(client: Any) -> str | None:
+    """The provider whose SDK this is a client of. An SDK has its provider's name."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(client).__mro__)
+    maker = next(filter(PROVIDERS.__contains__, packages), None)
+    return maker if hasattr(client, "with_options") else None
+
+
 def resolve(
     name: Any,
     *,
@@ -46,18 +53,24 @@ def resolve(
     base_url: str | None = None,
     api_key: str | None = None,
 ) -> Backend:
-    """The backend for a name or a function.
+    """The backend for a name, a function or a client of a provider's SDK.
 
     With no `api_key`, the provider's own variable is read; `api_key=""` sends no key.
     """
     if isinstance(name, Backend):
         return name
+    if maker := _sdk_of(name):
+        if base_url is not None or api_key is not None:
+            raise InputError("an SDK's client has its own `base_url` and `api_key`")
+        on_client: Any = _class_at(BACKENDS[maker].location)
+        backend: Backend = on_client(model=model, client=name)
+        return backend
     if callable(name):
         return FunctionBackend(name, model)
     if name not in NAMES:
         shown = f"`{name}`" if isinstance(name, str) else "of that kind"
         raise InputError(
-            f"there is no backend {shown} (choices: {', '.join(NAMES)}, or a function)"
+            f"there is no backend {shown} (choices: {', '.join(NAMES)}, a function or an SDK's client)"
         )
     server = {"base_url": base_url, "api_key": api_key} if name in PROVIDERS else {}
     return _class_at(BACKENDS[name].location)(model=model, **server)

@@ -1,5 +1,6 @@
 """What the handler needs of a backend, and the backend for a plain function."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,14 @@ class Transient(Exception):
         self.retry_after = retry_after
 
 
+class Billed(Exception):
+    """A failure in a response that took tokens all the same."""
+
+    def __init__(self, failure: Exception, usage: LLMReply) -> None:
+        self.failure = failure
+        self.usage = usage
+
+
 class Backend(ABC):
     """Settings only: whatever a backend opens belongs to the run."""
 
@@ -35,6 +44,10 @@ class Backend(ABC):
     def model_id(self, name: str | None) -> str | None:
         """The provider's id for a name, which may be an alias."""
         return name
+
+    def has_list_price(self, model: str) -> bool:
+        """False for a model that the host runs itself."""
+        return True
 
     def prepare(self) -> None:
         """Fail if no call can work, before one is counted."""
@@ -68,7 +81,7 @@ class FunctionBackend(Backend):
             raise _as_model_error(failure) from failure
         if isinstance(reply, str):
             return LLMReply(str(reply))
-        return _checked(reply)
+        return checked_reply(reply)
 
 
 def _as_model_error(failure: Exception) -> ModelError:
@@ -80,12 +93,16 @@ def _as_model_error(failure: Exception) -> ModelError:
     return kind(f"the model failed: {str(failure) or name}")
 
 
-def _checked(reply: Any) -> LLMReply:
+def checked_reply(reply: Any) -> LLMReply:
     if not isinstance(reply, LLMReply) or not isinstance(reply.text, str):
         raise ModelError("the model function must return text or an LLMReply with text")
-    for count in (reply.input_tokens, reply.output_tokens):
+    counts = [value for name, value in vars(reply).items() if name.endswith("_tokens")]
+    for count in counts:
         if type(count) is not int or count < 0:
             raise ModelError(
                 "an LLMReply's token counts must be whole numbers, 0 or more"
             )
+    cost = 0 if reply.cost is None else reply.cost
+    if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
+        raise ModelError("an LLMReply's cost must be a number, 0 or more")
     return reply

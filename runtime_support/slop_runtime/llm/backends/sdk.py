@@ -1,50 +1,61 @@
-"""What the backends on official SDKs share: keys, clients and the sorting of failures."""
+"""What the backends on official SDKs share: keys, clients and one exchange."""
 
 import asyncio
-import math
 import os
 import re
-import time
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from inspect import iscoroutinefunction
+from ipaddress import ip_address
+from ssl import SSLContext
+from types import ModuleType
 from typing import Any
+from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
-from slop_runtime.base.errors import (
-    ModelError,
-    RateLimitError,
-    RefusalError,
-    RunError,
-    TokenLimitError,
-)
+from slop_runtime.base.errors import ModelError, RunError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.llm.backends.base import Backend, Transient
+from slop_runtime.llm.backends import failures
+from slop_runtime.llm.backends.base import Backend, Billed, Transient
+from slop_runtime.llm.backends.choices import Choices, Refusals
+from slop_runtime.llm.backends.failures import Failure
+from slop_runtime.llm.backends.reasoning import without_thoughts
+from slop_runtime.llm.backends.tool_forms import Renamed
+from slop_runtime.llm.backends.wire import BadCount, Wire
 from slop_runtime.llm.messages import LLMReply, LLMRequest
 from slop_runtime.spec.backends import BACKENDS
 
 NO_KEY = "none"
 """The SDKs insist on a key, and local servers take any."""
-MAX_MESSAGE = 500
+MAX_MESSAGE = 1000
 
-_TOO_LONG = re.compile(
-    r"context[ _](length|size|window|limit)|prompt is too long|too many tokens", re.I
-)
-_REFUSED = re.compile(r"content[ _](filter|policy)", re.I)
+_CLIENTS_KEYS = ("api_key", "auth_token", "access_token", "_azure_ad_token")
+_PRIVATE_NAMES = (".localhost", ".local", ".internal", ".lan", ".svc")
+_CLOSED_MODEL = re.compile(r"(^|[/.])(claude-|gemini-|grok-|(chat)?gpt-\d|o\d(-|$))")
+
+
+def http_client(sdk: ModuleType) -> Any:
+    # Following a redirect would hand the key to another host.
+    return sdk.DefaultAsyncHttpxClient(verify=_certificates(), follow_redirects=False)
 
 
 @cache
-def http_settings() -> dict[str, Any]:
-    """Loading the certificates takes tens of milliseconds, so all clients share them."""
+def _certificates() -> SSLContext:
+    """Loading them takes tens of milliseconds, so all clients share them."""
     import httpx2
 
-    # Following a redirect would hand the key to another host.
-    return {"verify": httpx2.create_ssl_context(), "follow_redirects": False}
+    return httpx2.create_ssl_context()
 
 
 class SdkBackend(Backend):
-    """With no `api_key`, the provider's own variable is read, and no other."""
+    """With no `api_key`, the provider's own variable is read, and no other.
+
+    A `client` of the host's own, blocking or async, takes the place of address and key.
+    """
 
     native_tools = True
     provider: str
@@ -56,12 +67,19 @@ class SdkBackend(Backend):
         model: str | None = None,
         base_url: str | None = None,
         api_key: str | None = None,
+        client: Any = None,
     ) -> None:
         super().__init__(model)
         self.row = BACKENDS[self.provider]
+        self.given_client = client
+        if client is not None:
+            keys = (getattr(client, name, None) for name in _CLIENTS_KEYS)
+            api_key = next((key for key in keys if key and type(key) is str), "")
+            base_url = str(client.base_url)
         self._base_url = base_url
         self._api_key = api_key
         self._clients: WeakKeyDictionary[Run, asyncio.Future[Any]] = WeakKeyDictionary()
+        self._refusals: Refusals = {}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(model={self.model!r})"
@@ -73,6 +91,22 @@ class SdkBackend(Backend):
     @property
     def url(self) -> str:
         return self.base_url or self.row.default_url
+
+    @property
+    def host(self) -> str:
+        with suppress(ValueError):
+            return urlsplit(self.url).hostname or ""
+        return ""
+
+    @property
+    def is_self_hosted(self) -> bool:
+        with suppress(ValueError):
+            return not ip_address(self.host).is_global
+        return "." not in self.host or self.host.endswith(_PRIVATE_NAMES)
+
+    def has_list_price(self, model: str) -> bool:
+        """A model that nobody can download is behind a gateway, and is paid for."""
+        return not self.is_self_hosted or bool(_CLOSED_MODEL.search(model))
 
     def _key(self) -> str:
         given = self._api_key
@@ -98,122 +132,125 @@ class SdkBackend(Backend):
         """An async client that never retries. This may block."""
 
     @abstractmethod
-    async def send(self, client: Any, ask: LLMRequest, strict: bool) -> Any: ...
+    def wire(self, ask: LLMRequest, strict: bool, choices: Choices) -> Wire:
+        """The request, in the format that this server takes."""
 
-    @abstractmethod
-    def read(self, response: Any) -> LLMReply: ...
+    def headers(self) -> dict[str, Any]:
+        return {}
 
     async def reply(
         self, ask: LLMRequest, request: Request, run: Run, strict: bool
     ) -> LLMReply:
         client = await self._client(request, run)
+        renamed = Renamed(ask)
+        choices = Choices(self._refusals, (self.url, ask.model, ask.thinking))
+        wire = self.wire(renamed.ask, strict, choices)
         try:
-            response = await self.send(client, ask, strict)
+            response = await self._send(client, wire.call(client), request, run)
+        except RunError:
+            raise
         except Exception as failure:
-            error = self._sorted(failure)
+            error = self._error_for(failure, choices)
         else:
-            try:
-                return self.read(response)
-            except (AttributeError, LookupError, TypeError):
-                error = self._not_a_reply(response)
+            for loss in choices.losses:
+                run.warn(f"the model `{ask.model}` {loss}")
+            return renamed.restored(self._read(wire, response))
         # Raised here, so that it holds no context but the cause that was checked for keys.
         raise error
 
     async def _client(self, request: Request, run: Run) -> Any:
         await run.host.need_loop()
         if run not in self._clients:
-            key = self._key() or NO_KEY
-            opening = asyncio.ensure_future(run.host.invoke(request, self.connect, key))
+            opening = asyncio.ensure_future(run.host.invoke(request, self._open))
             self._clients[run] = opening
 
             async def close() -> None:
                 del self._clients[run]
                 if not opening.cancel() and not opening.exception():
-                    await opening.result().close()
+                    if self.given_client is None:
+                        await opening.result().close()
 
             run.host.on_close.append(close)
         return await asyncio.shield(self._clients[run])
 
-    def _sorted(self, failure: Exception) -> Exception:
-        """The error for an SDK's failure, inside `Transient` if it may pass."""
-        if isinstance(failure, RunError):
-            return failure
-        status = getattr(failure, "status_code", None)
-        said = self._scrubbed(_provider_words(failure))[:MAX_MESSAGE]
-        names = tuple(kind.__name__ for kind in type(failure).__mro__)
-        wait = None
+    def _open(self) -> Any:
+        if self.given_client is None:
+            return self.connect(self._key() or NO_KEY)
+        # Its own retries would pass our limits unseen.
+        return self.given_client.with_options(max_retries=0)
+
+    async def _send(
+        self, client: Any, call: Callable[..., Any], request: Request, run: Run
+    ) -> Any:
+        headers = self.headers()
+        if not iscoroutinefunction(client.close):
+            response = await run.host.invoke(request, call, extra_headers=headers)
+        else:
+            if self.given_client is not None and run.host.owns_loop:
+                # A connection kept for the next run would belong to a closed loop.
+                headers["Connection"] = "close"
+            response = await call(extra_headers=headers)
+        return (
+            response.to_dict(warnings=False) if hasattr(response, "to_dict") else None
+        )
+
+    def _read(self, wire: Wire, response: Any) -> LLMReply:
+        usage, words = (
+            LLMReply(),
+            f"the answer from {self.row.title} is not a model's reply",
+        )
+        try:
+            usage = wire.usage(response)
+            if isinstance(model := response.get("model"), str):
+                # llama.cpp answers to any name, and gives its file's in return.
+                cost = 0.0 if model.endswith(".gguf") else usage.cost
+                usage = replace(usage, model=model, cost=cost)
+            failure = wire.failure(response)
+            if failure is None:
+                return without_thoughts(wire.read(response, usage))
+            error = self._sorted(failure, wire.choices)
+        except BadCount as bad:
+            error = ModelError(f"{words}: {bad}")
+        except (AttributeError, LookupError, TypeError, ValueError):
+            error = ModelError(words)
+        raise Billed(error, usage)
+
+    def _error_for(self, raised: Exception, choices: Choices) -> Exception:
+        """The error for an SDK's exception, inside `Transient` if it may pass."""
+        names = tuple(kind.__name__ for kind in type(raised).__mro__)
+        status, body = getattr(raised, "status_code", None), getattr(
+            raised, "body", None
+        )
         if status is None:
             passes = "APIConnectionError" in names
             verb = "could not be reached" if passes else "failed"
-            error = ModelError(f"{self.row.title} {verb}: {said}")
+            said = self._scrubbed(str(raised.__cause__ or "") or str(raised))
+            error = ModelError(f"{self.row.title} {verb}: {said[:MAX_MESSAGE]}")
+            outcome: Exception = Transient(error) if passes else error
         else:
-            body = str(getattr(failure, "body", ""))
-            headers = getattr(failure, "response").headers  # noqa: B009
-            wait = _retry_after(headers)
-            passes = _may_pass(status, body, headers)
-            error = _error_class(status, body)(
-                f"{self.row.title} answered {status}: {said}",
-                data={"status": status, "retry_after": wait},
+            headers = getattr(raised, "response").headers  # noqa: B009
+            outcome = self._sorted(
+                Failure(status, body or str(raised), headers), choices
             )
-        error.aliases = names[:-1]
-        if self._scrubbed(whole := _all_words(failure)) == whole:
-            error.__cause__ = failure
-        return Transient(error, wait) if passes else error
+        seen: Any = outcome.error if isinstance(outcome, Transient) else outcome
+        seen.aliases = names[:-1]
+        if self._scrubbed(whole := failures.all_words(raised)) == whole:
+            seen.__cause__ = raised
+        return outcome
 
-    def _not_a_reply(self, response: Any) -> ModelError:
-        # Some gateways report a failure with status 200.
-        said = self._scrubbed(_message_in(getattr(response, "error", None)))
-        words = f"the answer from {self.row.title} is not a model's reply"
-        return ModelError(f"{words}: {said[:MAX_MESSAGE]}" if said else words)
+    def _sorted(self, failure: Failure, choices: Choices) -> Exception:
+        said = self._scrubbed(failures.words_in(failure.body) or str(failure.body))
+        status, wait = failure.status, failure.retry_after
+        error = failure.kind(
+            f"{self.row.title} answered {status or 'with an error'}: {said[:MAX_MESSAGE]}",
+            data={"status": status, "retry_after": wait},
+        )
+        if status and failure.may_be_about_a_part and choices.learn(status, said):
+            return Transient(error, 0)
+        return Transient(error, wait) if failure.may_pass else error
 
     def _scrubbed(self, words: str) -> str:
         key = self._key()
         if len(key) >= 8:
             return words.replace(key, "[key]")
         return re.sub(rf"\b{re.escape(key)}\b", "[key]", words) if key else words
-
-
-def _message_in(body: Any) -> str:
-    while isinstance(body, dict):
-        body = body.get("error") or body.get("message")
-    return " ".join(body.split()) if isinstance(body, str) else ""
-
-
-def _provider_words(failure: BaseException) -> str:
-    said = _message_in(getattr(failure, "body", None))
-    return said or str(failure.__cause__ or "") or str(failure)
-
-
-def _all_words(failure: BaseException | None) -> str:
-    words: list[str] = []
-    while failure is not None and len(words) < 20:
-        words.append(f"{failure!r} {failure}")
-        failure = failure.__cause__ or failure.__context__
-    return " ".join(words)
-
-
-def _error_class(status: int, body: str) -> type[ModelError]:
-    if status == 429:
-        return RateLimitError
-    if status == 413 or (status == 400 and _TOO_LONG.search(body)):
-        return TokenLimitError
-    return RefusalError if status == 400 and _REFUSED.search(body) else ModelError
-
-
-def _may_pass(status: int, body: str, headers: Any) -> bool:
-    if headers.get("x-should-retry") == "false" or "insufficient_quota" in body:
-        return False
-    return status in (408, 409, 429) or status >= 500
-
-
-def _retry_after(headers: Any) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(ValueError):
-            if math.isfinite(seconds := float(headers.get(name, "")) / per_second):
-                return max(seconds, 0)
-    with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(str(headers.get("retry-after")))
-        return max(moment.timestamp() - time.time(), 0)
-    return None

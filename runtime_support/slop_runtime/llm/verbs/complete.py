@@ -200,7 +200,8 @@ class TaskLoop:
             **Classification.__annotations__,
             "category": {"$enum": list(steering.STATES)},
         }
-        shared = {name: self._settings.get(name) for name in ("model", "max_tokens")}
+        names = ("model", "max_tokens", "thinking")
+        shared = {name: self._settings.get(name) for name in names}
         try:
             found = await self._asker.ask(
                 "llm.classify",
