@@ -2,52 +2,67 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.ops import field, text
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # A hosted tool loop: the program keeps the conversation, and the host runs each request.
 
 
 async def main(rt: Run, input: Any) -> None:
     await rt.models.use("assistant")
-    messages: list[dict[str, Any]] = [{"role": "user", "content": field(input, "task")}]
+    messages: list[dict[str, Any]] = [
+        {"role": "user", "content": ops.field(input, "task")}
+    ]
 
     for _ in rt.bounded(range(8)):
         turn = await rt.models.chat(messages, {"tools": ["read_file"]})
-        if not field(turn, "tool_calls"):
-            rt.emit(field(turn, "reply"))
+        if not ops.field(turn, "tool_calls"):
+            rt.emit(ops.field(turn, "reply"))
             return
 
         messages.append(
             {
                 "role": "assistant",
                 "content": "",
-                "tool_calls": field(turn, "tool_calls"),
+                "tool_calls": ops.field(turn, "tool_calls"),
             }
         )
-        for wanted in rt.limited(field(turn, "tool_calls"), limit=4):
+        for wanted in rt.limited(ops.field(turn, "tool_calls"), limit=4):
             answer = await rt.tools.call(
-                field(wanted, "name"), field(wanted, "arguments")
+                ops.field(wanted, "name"), ops.field(wanted, "arguments")
             )
             messages.append(
                 {
                     "role": "tool",
-                    "tool_call_id": field(wanted, "id"),
-                    "content": text(answer),
+                    "tool_call_id": ops.field(wanted, "id"),
+                    "content": ops.text(answer),
                 }
             )
 
 
 PLAN = Plan(
+    # Loop rounds, at most
     iterations=40,
+    # Model calls, at most
     llm_calls=8,
-    service_calls={"tools.*": 32},
-    overridable_calls={"models.chat": 8, "models.use": 1, "tools.call": 32},
+    # Calls of each service, at most
+    service_calls={
+        "tools.*": 32,
+    },
+    # Builtins that the host may replace with a service
+    overridable_calls={
+        "models.chat": 8,
+        "models.use": 1,
+        "tools.call": 32,
+    },
 )
-program = Program[Any](main, PLAN, contract=1)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNp1ku2q4yAQhm9F3D8pSKgx37A/9jqaUqSxbTipZtVsWUrvfWc02ZPTZYMIPnln5p3RJ70Mo3K0PVB5VdqfRmOm1I1mokdGx0GHf4c944x+Iz/IzTiveuKNGQlKW+JvikzWXK28kw+lJhfI2ehfyjrpB6MZkboPFKOJnbUjSp5vxKqfs3I+hVJQQTB6N70aXTo7lXRUOjc4L7Xv6C4qclAo58CoI9/J4WnNqFrSUdDbjjIs6qGHlgx6mn3qpft4HWNoyejjBp0Sb2dFHoO/kXG4Dz6pd21UVIwS+PxsNSRfnJxv0idrTUae2LdryaGjVsn+hLPr6PG1+KtjiuFCtPEhU4oBp7McISpqmqjBT2H9oLJqGn8vSXgWFWvVVE6T0n3yt9vNXDYtdxSPm3Lv9VeTXMT8F2PJA7LAbQ76XbydUL5OiOef3qV2D2VhUGEiKQYlMVuq5V2xJXUq7XW+g0G3Vi8+c/y3Q8z5pZvT0LdrxqHfdO28TaKVHfYHT9ZNcMYnyzmDcrjh4+VQHSab43hFCaBmdUR8/84EygSra5atkYKVZWAlsBwEAmkBEbA18HQXXYmkZBWHFAUrIgLJyngDK9KM/0srNAx7vmfF6qYK8QvDU4W0RtOw5xyedsOayLJ9YPjc15wZtpVVoKnwAnmOrGBiz2AvCqBgoULzWciJO1Re3MMpC6z8woRAViDLclhImzBGjlNqFkfAoPzKNkrw807BEIwDdoFe4TpEGalokJY45hwX0izUqjEDDy1zHJUoQlxoC3AJo8G+kHH8kwd1VcM6Hl9/AEtOYCk="
 
 if __name__ == "__main__":
     program.cli()

@@ -2,8 +2,13 @@
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from slop_runtime import Constraint, Plan, Program, Run
-from slop_runtime import builtins as slop
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Constraint,
+    Plan,
+    Program,
+    Run,
+)
 
 # Typed input, typed output, and a schema in between.
 
@@ -45,11 +50,17 @@ async def main(rt: Run, input: Input) -> None:
     )
 
 
-PLAN = Plan(iterations=None, llm_calls=1, service_calls={})
-program = Program[Input, Output](main, PLAN, contract=1, input=Input, output=Output)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=None,
+    # Model calls, at most
+    llm_calls=1,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Input, Output](main, PLAN, contract=2, input=Input, output=Output)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNpdkdFu2zAMRX+F0F5SQDNs2bKdAO1HDHtrgkB1lEWAJHuWhK3o+u8jZTdNGhBMeETeS0Vv7GysDmz3zPTfOKshHpU/HQerQjDn1yLYcWIHzqzxueu55BVn3+Dn66RPYPyUIoeYizHFXOE8KAjDRTuFHfCi4x+tfYEyNF1yNmt1Mv4XPIK1rhiUtZv1ELUBP9M8uinuYM9+YCvEiwkwpBBHp2dAWWN3+71/y/ZFrt/3jK8aW85CmjWqrz7FMPqzOWk/aHh6hM0y5ow3LrnjzeE4Q1l0D4uOwEW1M3FdTayr/U466d1VOo6TGcCcIVtqGzQufUlO+etCQiyT43zS89En96Ln8KmQcYB/4NS0yQV8f1qai6X5AQ+TN+jMDvgUYVI+P0UteMlzokep0KyuecNrySXVH6T6RJjkAvF2X2FDPzG3FRe8wrl6oU2mcou06TGIduTT8V7w+sOo41VHrO6JtRi3NHeKDmMdr4l2qJJn7mhfEcWUddGSVpD4tTg1+TEwY6uki4jylsqeaItBFO+yJVm8T8tbCqKCFsTcIbj6E+2I4l/ackmx0DrTRtz3NouCvKcy9+K9cIEe43B4/w/jD+nl"
 
 if __name__ == "__main__":
     program.cli()

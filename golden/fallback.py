@@ -2,9 +2,13 @@
 
 from typing import Any, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import Catchable, caught, errors_named, field, text
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # Try the cheap model first, and ask for less when a reply is cut off.
 
@@ -17,31 +21,39 @@ class Summary(TypedDict):
 async def summarise(rt: Run, report: Any, model: str) -> Summary:
     try:
         return await rt.llm.call(
-            f"Summarise:\n{text(report)}", schema=Summary, model=model
+            f"Summarise:\n{ops.text(report)}", schema=Summary, model=model
         )
-    except errors_named("TokenLimitError"):
+    except ops.errors_named("TokenLimitError"):
         return await rt.llm.call(
-            f"Summarise in three points:\n{text(report)}", schema=Summary, model=model
+            f"Summarise in three points:\n{ops.text(report)}",
+            schema=Summary,
+            model=model,
         )
 
 
 async def main(rt: Run, input: Any) -> None:
     for model in rt.bounded(["claude-haiku", "claude-sonnet"]):
         try:
-            rt.emit(await summarise(rt, field(input, "report"), model))
+            rt.emit(await summarise(rt, ops.field(input, "report"), model))
             return
-        except Catchable as failure:
-            error = caught(failure)
-            slop.log_warn(f"{model} failed: {text(error)}")
+        except ops.Catchable as failure:
+            error = ops.caught(failure)
+            slop.log_warn(f"{model} failed: {ops.text(error)}")
 
     slop.error("no model could summarise the report")
 
 
-PLAN = Plan(iterations=2, llm_calls=4, service_calls={})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=2,
+    # Model calls, at most
+    llm_calls=4,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNqdkdGOmzAQRX9l5L5kJTeqMYaE39h9C1HlgmlQjI1s0CqK8u+dMZBIqz5UjSKTHGbuveO5s663JrLqxDpt7S/dXPfR+pGdObO9S29OP3jJGayfYKY5OLB22DfYsavZ+zwMOvTRVHXt7sGMPkyPmnGIzcUMuoKYCm4cBt8aWy2PN7RA5eM/KUPvYLoEY2D0vZvi/zgJzr7BR7ihkAGs1+PyGro+xImDdi3oeIXOB8ArifB5MQ40xhrtDfoIzTyB77r9Kod6VLpoYL5TzRqr59Z8v+j+OlOsJ4neOTPV7FytzfI1thn6aRe3SXe9G+dpv8y2zvG2TVC8uqz//fNTB4e3dE9FD+g0rrKt4G5C8AHvZWs7cJYQ1jq/Bm78bFt42qZLWUxTH64/jtql9YsjP/BM4KpoXUfURCLUhjL6LhDJF4hPkdG/XBDFJrXQrCQqqRYPSaqZJB+F/WL1QUI+C3pKyuTzBebJJ+eq5OLlk/NcJqqQ4qESPVCUdCAVRNKER1qLfCFREiuyJ5OCTPAsBc/XiDJlIIYzckHflRZ/o3mqRc2cS/xJ0aVKqhjuyNWmqlI/sgMyXKA4LDRXiRZIJRYUREsSK7mSvEhBz48/RPANGQ=="
 
 if __name__ == "__main__":
     program.cli()

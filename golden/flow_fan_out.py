@@ -2,53 +2,63 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.flow import ALL, HUMAN, OUT, Agent, Flow, compare, dot
+import slop_runtime.flow as slang
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+)
 
 # A fan-out: three specialists study one incident at the same time.
 
 
-async def Lead(me: Agent) -> Any:
+async def Lead(me: slang.Agent) -> Any:
     me.role("The incident commander")
-    await me.stake("brief", incident="checkout was down for 40 minutes", to=ALL)
+    await me.stake("brief", incident="checkout was down for 40 minutes", to=slang.ALL)
     findings = await me.receive_all()  # every message that is waiting
-    report = await me.stake("write_postmortem", findings, to=OUT)
-    if compare(dot(report, "confidence"), "<", 0.4):
-        return me.escalate(HUMAN, reason="the findings disagree")
+    report = await me.stake("write_postmortem", findings, to=slang.OUT)
+    if slang.compare(slang.dot(report, "confidence"), "<", 0.4):
+        return me.escalate(slang.HUMAN, reason="the findings disagree")
     return me.commit()
 
 
-async def Database(me: Agent) -> Any:
+async def Database(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
     await me.stake("investigate", briefing, area="locks and slow queries", to="Lead")
     return me.commit()
 
 
-async def Network(me: Agent) -> Any:
+async def Network(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
     await me.stake("investigate", briefing, area="DNS and load balancers", to="Lead")
     return me.commit()
 
 
-async def Releases(me: Agent) -> Any:
+async def Releases(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
     await me.stake("investigate", briefing, area="the day's deployments", to="Lead")
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
-    flow = Flow(rt, "incident-review", input, barrier=True)
+    flow = slang.Flow(rt, "incident-review", input, barrier=True)
     flow.converge(lambda: flow.all_committed)
     flow.budget(rounds=3, tokens=40000)
     await flow.run(Lead=Lead, Database=Database, Network=Network, Releases=Releases)
     return flow.result
 
 
-PLAN = Plan(iterations=0, llm_calls=5, service_calls={})
-program = Program[Any]({"incident-review": main}, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=0,
+    # Model calls, at most
+    llm_calls=5,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any]({"incident-review": main}, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNqNlE9vm0AQxb/KiEudCkcsLBiqtsqhhx6qXtpbE0Ubs3ZWwZCyOFZU9bv3zYLNUjjEsibJL4/Zt/OHP8HOVNoGH34Fu6o53e9Ufd8cu2tbqXof3IVBZWr3719RmIYB4dM2lf5At8HPR02m3ppS1x1tm8NB1aVubwM8BXHWi22nnjQ9tEbvVmcxP7x91NsnHEQnZalsTjXtmpZkRAdTHzttb4MrWn+mG1VVfb5Nn0+dlOloZ+rS1HtLH9f0ntZr0i+6faWDtlbtNXWPqiNjibXGXQMJ8j5BpTtq9XPTdvRpcHdqTafvnxvbHYD1YXVO31uAyz5D0WfQdqsq1Wm6+XrEnZFN2abmS3WoyMVaaeCl1fo2ILMbjrzeNvWOa7DV9JGia9knFlGfmYtohsOE9C/sCoi0fOGbb1qVgyj1q2zqF207s4e31fmBkBT8sbmq2T5ZQo/IotH0+6ghudTZy5nNzcTRG8zE4u1mvnz/4axUjSrpAeVERdoFM3G8YCZ7i5nN281w20r1+g49089V83rAjC55yedektCtDZKch3vd6hejT+j6n0HiyoLGY0Qxm6dHjVnBWN/3eTo9pE/cVR+O5V5jQ9rmWJd2lVyF1DVPurYrGeFzFdxhJ+2zqt1OijiUIYIQIa9nikRnlGxGlDBKwhzNHRGGjmM+Z1PdJmO2KcCyDF+mkhNKPiM+CyUP44xhJpilC8zTpaF7OktRzwtiOzNWMENvZ2yqy4RjkpnEl2mGVwhCKnBYip9ZDzlDFsrIpxu8LBAy9jXk3DjhhodvxqY6uENM4r5Ewp2d8x85T3N6FubcNGbRAht1MedBSAq8US+Ii/A/Q1mZiQXm6XgUEPIU1bggtD12ozBjvo6bHjsz+YhgmFm0wDwd3x8BRooR8SX+Z2w450vMmacrOF3B5kQ0MnZcuIGeQV+ZcKsT92oRYmT4PXEvugXoK7kKCLAj4pHhLnMI4wzFEvSVPD4IuVvSC4NhjvkCnCh5IBHYpBwZO8/cdebQVxZ4S7jAoxwKILcKCGkxYXh2AbrNEbkHeb0QhFu2JEw8JtMJ41UClAw5Rc6Yx13Gw2IN0oFxzS6M5xghl97RbmhlMvVzhhMlN1G6EfWZEFN49/cfTt9Glw=="
 
 if __name__ == "__main__":
     program.cli()

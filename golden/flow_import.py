@@ -2,38 +2,44 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.flow import ALL, HUMAN, OUT, Agent, Flow, compare, dot
+import slop_runtime.flow as slang
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+)
 
 # Composition: the imported flow runs first, and is compiled into this module.
 
 
-async def flow_fan_out(parent: Flow) -> Any:
+async def flow_fan_out(parent: slang.Flow) -> Any:
     # A fan-out: three specialists study one incident at the same time.
-    async def Lead(me: Agent) -> Any:
+    async def Lead(me: slang.Agent) -> Any:
         me.role("The incident commander")
-        await me.stake("brief", incident="checkout was down for 40 minutes", to=ALL)
+        await me.stake(
+            "brief", incident="checkout was down for 40 minutes", to=slang.ALL
+        )
         findings = await me.receive_all()  # every message that is waiting
-        report = await me.stake("write_postmortem", findings, to=OUT)
-        if compare(dot(report, "confidence"), "<", 0.4):
-            return me.escalate(HUMAN, reason="the findings disagree")
+        report = await me.stake("write_postmortem", findings, to=slang.OUT)
+        if slang.compare(slang.dot(report, "confidence"), "<", 0.4):
+            return me.escalate(slang.HUMAN, reason="the findings disagree")
         return me.commit()
 
-    async def Database(me: Agent) -> Any:
+    async def Database(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
         await me.stake(
             "investigate", briefing, area="locks and slow queries", to="Lead"
         )
         return me.commit()
 
-    async def Network(me: Agent) -> Any:
+    async def Network(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
         await me.stake(
             "investigate", briefing, area="DNS and load balancers", to="Lead"
         )
         return me.commit()
 
-    async def Releases(me: Agent) -> Any:
+    async def Releases(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
         await me.stake("investigate", briefing, area="the day's deployments", to="Lead")
         return me.commit()
@@ -45,15 +51,15 @@ async def flow_fan_out(parent: Flow) -> Any:
     return flow
 
 
-async def Spokesperson(me: Agent) -> Any:
+async def Spokesperson(me: slang.Agent) -> Any:
     me.role("The person who writes the public status page")
     postmortem = await me.receive("review")
-    await me.stake("summarise", postmortem, audience="customers", to=OUT)
+    await me.stake("summarise", postmortem, audience="customers", to=slang.OUT)
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
-    flow = Flow(rt, "status-update", input)
+    flow = slang.Flow(rt, "status-update", input)
     flow.converge(lambda: flow.all_committed)
     # The import's tokens count here too; its rounds do not.
     flow.budget(rounds=1, tokens=50000)
@@ -62,11 +68,17 @@ async def main(rt: Run, input: Any) -> Any:
     return flow.result
 
 
-PLAN = Plan(iterations=0, llm_calls=6, service_calls={})
-program = Program[Any]({"status-update": main}, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=0,
+    # Model calls, at most
+    llm_calls=6,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any]({"status-update": main}, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNqNlU9v4zYQxb8K4UudQg4kUZKlxW6RQw89FL20t80iUCw6ISJLrijFCBb97n2P1F/LhwTGAP5lOJx5nBn/3Bx1qczmy/fNsawvT/p0rpv23pR59bLxHDvm1VPdDfCHtyl1ZY98D7zY2wj8NXWpvojHzT+vSujqoAtVteJQn055VajmcYNTcE6cs2nzNyWeG62O28GZhw+v6vCGi8QlN6KoL5U41o2IfHHSVdcq87i5E7vfxENeli7e3sXLL7luxVFXha5ejPi6E7+K3U6od9V8iJMyJn9Ron3NW6GNoK+2ZSBA6gKUqhWNYuHiW5/dpdGtejrXpj0Bq9N2CO9SQJYuQuYiKHPIy7xV4uGPDjUjWm7qikW1UGRMrdDIpVHqcSP0sb/y/lBXR2pwUOKr8O8jFzjwXWSKqPvLgmhesBUQYVnww58qL3qneK6yrt6VafULctsOBzyRIz8mV9aHNyPwRsLgocW/nYLLqPMsZrJOJvQ/kUwYfD6Z3//626ZS1nkhniEnFGluJBOGN5JJPpPM/vPJ8NmK/OMXvJk6l/XHCT16K5d0nYt0Y4MgQ3PvGvWu1QWv/rN3sbLg4dGi6M3Lq0KvoK2fXJxW9eGlLfW5K14UJqSpu6owW3nnibZ+U5XZRj7+7ujrD8Mwn8Qz9KsrhK9dPxvBss7dc6kPVKHtjDhjONx8+sM4OBGn3rcyuhKcXzbX0XSY8kYbtZ1OQMeu0GxpO9edaevT7C376fFvNLk/k89luOvOBd5oEA+H5GfE8/tBuBIvmMSLZ+LZwXK7Dxevtx5ux04aNMAKNOe8ciswgmwwuM3HNoz5bj2KggnFRDBwnJA7hn5esaVfaotJJViS4EOaMGDCO8LBMfGCbM3CmExmazb32zPc3ksy6D8i91myUJLJYM2WfklsWUoW4UOKK7BLUi+OIXic4NPTjDSK5hQo5D8QNRqiZp77SH/Nln7IjxY1WkF5e8j+hsGqiHvH0OpKFt1gMz/Jo9KLpJdMCBesGISFlfGazf3YHwifYWZHgjRh0QtXbOHGV4IJ+fgjYrp7zwa9ZpOfZPXUTSLeiHotFwzpwqKEFZv78bdT8nvgTwj5Srufr+HSkZlKW1oQTAwpS6vBDTj3pAYwSCYIJ8ZKVpBp71nKGi48U4aESblbRsbEU1vNCi48M57ObJLRxJh55rlHvIYzT8ygXRSxXQ9QyzGUy+mMb8CFZ8jToR1UzLgnZyyKFwyXEkaEHLmUWNJV2nj7wbVnzHZknEyYNJpdHfFFadMbcOHJaY9cKSPjtML0+8BJ0bM4m1hsJ922XpBNDJmtIYYMVt6CC08qDrOXnPKRsT1tMmt45YlNQxhayHSJKToMuiUcOhVf2bXW7wace9rfDhr7W0CB4sQtQ2Q+Zzy7htyZNvUR7nnabm+uI/uIA4viBeOa2/PJuNH6vojtLrXtigbuXXvmmtqxhK9DY39RRgbVElvKGi48+RA08ZR4YjVPgkU1I1x4UvHE6ThjEGgBf/z3P8nJOxw="
 
 if __name__ == "__main__":
     program.cli()

@@ -2,8 +2,12 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.flow import Agent, Flow, dot, truthy
+import slop_runtime.flow as slang
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+)
 
 # A pipeline with parameters, whose result goes to a deliverer of the host's.
 
@@ -18,42 +22,54 @@ class Classify(TypedDict):
     urgent: bool
 
 
-async def Triager(me: Agent) -> Any:
+async def Triager(me: slang.Agent) -> Any:
     me.model("claude-haiku")
     await me.stake("classify", me.argument("ticket"), to="Responder", output=Classify)
     return me.commit()
 
 
-async def Responder(me: Agent) -> Any:
+async def Responder(me: slang.Agent) -> Any:
     me.role("A patient support engineer")
     me.tools("search_manual")
 
     triage = await me.receive("Triager")
-    reply = await me.stake("answer", me.argument("ticket"), topic=dot(triage, "topic"))
-    if truthy(me.param("language")):
+    reply = await me.stake(
+        "answer", me.argument("ticket"), topic=slang.dot(triage, "topic")
+    )
+    if slang.truthy(me.param("language")):
         reply = await me.stake("translate", reply, into=me.argument("language"))
     return me.commit(reply)
 
 
 async def main(rt: Run, input: Any) -> Any:
-    flow = Flow(rt, "support-reply", input)
+    flow = slang.Flow(rt, "support-reply", input)
     flow.converge(lambda: flow.all_committed)
     flow.budget(rounds=3, time=90)
     await flow.run(Triager=Triager, Responder=Responder)
     await flow.deliver(
         "post_reply",
-        {"queue": "support", "urgent": dot(flow.agent("Triager").output, "urgent")},
+        {
+            "queue": "support",
+            "urgent": slang.dot(flow.agent("Triager").output, "urgent"),
+        },
     )
     return flow.result
 
 
 PLAN = Plan(
-    iterations=0, llm_calls=3, service_calls={"post_reply": 1, "search_manual": 20}
+    # Loop rounds, at most
+    iterations=0,
+    # Model calls, at most
+    llm_calls=3,
+    # Calls of each service, at most
+    service_calls={
+        "post_reply": 1,
+        "search_manual": 20,
+    },
 )
-program = Program[Input]({"support-reply": main}, PLAN, contract=1)
+program = Program[Input]({"support-reply": main}, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptlNuO2jAQhl/FyhVIBuHYzklttX2FqnfLCqVgWGtDksZO0WrVd++M7VBnA0KGfJ7D75lxPpKzbpRJqufk3HS3Q6971ehWbU1Tt5fkhSb4hPvPOyppQuBz7U6qqcg+OTb1eFKb11q/jfsEjMEm8zbG1m+KgIEx+vy+svr4puyabL6Rpx/K9F17UoN3KLzDsbtetfWIpZ4NXaMwz3fS11ar1hIz9n03WKLaC8hSw5SVce9hu64xFXk2qh6Or4dr3Y518xJsgvz6VmtL7KDriyJfNuTpp/sb5LBwgEZZMqi+eSdfw2Hq1tzUEI5CIVWvj1WIs3VP6xAiDzVYhLADBGlqq1aOU6Jb21UESz1ClDXR5/tDiDUrjw/nd+DE2DEoTyjKxm3uExIkYuUMyGsv+4Tew8Z0TT58rJRhlmPX/lEDFOX2qtqK1E1z8GmtOgU715hf4+mC4YdubE9mxddQDH1Vq3JnQgVS1w6YEg0BK9J3xh6cutXvUY1egxeN0kbI2UK8qRHbbrT9aLeeQ0iYQtND5XAKQYJAHTAjOJAS8k0oLf4jjojTIqPsP2JOGZR0weZ2nCETkISmsL2LqZxRgWl88sldUMYc2z1gkV2BrgVu8E9IRKhEVOJpxSfkfj0CZQLlCXf8CTH+gJXuGOWSxXaYDJYih9t8RyBhyQpkabZkczueIxMFMA6Tu4up/ESzzPljTCHhi5RTMIXjSPiVIL70kAmkUNQHlIuYCnjN4LJD6FUJvOoLBsFg5Q/Y3E463ywHJkBoFtO8jKnEYkqa5iAhuEvXdYkjsmSRHc6zW2AAKEOCPceFxwgdFyxDBr2YGPRXYJPh5cTw5cEjBnWOGfQToUCIl6VAjCMGC/M6vWlgXEQMZwcWqMQ9c4qBRDpTM7HYDu+swKnBUfPR3P0UPFz4GZwbSlcCSQtnKOB/6TFGhXLyhzgTD3HOZjhHXTlquEvN8cQxe/n7D26z0Eg="
 
 if __name__ == "__main__":
     program.cli()

@@ -2,8 +2,12 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.flow import Agent, Flow, dot, truthy
+import slop_runtime.flow as slang
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+)
 
 # A review loop: the author revises a release note until the editor accepts it.
 
@@ -17,7 +21,7 @@ class Review(TypedDict):
     notes: str
 
 
-async def Author(rt: Run, me: Agent) -> Any:
+async def Author(rt: Run, me: slang.Agent) -> Any:
     me.role("An engineer who writes for the people who use the product")
 
     accepted: Any = False
@@ -25,25 +29,25 @@ async def Author(rt: Run, me: Agent) -> Any:
         "write_release_note", me.argument("change"), words=80, to="Editor"
     )
     for _ in rt.bounded(range(100)):
-        if truthy(accepted):
+        if slang.truthy(accepted):
             break
         verdict = await me.receive("Editor")
-        accepted = dot(verdict, "approved")
-        if truthy(accepted):
+        accepted = slang.dot(verdict, "approved")
+        if slang.truthy(accepted):
             return me.commit(draft)
         else:
             draft = await me.stake(
-                "revise", draft, advice=dot(verdict, "notes"), to="Editor"
+                "revise", draft, advice=slang.dot(verdict, "notes"), to="Editor"
             )
 
 
-async def Editor(rt: Run, me: Agent) -> Any:
+async def Editor(rt: Run, me: slang.Agent) -> Any:
     me.role("An editor who strikes out jargon")
     me.retry(2)  # a reply that breaks the contract gets one more try
 
     satisfied: Any = False
     for _ in rt.bounded(range(100)):
-        if truthy(satisfied):
+        if slang.truthy(satisfied):
             break
         draft = await me.receive("Author")
         verdict = await me.stake(
@@ -53,12 +57,12 @@ async def Editor(rt: Run, me: Agent) -> Any:
             to="Author",
             output=Review,
         )
-        satisfied = dot(verdict, "approved")
+        satisfied = slang.dot(verdict, "approved")
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
-    flow = Flow(rt, "release-note", input)
+    flow = slang.Flow(rt, "release-note", input)
     flow.converge(lambda: flow.all_committed)
     # Four drafts at most, each with its review.
     flow.budget(rounds=8)
@@ -67,11 +71,17 @@ async def main(rt: Run, input: Any) -> Any:
     return flow.result
 
 
-PLAN = Plan(iterations=200, llm_calls=16, service_calls={})
-program = Program[Input]({"release-note": main}, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=200,
+    # Model calls, at most
+    llm_calls=16,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Input]({"release-note": main}, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptlG9vmzAQxr+KxatWIlVsjIFom9YX+xRNVXngJKwUkO00q6p99935T4CGClnNz+fz+XnO/kwObadMsntKDt1wedHqvVWXB9PJ/pg8p0nX9m72aZvmaULgTw+d2pF98tgT1R9hWmlyOQ3kolurDDkMmtiTIqMaxk65mbNRHumhOdd2n0BiyFf4fJ2yRNa1Gq1qyHdykJ1RPqCcAhotDxZmjZWvym8FpXZKGvXSD1bd1ScoWKXkMujG7Ei5vSebH+Tnr6a1g/bpqlC/GpW05Nzbtps2/vQxdOuDCJEX2VryrnTT1pZ82yxzURrjzLL8sOBBjnDad9WEcBbDLyfV3+6axWlC6uHtrQ0HDrP5NGtutEDDjLpzMCWyeW9rsCeWgdqYWykYvfXSTTu/jNXtK1g5nC35I/Vx6KNljEUNrf7YEUY2GyJR0e4DHAZVf2slX41zux56qyVod1QWcvWKvA0aGkF/hFx8stdI25pD+7UBWL5i2RQb1GNi6ZnXBx17PNvT9chFjMINo69zFdUlqlhjf+lW7sjTPhk72fa+r/ZJCmL1Azl9jGqfPHthF7tU876YH2u9MbJghHc9sNRdRdgpdPgGXdwnJDQ5GoYW9cd9ch9FyJyaoDnsc1SuzXZEdt2Lz2yvGzqxfp8bcGUH/p/7xtyV92HSaaT+jgqkCed6mCWA98CMsnfvAbQQxz6Cm4BPQw4JIirYhDJEGTpJI+KIBPxiE4ELcoNKbBGgX9giLE8z1yacAuP4zWm+oAU8KDBUIHBYXWL1zNEMc9MSaIYPDwwc6yzSwiO6wqCgzCl/w+ZxFNOBMrjrFdHqyuBOMawvY1gNjFCNQEGooxn+C2OGq6u0CqxCBqXfsHlc7tYW+L6UE2PbFSZwIRzlC1vGiZS7DhJ4Jl7BB5Sj69w1QhWEjYgXE2KImDvX9ivLZwyV4853GjuG57hdDrloNJ67aRjRQ3b1jpcYWbqkWVAbflKxAkF3GLM1uIisIGXuNucToisMG7tyCZdwGZgLzCfwjDSfGJhyhXhfMsQFaAEDFEVFODj8RF0KXLACZ5FiC7fQDRSmU4oIfcGBLRisXYHOZhT2CtEu4aNAuDSbMXBnzsA9hNwb470R6KxwB8RO9aGBsTnLkeXow7S16xCRL+uJcBEpcLVwMm5jxsBEuWDQ3DjjpcRvjvN1LJYYDRJe9msBzosFfP73H1g3YtA="
 
 if __name__ == "__main__":
     program.cli()

@@ -2,9 +2,14 @@
 
 from typing import Annotated, Any, TypedDict
 
-from slop_runtime import Constraint, Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import field, text
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Constraint,
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # The model proposes refunds. The code sets the rules, and a person approves large ones.
 
@@ -22,19 +27,19 @@ def is_suspicious(rt: Run, message: Any) -> bool:
 
 async def main(rt: Run, input: Any) -> None:
     for ticket in rt.limited(await rt.services.tickets.open(), limit=20):
-        if is_suspicious(rt, field(ticket, "text")):
-            rt.emit({"ticket": field(ticket, "id"), "outcome": "flagged"})
+        if is_suspicious(rt, ops.field(ticket, "text")):
+            rt.emit({"ticket": ops.field(ticket, "id"), "outcome": "flagged"})
             continue
 
         proposal = await rt.llm.call(
             prompt=(
                 "What refund does this ticket deserve?\n"
-                f"{text(field(ticket, 'text'))}"
+                f"{ops.text(ops.field(ticket, 'text'))}"
             ),
             schema=Proposal,
         )
         if proposal["cents"] == 0:
-            rt.emit({"ticket": field(ticket, "id"), "outcome": "declined"})
+            rt.emit({"ticket": ops.field(ticket, "id"), "outcome": "declined"})
             continue
         if proposal["cents"] > 5000:
             approved = await rt.pause(
@@ -43,18 +48,27 @@ async def main(rt: Run, input: Any) -> None:
             if not approved:
                 return
 
-        await rt.services.tickets.refund(field(ticket, "id"), cents=proposal["cents"])
-        rt.emit({"ticket": field(ticket, "id"), "outcome": "refunded"})
+        await rt.services.tickets.refund(
+            ops.field(ticket, "id"), cents=proposal["cents"]
+        )
+        rt.emit({"ticket": ops.field(ticket, "id"), "outcome": "refunded"})
         return  # one refund a run
 
 
 PLAN = Plan(
-    iterations=60, llm_calls=20, service_calls={"tickets.open": 1, "tickets.refund": 1}
+    # Loop rounds, at most
+    iterations=60,
+    # Model calls, at most
+    llm_calls=20,
+    # Calls of each service, at most
+    service_calls={
+        "tickets.open": 1,
+        "tickets.refund": 1,
+    },
 )
-program = Program[Any](main, PLAN, contract=1)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNqVlO9umzAUxV/FYl+IxBAYzJ9Iad9hmrQPpZoQOIk1ghGGdlPVd9+5NiS066QtJW7y4/ree841efGOqpPG2z94p7ke27FWnQlNpwfvMfA61dt7D1GQBh7Da5TTPPas7n/5D5V3UseJNdhWeQGrvGc1ygr72HAeayPZ57v1k+pZp5/l6F+kMfVJ7nYIQ9Y48D6xr2fJLrqVHRtGPWgjDcoc5741ob3X4B4zcjJswrdxRr8BOmhZzQY5Go12Bux8wr6uHk+SaXQdugJZ4B31yCbV/JATteE+mVAPsvd37FlNZ9api5p8Hu32blPutKojU+a7mc2gGqVn47u94SR/Tmto4ULpJSmJC9kvZULVBkzPU6Mvcg+Djl19Okm4tcqP3Xanu+7YgXXdJWzqrvOXCH4rgKjLMFGeb+d6WjxirZZkjDKryFYaOT7J+6rqXzYdv2JGS05x1bcWDhvZw9/DgUWLsDj7L2WtbOiwbKQVfytyx0QUXcuUtzLLFFu4MNQzTk3lfXEaX96meGX23/2Gj7LGQYBGl5ZHt7TooNfTNftSmCcuYj0Pzk1/o87W2L/rflHHl8fhH5xxiRdn8EyZoe7tMwWHUmpUBPQWyAuCE7EgTD7mBEscMixJTnEZLgfjDS1xOZpyomnxNoGwtNimhX5rAj2D+COSohCWGF3dUGxZzreMl8QytEoZeOJoIv6kwgqCujhIkL1wjPaDRWD0kVrnGXWGNU/hShksLImJCfr5uUaSH6hVkmnWNhBywiFOw3cQNd5BpMO5TjgZhII5LqLWHaIZaCZwOUqiQMWWZqQIKy+C/JZhpUkCuqrHbKAJay7QstOEb2gCq6DfjlVTUtr9JWUtb1lXalWsWVM7Q5pzEsTRkja1s7zCVS/h8gNsbcCaOww1mcPc4tTiFJNIHRaJjY4JZ7CO5khBgkJ5Tm2u5woeFmRkYQdKdRNHcaw+wlQO9lpRyMRzhzOXRFitOS7COaXObR/JMvuUttiIjCAdLvH4+Pobr63M4w=="
 
 if __name__ == "__main__":
     program.cli()

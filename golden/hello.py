@@ -2,8 +2,12 @@
 
 from typing import Any, Literal, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.ops import field, text
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # The smallest useful agent: the model advises, the code decides.
 
@@ -14,10 +18,10 @@ class Idea(TypedDict):
 
 
 async def main(rt: Run, input: Any) -> None:
-    topic = field(input, "topic") or "the sea"
+    topic = ops.field(input, "topic") or "the sea"
 
     idea = await rt.llm.call(
-        prompt=f"Suggest a title for a short poem about {text(topic)}.", schema=Idea
+        prompt=f"Suggest a title for a short poem about {ops.text(topic)}.", schema=Idea
     )
 
     if idea["mood"] == "stormy":
@@ -26,11 +30,17 @@ async def main(rt: Run, input: Any) -> None:
         rt.emit(idea["title"])
 
 
-PLAN = Plan(iterations=0, llm_calls=1, service_calls={})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=0,
+    # Model calls, at most
+    llm_calls=1,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNpdkVFrgzAUhf/KXfbSQZBGq9ZCf8X2VvuQ1bQVYiNNHIzS/75zE2Vjegn45Zx7kutDnHtrvNgdxNVY6zJv3SiOUtj+FvFhLZUUr/RxNeQHbSEONHlznizpi7mFHQVsDa4zAN1X742XEZ2AqDOnvjM+Q0t0KqQIbuxPtKf+Nk4hS1/uTq1gize6FUlaSgGjhtLaITsheJU2KikIz3h3w4jwVrxPlwsfSlPogzV0RjtN/urugUZnBtKfbgr0iFnPrBUyNVJrRJyJU7LBuY72e3Tzwd2H71bsZpFKcWbow6oVj6iOOc+XVrzNouKP6FeBXQzSj/oWB6kqCSkvPFIFp6rlRvJSMViQypkVBZMS9ZdGZSMbZg3MucKg8sXb8HEXxDXD+j/M19waa63wTxRXomXNtNqClhsU00ICQsJ5KXpBheLzczHcyK3EUlSIwpsQ7suMieKRz7SJNGeKq9VMK7ZXsuA/PNuraEc1YGkWx+cPuze2Vw=="
 
 if __name__ == "__main__":
     program.cli()

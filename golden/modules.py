@@ -2,19 +2,23 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import Depth, multiply
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # A module of plain functions, with no model at all.
 
 
 # Every heading below this one, indented by its depth.
 def outline_headings(
-    rt: Run, depth: Depth, section: dict[str, Any], level: int = 0
+    rt: Run, depth: ops.Depth, section: dict[str, Any], level: int = 0
 ) -> list[str]:
     depth = next(depth)
-    found = [f"{multiply('  ', level)}{section['title']}"]
+    found = [f"{ops.multiply('  ', level)}{section['title']}"]
     for child in rt.bounded(section.get("children") or []):
         slop.extend(found, outline_headings(rt, depth, child, level + 1))
     return found
@@ -38,11 +42,17 @@ async def main(rt: Run, input: Any) -> None:
     )
 
 
-PLAN = Plan(iterations=None, llm_calls=0, service_calls={})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=None,
+    # Model calls, at most
+    llm_calls=0,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNpVktuOmzAQhl9lRG9Ia1GwOUbqxT5HilYoOBtLjonAdCut9t37jw2oG02c8M38czIfyc1YvSTnS/KYxhV/s8VOz6QXiTUuOC65aEVC+Nym1Y30iy6/8Yjvd7L6j7b0gxZ99WZymTfe6h5qiLpdNNP1buxIxh1xAczaEZyX/hwFRR4VR6lM//XajeldD6Nxb0saZOKoWpxOm7KIyln7dXZRvHnKL570fZrH1yv8nvVdd6KfJPN8CxbJN3qhuAiabvS0A5q+rS50vQh6N/5ObuIQdDB4GqzNNjHmfQxuHSw29BGZVCLRD+PTafW8zuyYJEaeBD2MW71ezrSHzDHkdXOkZZXzmLiQ5Tm4cCFFI0qBo2pFLipRoRaeChVYAyYb2EZrpoopOiy6SFUXYitQxV6mLa4ZB6fZk7YchROF/mMyxFUFmKxhXyjiQ5aWaccpO9EoIUVRwSJEe0wlqGSLtJaBIqkoSxiozDEoDgyhtvqyZFQKVeP3QHgBdqYK2EYlUzQWFDJk3NbDe0OjTNitOFe9EVUxwSyi2UmNQTh7zQiJORUWJ8P6yha07GB9//kPFrDdJg=="
 
 if __name__ == "__main__":
     program.cli()

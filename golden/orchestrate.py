@@ -2,15 +2,21 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import greater, index, subtract, text
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # The brace dialect: pipe one service's results into another, four calls at a time.
 
 
 def is_stale(pull: Any) -> bool:
-    return greater(index(pull, "idle_days"), 14) and not index(pull, "draft")
+    return ops.greater(ops.index(pull, "idle_days"), 14) and not ops.index(
+        pull, "draft"
+    )
 
 
 async def main(rt: Run, input: Any) -> None:
@@ -20,29 +26,35 @@ async def main(rt: Run, input: Any) -> None:
             for item in rt.bounded(await rt.services.forge.pull_requests(state="open"))
             if is_stale(item)
         ],
-        lambda a, b: subtract(index(b, "idle_days"), index(a, "idle_days")),
+        lambda a, b: ops.subtract(ops.index(b, "idle_days"), ops.index(a, "idle_days")),
     )[:10]
 
     async def each_pull(pull: Any) -> None:
-        owner = await rt.services.forge.user(index(pull, "author"))
+        owner = await rt.services.forge.user(ops.index(pull, "author"))
         await rt.services.chat.send(
-            to=index(owner, "handle"),
-            text=f"Still working on {text(index(pull, 'title'))}?",
+            to=ops.index(owner, "handle"),
+            text=f"Still working on {ops.text(ops.index(pull, 'title'))}?",
         )
-        rt.emit({"nudged": index(owner, "handle")})
+        rt.emit({"nudged": ops.index(owner, "handle")})
 
     await rt.parallel(each_pull, stale, workers=4)
 
 
 PLAN = Plan(
+    # Loop rounds, at most
     iterations=None,
+    # Model calls, at most
     llm_calls=0,
-    service_calls={"chat.send": 10, "forge.pull_requests": 1, "forge.user": 10},
+    # Calls of each service, at most
+    service_calls={
+        "chat.send": 10,
+        "forge.pull_requests": 1,
+        "forge.user": 10,
+    },
 )
-program = Program[Any](main, PLAN, contract=1)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptlO1u2jAUhm/lyH+WSh4lTkII0raL2P4VVLnEbaK6CbOddVPbe9977IShrnBkwZPz+R7Di7jvrfFidyNGd+yMD04Hs/J2PImDFLYf4sObtSylILycCZMb6DRZe7MXfWvNbav/+L040FfKS9JDS8MYFofW6fuAh0iGHLkU19f0ozN05/TRUNtra45hR6f+ZGgcDHnjfvVH88mjkJ9s8NQPYUTWMXTGSbofJ0dHba0nHUhT6J/MKiWvpfAB+egLvNyDWXELt878nDCVz/AsmB3txXgyw15cpaCGp3olP7pg2uxVS7p7pbv3k30m/Q7N4fk6xQf9aLJ8PdNtglA2GJf1/jb2tYQUScjxeTDu3OuEwbNZMz2FbnQXRWbpj50OK2+GNgvjLsXDu4Pi1sBbUjC/oSUSPumQ7cX30FtLz6N77IcHqEsvb9/2Qi6rCX2IcVdLmSqVMU99yIapfTDtB1UWZyUFCsVcWBEl5Z/70NFJO+zH2Ky8ohdxwC3yJz3EW4TZSxagruVaVrJCKnzLc2blFqxgu6TRE8VyNdMm+hZMN7BEq+LsWzSwmdZnWtYwppsUyFcRbyZ4IlXJm1T/ECqCVbJYulxQzj+EmW2xaKVwhaqZqJgbp1pfMoTh3NaXrKgi23DRCpZomf9Pc/6IU3GdRQlVRITpuMeihCUKAXFWOWjsI1How74l+9YwpjV3X8sNbGmrju3PjJVuEsWQH9CyinQDqpBqy5QlKXJIUrNS+ToxXOD3sIlTNdxOHQXi/tE8hMaJpMivYIkWiWIEXmddJwoHpuqSKm5AsQDbeaoiNo+zbHhiVoJpKVk0WfFfAK/98PYXluBSZg=="
 
 if __name__ == "__main__":
     program.cli()

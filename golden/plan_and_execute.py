@@ -2,9 +2,14 @@
 
 from typing import Annotated, Any, TypedDict
 
-from slop_runtime import Constraint, Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import field, text
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Constraint,
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # One call makes the plan; plain code carries it out.
 
@@ -20,7 +25,7 @@ class Itinerary(TypedDict):
 
 async def main(rt: Run, input: Any) -> None:
     itinerary = await rt.llm.call(
-        prompt=f"List the stops of a trip: {text(field(input, 'trip'))}",
+        prompt=f"List the stops of a trip: {ops.text(ops.field(input, 'trip'))}",
         schema=Itinerary,
     )
 
@@ -32,16 +37,26 @@ async def main(rt: Run, input: Any) -> None:
         if offer is None:
             slop.log_warn(f"no room in {stay['city']}")
             continue
-        bookings.append(f"{number + 1}. {stay['city']}: {text(field(offer, 'name'))}")
+        bookings.append(
+            f"{number + 1}. {stay['city']}: {ops.text(ops.field(offer, 'name'))}"
+        )
 
     rt.emit(slop.join(bookings, "\n"))
 
 
-PLAN = Plan(iterations=8, llm_calls=1, service_calls={"hotels.cheapest": 8})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=8,
+    # Model calls, at most
+    llm_calls=1,
+    # Calls of each service, at most
+    service_calls={
+        "hotels.cheapest": 8,
+    },
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNpdkutu4yAQhV8FsX9SLbIMGF+y6hustA+QRJWbkoStDZZN1Y2ivvueMXYb1UIj8w2cuTA3fnKdnfh2x4eu9U+tf3my/+zxLdps6sLAD4J3zs8ndrmQgv9gf7xlx7brWN++2onFi2V09xdZ59kxvJB/HB2cLrLwFjPI4LYW3EWIje14ZY+s6/qMdDbJWwjO8A1j6Ie4ZXv+201xVp9iGCYWTqxlcXTDlt2cH6BKm489F+l+LfhzCK/OnyeI7w6JNoKfwsj8W/9sRwGp9sqQpAVAHtFuPjPK5jAP7N3FC+tc7+KmftgmFZmn5MLpZEeoX0K03ZQdL7Yd7BQ3Rxev21k8o1/BvDtf4rSgtHlYpGSScqdV7ZH54O0aSSU3fV04P723o9/suQ9sDKGn1G+fYVD7Kro0b21A1g6D9S+4eEuVs59MfmT3d9HFOX7m297eKZWCW6r9b3B+s+oJPMd+73EKxzAS09D6eSSUFLmYDQ2HhIRSeEllhKH9SqC6ogorQVrfoBbSCNgKLiGx04kWxUwRShQV1kIbomVzTyuKXglVY9qW8DVGAwY9Kr4QZQSc3zNdEKv0PSsMsZJYIbGINhDUEqNF2ZtEoLcgaKo8QVT4DeqcioVVRAuEX6iuiRpFinA1RBUNC6wqREnpy4KophmBNUZU0G4SU+XMCjCJ6upEEYCoAtU4UBI1lD1MKeovUUNBiJIX76nkQiuiuhJzejpPFJ2ANRq0QO9VomY+WxM1JVaipZqpuqf0SDCouVk6jR1VVdFqUG15OHz8B5KdNxU="
 
 if __name__ == "__main__":
     program.cli()

@@ -2,8 +2,12 @@
 
 from typing import Any, Literal, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.ops import text
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # Reason and act: look things up until the model can answer.
 
@@ -24,7 +28,7 @@ async def main(rt: Run, input: Input) -> None:
         move = await rt.llm.call(
             prompt=(
                 f"Question: {input['question']}\n"
-                f"Notes so far: {text(notes)}\n\n"
+                f"Notes so far: {ops.text(notes)}\n\n"
                 "Search the wiki, open a page, or answer.\n"
             ),
             schema=Move,
@@ -46,11 +50,20 @@ async def main(rt: Run, input: Input) -> None:
     rt.emit({"answer": None, "notes": notes})
 
 
-PLAN = Plan(iterations=6, llm_calls=6, service_calls={"wiki.page": 6, "wiki.search": 6})
-program = Program[Input](main, PLAN, contract=1, input=Input)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=6,
+    # Model calls, at most
+    llm_calls=6,
+    # Calls of each service, at most
+    service_calls={
+        "wiki.page": 6,
+        "wiki.search": 6,
+    },
+)
+program = Program[Input](main, PLAN, contract=2, input=Input)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptU8GO2jAU/BUrvbCSG+HEcUgk+gmV2ivLwQLDRiR2GifdA+LfO89OgN0uIKOMZ96bN3auyalpjU/qXTIYfRhT37o+2fOkbWyAd2suePKN/TbaO8u0PTLQatY6d2HjW2PPnk09m+zYtHg2rHNH07KDJq5/N0OKaihS8sS60Xi2Zbt9hCqenNzAxmmwrLFs0PZsVuqljrtizROGT+f+GojatksPum1X866Iu/TpB9f1sPSa0Hfezx77vybjx8bZml0b209j+mcGbjM3f3B/Bo/esZMewA+WZ1o2G2pOwVOKGFCDbbdoHEd9TWbv2ZM70zXjKu7Xs3A4T52xIw8hTr2vQwYvs1ZG7clNyHrLOj0e3p47Lj2KRw9v9ADS9x/svbk0aXxcfW7WwEnN8qWPeuhdb+xd3WscwwftoiijIoSS6h6i4+qq/cUc/5ssuK/j323R48A/pGGdNTyWq+MfmLh7vgeD7h4iD7nTV3CBKkhWUry5IiBCOd9wLDjy7AEJRRhoTxgGIKwgDIycUAlxLnAXc17wIiKiWCBUESqC1PQTqEKXDVdrmBIlfhHFoFilQkV6CtyS58GAlFzRGWcSKCBcZNoo8IIsnu5oXgLNKAFCJU2IVSlYrngVMXjCKkvKAGRyAJmQJM6Id+9VkVusm/BuCTxWEQbjDj+x8/WXcBHYZYARb07TSUG1saqKrC9RAIDwDmc4oCzCqP0VXGQB3oT5MWyAQ+BYwzRLRpLOjbIsKBXqKSKKPGTIg8KiIyMYejoOWQQ9rsP+9g/S1kiP"
 
 if __name__ == "__main__":
     program.cli()

@@ -2,9 +2,13 @@
 
 from typing import Any, Literal, TypedDict
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime import builtins as slop
-from slop_runtime.ops import field, text
+import slop_runtime.builtins as slop
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # The model picks one tool from a table, or none.
 
@@ -34,7 +38,8 @@ async def main(rt: Run, input: Any) -> None:
     )
 
     pick = await rt.llm.call(
-        prompt=f"Request: {text(field(input, 'request'))}\nTools:\n{menu}", schema=Pick
+        prompt=f"Request: {ops.text(ops.field(input, 'request'))}\nTools:\n{menu}",
+        schema=Pick,
     )
 
     if pick["tool"] in toolbox:
@@ -42,14 +47,22 @@ async def main(rt: Run, input: Any) -> None:
             await rt.call_method(toolbox.get(pick["tool"]), "use", pick["argument"])
         )
     else:
-        rt.emit(await rt.llm.call(field(input, "request")))
+        rt.emit(await rt.llm.call(ops.field(input, "request")))
 
 
-PLAN = Plan(iterations=2, llm_calls=2, service_calls={"sky.forecast": 1})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=2,
+    # Model calls, at most
+    llm_calls=2,
+    # Calls of each service, at most
+    service_calls={
+        "sky.forecast": 1,
+    },
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNptk29v2yAQxr8K8l4skagVbPwv0vYhpr6Lo8l1yeLVNp7BWqss333PAfG6tglC8PNx99wdXKJT1ysT7Q+R1br/3p5116rY9HqKjjzqu9F9POy45BHDb1Z2mUdWR3fsMjaDuu7ZhU7G0zJP2qhrHeEg7AWPPrH7s2KDflQ9m7r2yTA9KkbW7DTrgTXMNg+94kzPbMSn2J8sfKTfqrFnNcN/cL1HVKsfm5fPhp30rNrGWFrAT9vZlzribCEr2rC7r8w8vcQ3uw3B7ZX7CDl32T7oZ/aFXTwrfVRz1ot9ExNJWPVsWTeytpk62/RmDTad58YoCrdMk5o3fr+9hiLseDSocUGYw6My7dw9qA2VjbsybJ38f3uK0Fk1mE2Qtz2yP+yn7sZNHdX1WEfb4DfhEVUUfvt+iNum7zfhS+rzmFDgyZL8b+rXogzl1I3TYuPZ76/wd48oZo/FhUSidaE+Ai3oTq5n8U1XULQPFqFcaujsTexhtT/GqM3GbZv5xwLndhuUJ7tXB1ft/ykjU9w9MzWju3uIJSmgFHzHM57BD3ZCrAzVEImnibNMK9CkwgBNyMRNgv5EUnQbUyZ4wvMSw0ORrbSg4SmOvqMZFKUCYtKby4qnkkJKEpsLDNA0ITtJooMdCIQHlOcYBEkPpiIHLHnpUUUIHjOsKo9wjuaSAu8wPJU7olK+od5l9prmJIdO5zc5uZMTUCgjweIdLKg8mAuJB4pbJlJPk4JoloOucbBMHM1eUUkvG5OokKNP6YZSen4CrZMEBTaS8q9CtyVp4JhLyau1r0TLjygln/CMgiAPUXgqM0cLskVdU0/zwnlw1UbBqPSSeoApq+j5BgXoX+5gSXCViguTfIjRKcIFYdyWJDser38Bcc1wow=="
 
 if __name__ == "__main__":
     program.cli()

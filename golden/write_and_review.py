@@ -2,8 +2,12 @@
 
 from typing import Any
 
-from slop_runtime import Plan, Program, Run
-from slop_runtime.ops import field, text
+from slop_runtime import (
+    Plan,
+    Program,
+    Run,
+    ops,
+)
 
 # Two roles in one script: draft, check, and revise at most twice.
 
@@ -11,7 +15,7 @@ from slop_runtime.ops import field, text
 async def main(rt: Run, input: Any) -> None:
     standard = "says what changed, in under fifty words"
     draft = await rt.llm.instruct(
-        f"Write a changelog entry for: {text(field(input, 'change'))}",
+        f"Write a changelog entry for: {ops.text(ops.field(input, 'change'))}",
         guards=["no_preamble"],
     )
 
@@ -24,11 +28,17 @@ async def main(rt: Run, input: Any) -> None:
     rt.emit(draft)
 
 
-PLAN = Plan(iterations=2, llm_calls=5, service_calls={})
-program = Program[Any](main, PLAN, contract=1)
+PLAN = Plan(
+    # Loop rounds, at most
+    iterations=2,
+    # Model calls, at most
+    llm_calls=5,
+    # Calls of each service, at most
+    service_calls={},
+)
+program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-_SOURCE_MAP = "eNplkm+L4yAQxr/K4L3pgpRo/jQN3Lc4uBdNKV5iWtlUg9oNZW+/+83EhF1ugxj8Oc8zM+o7G8yoA2tObPYm6ouy/cXrN6PnfRjdxM6cjcYuEaeMC85+wK/ZgXeoAmPBWQ2h82aKDfReDZFDd9PdKwd0AnIKGlSEuwsR4mw6vUdPtMo5CxFjlO/hJ7QsqGeA+Yah3U3Zq+452T9srz0MZohPmJ3vQ8uSvOBsSYfacbzvjQ3RP7q4a9lv6gPUajO6K2gb/RMG5xt4N3Z6xH3a+2gZh+sDKwgNnFpm3WXyWt3/jLpl55eUqOIMlakT4ywV5Um8ky9NijhwBvi9ad+bbisIV2Z47tYj2TpdPeukMMMm2k8qBN2vhiJL+1uD6f938fV6wOvYbTosNzi72grJmb6bmLIixMsLk7LL5QnBMYImukaBAgwvSFNWBBLKCVW85PKTYMiGcJGvsP4GC+wLp0OGUNJIsMiIVjXS8ohjpeVCD19pTQaLb75lR1VGrMi+slwQy4/EDjiIHkmMTmiNZZUJiU9Gq2OisvhG5XI2OMsa1ViBqIhKNMWpErxaTeVyGBuTeAArTeN/WuQLpWeELRQZUcpLJdT4cqil88c/Yw32lQ=="
 
 if __name__ == "__main__":
     program.cli()

@@ -96,11 +96,20 @@ def analyse(
 
 
 def generate(analysis: Analysis, *, formatted: bool = True) -> str:
-    """Code that is only run, and never read, can do without black."""
+    """A self-contained module. One that is only run, never read, can do without black."""
     from slopc.codegen import write_module
 
     return _quoting_sources(
         lambda: write_module(analysis, formatted), analysis.context.sources
+    )
+
+
+def generate_with_map(analysis: Analysis) -> tuple[str, str]:
+    """A module, and the source map that belongs beside it."""
+    from slopc.codegen import write_module_and_map
+
+    return _quoting_sources(
+        lambda: write_module_and_map(analysis), analysis.context.sources
     )
 
 

@@ -65,7 +65,7 @@ class Program(Generic[Input, Output]):
         self._main = next(iter(main.values())) if isinstance(main, Mapping) else main
         self.plan = plan
         self.namespace: dict[str, Any] = self._main.__globals__
-        self.source_map = SourceMap(self.namespace)
+        self.source_map = SourceMap(self.namespace, beside=contract >= 2)
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back

@@ -8,6 +8,8 @@ import pytest
 
 from slopc import compile_file
 
+INLINE = ("--source-map", "inline")
+
 
 @pytest.fixture
 def built(slopc, write):
@@ -30,7 +32,7 @@ def test_a_folder_keeps_its_shape_and_skips_what_is_not_the_project(slopc, write
 
 def test_a_file_can_go_into_a_folder(slopc, write):
     write("src/a.slop", "emit(1)\n")
-    assert slopc("-o", "out/", "src/a.slop").code == 0
+    assert slopc("-o", "out/", "src/a.slop", *INLINE).code == 0
     assert Path("out/a.py").read_text() == compile_file("src/a.slop")
 
 
@@ -56,7 +58,7 @@ def test_a_failed_write_leaves_the_old_output_and_no_litter(
     done = slopc("src", "-o", "out")
     assert done.code == 1 and "out/a.py" in done.err and "no space" in done.err
     assert Path("out/a.py").read_bytes() == before
-    assert sorted(os.listdir("out")) == ["a.py", "deep"]
+    assert sorted(os.listdir("out")) == ["a.py", "a.py.map", "deep"]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_replacing_keeps_the_mode_and_follows_a_link(slopc, write):
     write("a.slop", "emit(1)\n")
     write("real.py", "").chmod(0o750)
     os.symlink("real.py", "link.py")
-    assert slopc("a.slop", "-o", "link.py").code == 0
+    assert slopc("a.slop", "-o", "link.py", *INLINE).code == 0
     assert Path("link.py").is_symlink()
     assert Path("real.py").read_text() == compile_file("a.slop")
     assert Path("real.py").stat().st_mode & 0o777 == 0o750
@@ -135,13 +137,19 @@ def test_a_compile_error_as_json(slopc, write):
 
 def test_diff_accepts_crlf_and_another_zlib(slopc, built):
     def recompressed(found):
-        plain = zlib.decompress(base64.b64decode(found[2]))
-        return found[1] + base64.b64encode(zlib.compress(plain, 0)).decode()
+        plain = zlib.decompress(base64.b85decode(found[2]))
+        return found[1] + base64.b85encode(zlib.compress(plain, 0)).decode()
 
-    module = Path("out/a.py")
-    text, count = re.subn(r'(_SOURCE_MAP = ")([^"]+)', recompressed, module.read_text())
+    assert slopc("src", "-o", "inline", *INLINE).code == 0
+    module = Path("inline/a.py")
+    text, count = re.subn(
+        r'(_SOURCE_MAP = "b85 )([^" ]+)', recompressed, module.read_text()
+    )
     module.write_text(text, newline="\r\n")
     assert count == 1
+    assert slopc("src", "-o", "inline", "--diff", *INLINE)[:2] == (0, "")
+    for file in (Path("out/a.py"), Path("out/a.py.map")):
+        file.write_text(file.read_text(), newline="\r\n")
     assert slopc("src", "-o", "out", "--diff")[:2] == (0, "")
 
 
@@ -151,8 +159,8 @@ def test_diff_shows_the_change_without_the_map_and_writes_nothing(slopc, write, 
     done = slopc("src/a.slop", "-o", "out/a.py", "--diff")
     changed = [line for line in done.out.splitlines() if line[0] in "+-"]
     assert done.code == 1 and "out/a.py: stale" in done.out
-    assert any("+PLAN" in line and "30" in line for line in changed)
-    assert not any("_SOURCE_MAP" in line for line in changed)
+    assert "+    iterations=30," in changed
+    assert not any("|" in line for line in changed)
     assert Path("out/a.py").read_bytes() == before
 
 
@@ -161,8 +169,8 @@ def test_diff_notices_a_map_that_alone_is_stale(slopc, write, built, change):
     if change == "moved line":
         write("src/deep/b.slop", '\nemit("é")\n')
     else:
-        module = Path("out/deep/b.py")
-        module.write_text(module.read_text().replace('_MAP = "', '_MAP = "x'))
+        module = Path("out/deep/b.py.map")
+        module.write_text(module.read_text().replace("main:", "main:x"))
     done = slopc("src", "-o", "out", "--diff")
     assert done.code == 1 and "only its source map" in done.out
 

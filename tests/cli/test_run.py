@@ -55,7 +55,7 @@ def test_other_python_files_are_not_run(slopc, write):
 
 def test_a_module_for_another_runtime_names_the_fix(slopc, write):
     write("a.slop", "emit(1)\n")
-    write("a.py", slopc("a.slop").out.replace("contract=1", "contract=99"))
+    write("a.py", slopc("a.slop").out.replace("contract=2", "contract=99"))
     done = slopc("run", "a.py")
     assert done.code == 1 and "compile the module again" in done.err
 

@@ -27,7 +27,7 @@ def code_of(source, **settings):
         ("n = -7\nemit(n / 2)", "divide(n, 2)", -3),
         ("n = -7\nemit(n % 2 == 0)", "n % 2 == 0", False),
         ("n = -7\nemit(n % 2)", "remainder(n, 2)", -1),
-        ("n = 2.0\nemit('{n}!')", 'f"{text(n)}!"', "2!"),
+        ("n = 2.0\nemit('{n}!')", 'f"{ops.text(n)}!"', "2!"),
         ("n = 2\nemit('n=' + n)", 'f"n={n}"', "n=2"),
         ("m = {a: 1}\nemit(m.a)", 'm["a"]', 1),
         ("m = {a: 1}\nm.pop('a')\nemit(m.a)", 'm.get("a")', None),
@@ -50,7 +50,7 @@ def test_operations_are_native_only_where_they_mean_the_same(source, printed, re
 
 
 def test_without_inference_nothing_is_native():
-    assert "multiply(add(1, 2), 3)" in code_of("emit((1 + 2) * 3)", infer=False)
+    assert "ops.multiply(ops.add(1, 2), 3)" in code_of("emit((1 + 2) * 3)", infer=False)
 
 
 def test_only_functions_that_reach_a_service_are_async():
@@ -166,15 +166,16 @@ def test_raising_a_bound_changes_the_loop_the_plan_and_the_map():
     changed = [
         new.strip() for old, new in zip(before, after, strict=True) if old != new
     ]
-    assert changed[:2] == [
+    assert changed[:3] == [
         "for n in rt.bounded(range(30)):",
-        "PLAN = Plan(iterations=30, llm_calls=30, service_calls={})",
+        "iterations=30,",
+        "llm_calls=30,",
     ]
-    assert len(changed) == 3
+    assert len(changed) == 4
 
 
 def test_a_module_for_an_unknown_contract_names_the_fix():
-    code = code_of("emit(1)").replace("contract=1", "contract=99")
+    code = code_of("emit(1)").replace("contract=2", "contract=99")
     with pytest.raises(ImportError, match="upgrade slopc, or compile the module again"):
         import_code(code, "agent")
 

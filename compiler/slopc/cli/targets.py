@@ -4,8 +4,9 @@ import os
 import sys
 from typing import NamedTuple
 
+from slop_runtime.base.positions import MAP_SUFFIX
 from slop_runtime.cli.command import CommandError, UsageError
-from slopc.cli.generated_files import is_generated
+from slopc.cli.generated_files import is_generated, is_source_map
 from slopc.cli.sources import files_under, is_source, sources_at
 from slopc.source.diagnostics import Diagnostic, warning
 from slopc.source.ranges import Span
@@ -14,6 +15,10 @@ from slopc.source.ranges import Span
 class Target(NamedTuple):
     source: str
     output: str
+
+    @property
+    def map(self) -> str:
+        return self.output + MAP_SUFFIX
 
 
 def find_targets(paths: list[str], out: str | None) -> list[Target]:
@@ -72,7 +77,10 @@ def name_clashes(target: Target) -> list[Diagnostic]:
 
 
 def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> list[str]:
-    """Generated modules in the output folders whose source has gone."""
+    """Generated files in the output folders whose source has gone.
+
+    A map is listed only once its module has gone too.
+    """
     folders = [out or path for path in paths if os.path.isdir(path)]
     files = {
         file
@@ -83,8 +91,12 @@ def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> li
     wanted = {_identity(target.output) for target in targets}
     # A module beside a source of its own belongs to some other command.
     wanted.update(_identity(_module_path(file)) for file in files if is_source(file))
-    return sorted(
-        file
-        for file in files
-        if file.endswith(".py") and _identity(file) not in wanted and is_generated(file)
-    )
+    modules = {file.removesuffix(MAP_SUFFIX) for file in files}
+    orphans = []
+    for module in sorted(modules):
+        if module.endswith(".py") and _identity(module) not in wanted:
+            if is_generated(module):
+                orphans.append(module)
+            elif is_source_map(module + MAP_SUFFIX):
+                orphans.append(module + MAP_SUFFIX)
+    return orphans

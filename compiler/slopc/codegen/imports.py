@@ -10,6 +10,13 @@ from slopc.codegen.syntax import Expression, dotted
 
 OPS = "slop_runtime.ops"
 RUNTIME = "slop_runtime"
+_WHOLE_MODULES = {
+    "builtins": "builtins",
+    "math": "math",
+    "slop_runtime.builtins": "slop",
+    "slop_runtime.flow": "slang",
+}
+"""Imported whole, under these names, so that using one more of theirs changes no import."""
 
 
 class Imports:
@@ -18,14 +25,16 @@ class Imports:
     def __init__(self, names: Names) -> None:
         self._names = names
         self._imported: defaultdict[str, set[str]] = defaultdict(set)
-        self._qualifies_builtins = False
+        self._modules: dict[str, str] = {}
         self.bound: set[str] = set()
 
     def of(self, module: str, name: str) -> Expression:
+        if module == OPS:
+            return cst.Attribute(self.of(RUNTIME, "ops"), cst.Name(name))
+        if module in _WHOLE_MODULES:
+            local = unused(_WHOLE_MODULES[module], self._names.taken)
+            return dotted(f"{self._modules.setdefault(module, local)}.{name}")
         local = unused(name, self._names.taken)
-        if local != name and module == OPS:
-            self._imported[RUNTIME].add("ops")
-            return dotted(f"ops.{name}")
         self._imported[module].add(name if local == name else f"{name} as {local}")
         self.bound.add(local)
         return cst.Name(local)
@@ -41,27 +50,32 @@ class Imports:
 
     def python(self, name: str) -> Expression:
         """One of Python's own builtins."""
-        if name not in self._names.taken:
-            return cst.Name(name)
-        self._qualifies_builtins = True
-        return dotted(f"builtins.{name}")
+        return (
+            self.of("builtins", name) if name in self._names.taken else cst.Name(name)
+        )
 
     def slop(self, path: str) -> Expression:
-        self._imported[RUNTIME].add("builtins as slop")
-        return dotted(f"slop.{path}")
+        return self.of("slop_runtime.builtins", path)
 
     def code(self) -> str:
         """In the order that isort gives."""
-        standard = ["import builtins"] if self._qualifies_builtins else []
+        standard: list[str] = []
         own: list[str] = []
+        for module, local in sorted(self._modules.items()):
+            lines = own if module.startswith(RUNTIME) else standard
+            lines.append(
+                f"import {module}" + (f" as {local}" if local != module else "")
+            )
         for module, names in sorted(self._imported.items()):
             ordered = sorted(
                 names, key=lambda n: (not n.isupper(), n.islower(), n.lower())
             )
-            plain = ", ".join(name for name in ordered if " as " not in name)
-            groups = [plain] * bool(plain) + [
-                name for name in ordered if " as " in name
-            ]
+            plain = [name for name in ordered if " as " not in name]
+            groups = [", ".join(plain)] if plain else []
+            if module == RUNTIME:
+                # One to a line: Git refuses to merge changes to neighbouring lines.
+                groups = ["(\n" + "".join(f"    {name},\n" for name in plain) + ")"]
+            groups += [name for name in ordered if " as " in name]
             lines = own if module.startswith(RUNTIME) else standard
             lines += [f"from {module} import {group}" for group in groups]
         return "\n\n".join("\n".join(lines) for lines in (standard, own) if lines)

@@ -4,21 +4,23 @@ import ast
 import warnings
 from collections.abc import Mapping
 from pathlib import PurePath
+from typing import Any
 
 import libcst as cst
 
 from slop_runtime.base.limits import Plan
+from slop_runtime.base.map_tables import Range
 from slop_runtime.base.positions import MAP_NAME
 from slop_runtime.spec.versions import CONTRACTS
 from slopc import ir
 from slopc.analysis.plan import plan
-from slopc.codegen import comments, source_map, syntax
+from slopc.codegen import comments, syntax
 from slopc.codegen.annotations import ANY
 from slopc.codegen.expressions import expression
 from slopc.codegen.functions import function_def, function_value
 from slopc.codegen.imports import RUNTIME
 from slopc.codegen.rendering import render
-from slopc.codegen.source_map import Range
+from slopc.codegen.source_map import MapWriter, marks_of
 from slopc.codegen.statements import block
 from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Printers, Writer
@@ -26,34 +28,44 @@ from slopc.facts.analysis import Analysis
 from slopc.source.diagnostics import CompileError, error
 
 _EMPTY = cst.EmptyLine(indent=False)
-_INTERFACE = f"""\
+_INTERFACE = """\
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
-{MAP_NAME} = "{{}}"
-
+"""
+_AS_SCRIPT = """
 if __name__ == "__main__":
     program.cli()
 """
 
 
 def write_module(analysis: Analysis, formatted: bool = True) -> str:
+    """A module that holds its own source map."""
+    code, maps = _write(analysis, formatted)
+    return f'{code}{MAP_NAME} = "{maps.inline()}"\n{_AS_SCRIPT}'
+
+
+def write_module_and_map(analysis: Analysis) -> tuple[str, str]:
+    code, maps = _write(analysis, formatted=True)
+    return code + _AS_SCRIPT, maps.file()
+
+
+def _write(analysis: Analysis, formatted: bool) -> tuple[str, MapWriter]:
+    module = analysis.module
     w = Writer(analysis, Printers(expression, block, function_value))
     tree = _tree(w, plan(analysis).plan)
     code, spans = render(tree, w.build.spans, _opening(w))
-    before = after = _parse(code, spans, analysis.module)
+    before = after = _parse(code, spans, module)
     if formatted:
         from slopc.codegen.formatting import format_module
 
         code = format_module(code, before)
         after = ast.parse(code)
-    places = source_map.pair_places(before, after, spans)
-    lines = {getattr(node, "name", None): node.lineno for node in after.body}
-    for name, entry in zip(w.names.of_entries, analysis.module.entries):
-        places[lines[name], 0, lines[name], 0] = entry.function.span
-    encoded = source_map.encode(
-        places, analysis.context.sources, analysis.module.filename
-    )
-    return code + _INTERFACE.format(encoded)
+    marks = marks_of(before, after, spans)
+    by_name = {getattr(node, "name", None): node for node in after.body}
+    for name, entry in zip(w.names.of_entries, module.entries):
+        marks[by_name[name]] = entry.function.span
+    maps = MapWriter(after, marks, analysis.context.sources, module.filename)
+    return code + _INTERFACE, maps
 
 
 def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.Module:
@@ -94,15 +106,15 @@ def _tree(w: Writer, bounds: Plan) -> cst.Module:
         functions += _hoisted(w, entry.function)
         functions.append(function_def(w, entry.function, name, is_entry=True))
     footer = [
-        syntax.assign(cst.Name("PLAN"), _plan(w, bounds)),
-        syntax.assign(cst.Name("program"), _program(w)),
+        cst.parse_statement(_plan(w, bounds)),
+        syntax.line(syntax.assign(cst.Name("program"), _program(w))),
     ]
     header = [_EMPTY, *map(comments.own_line, module.header)] if module.header else []
     body = [
         each.with_changes(leading_lines=[_EMPTY, _EMPTY, *each.leading_lines])
         for each in (*w.records.declarations, *functions)
     ]
-    return cst.Module([*body, *map(syntax.line, footer)], header)
+    return cst.Module([*body, *footer], header)
 
 
 def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
@@ -120,19 +132,30 @@ def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
     return functions
 
 
-def _plan(w: Writer, bounds: Plan) -> Expression:
-    def counts(calls: Mapping[str, int | None]) -> Expression:
-        entries = ((syntax.string(k), syntax.constant(n)) for k, n in calls.items())
-        return w.build.mapping(entries)
-
-    fields = [
-        ("iterations", syntax.constant(bounds.iterations)),
-        ("llm_calls", syntax.constant(bounds.llm_calls)),
-        ("service_calls", counts(bounds.service_calls)),
+def _plan(w: Writer, bounds: Plan) -> str:
+    """One row to a line. The captions keep rows apart, which lets Git merge them."""
+    rows: list[tuple[str, str, Any]] = [
+        ("Loop rounds, at most", "iterations", bounds.iterations),
+        ("Model calls, at most", "llm_calls", bounds.llm_calls),
+        ("Calls of each service, at most", "service_calls", bounds.service_calls),
     ]
     if bounds.overridable_calls:
-        fields.append(("overridable_calls", counts(bounds.overridable_calls)))
-    return w.build.call(w.imports.of(RUNTIME, "Plan"), (), fields)
+        caption = "Builtins that the host may replace with a service"
+        rows.append((caption, "overridable_calls", bounds.overridable_calls))
+    body = "".join(
+        f"    # {caption}\n    {name}={_plan_value(value)},\n"
+        for caption, name, value in rows
+    )
+    return f"PLAN = {syntax.code_of(w.imports.of(RUNTIME, 'Plan'))}(\n{body})"
+
+
+def _plan_value(value: Any) -> str:
+    if not isinstance(value, Mapping):
+        return syntax.code_of(syntax.constant(value))
+    entries = (
+        f"        {_plan_value(k)}: {_plan_value(n)},\n" for k, n in value.items()
+    )
+    return "{\n" + "".join(entries) + "    }" if value else "{}"
 
 
 def _program(w: Writer) -> Expression:

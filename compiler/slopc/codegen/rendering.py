@@ -11,8 +11,8 @@ from typing import Any
 import libcst as cst
 from libcst._nodes.internal import CodegenState
 
+from slop_runtime.base.map_tables import Range
 from slopc import ir
-from slopc.codegen.source_map import Range
 
 _UNMARKED = nullcontext()
 

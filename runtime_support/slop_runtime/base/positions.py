@@ -1,20 +1,22 @@
 """Finds the place in the source behind a place in a generated module.
 
-The map is base64 of zlib of JSON: `{"files": [...], "lines": [...], "spans": [...]}`.
-A line is `[file index, line number, text]`. A span is `[line, column, end line, end
-column]` in the module, then the index of its source line, its column there, and that
-column within the stored text, which is clipped.
+A module's map is its `_SOURCE_MAP` (`map_tables`), or the file beside it (`map_files`).
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
+from slop_runtime.base.excerpts import clip
+
 MAP_NAME = "_SOURCE_MAP"
+MAP_SUFFIX = ".map"
 
 
 class Position(NamedTuple):
@@ -25,26 +27,45 @@ class Position(NamedTuple):
     caret: int
 
 
-def decode(encoded: str) -> dict[str, Any]:
-    import base64
-    import json
-    import zlib
-
-    decoded: dict[str, Any] = json.loads(zlib.decompress(base64.b64decode(encoded)))
-    return decoded
-
-
 class SourceMap:
-    """The map of the module whose globals are `namespace`, decoded on first use."""
+    """The map of the module whose globals are `namespace`, decoded on first use.
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    With `beside` it may be a file, and what that lacks is a place in the Python.
+    """
+
+    def __init__(self, namespace: dict[str, Any], beside: bool = False) -> None:
         self._namespace = namespace
         self._found: dict[tuple[int, int], Position | None] = {}
+        self._beside = beside
+        # Read at import: a deployment may replace both files under a running process.
+        self.code = self._read("") if beside else b""
+        self._map_file = self._read(MAP_SUFFIX) if beside else b""
+
+    def _read(self, suffix: str) -> bytes:
+        path, loader = self._namespace.get("__file__"), self._namespace.get(
+            "__loader__"
+        )
+        with suppress(OSError):
+            if path and loader and hasattr(loader, "get_data"):  # Also inside a zip.
+                return bytes(loader.get_data(path + suffix))
+            if path:
+                with open(path + suffix, "rb") as file:
+                    return file.read()
+        return b""
 
     @cached_property
     def _map(self) -> dict[str, Any]:
-        encoded = self._namespace.get(MAP_NAME)
-        return decode(encoded) if encoded else {"files": [], "lines": [], "spans": []}
+        if encoded := self._namespace.get(MAP_NAME):
+            from slop_runtime.base.map_tables import decode
+
+            return decode(encoded)
+        if self._map_file:
+            from slop_runtime.base import map_files
+            from slop_runtime.base.text_files import decode_text
+
+            with suppress(ValueError, SyntaxError, RecursionError):
+                return map_files.read(decode_text(self._map_file), self.code)
+        return {"files": [], "lines": [], "spans": []}
 
     @cached_property
     def _spans_by_line(self) -> dict[int, list[list[int]]]:
@@ -56,8 +77,18 @@ class SourceMap:
 
     @property
     def file(self) -> str | None:
-        """The name of the source file."""
-        return next(iter(self._map["files"]), None)
+        """The name of the source file, or with no map that of the module."""
+        return next(iter(self._map["files"]), self._module if self._beside else None)
+
+    @property
+    def _module(self) -> str:
+        return os.path.basename(self._namespace.get("__file__") or "<module>")
+
+    def _in_python(self, line: int, column: int) -> Position:
+        text = b"".join(self.code.splitlines()[line - 1 : line])
+        column = len(text[:column].decode(errors="replace")) + 1 if text else column + 1
+        excerpt, caret = clip(text.decode(errors="replace"), column)
+        return Position(self._module, line, column, excerpt, caret)
 
     def lines(self) -> list[str]:
         """The stored source lines, by file and line."""
@@ -65,6 +96,9 @@ class SourceMap:
 
     def at(self, start: tuple[int, int], end: tuple[int, int]) -> Position | None:
         """The source of the smallest mapped span that holds this part of the module."""
+        no_map = self._beside and not self._map["files"]
+        if no_map or start[0] in self._map.get("unmatched", ()):
+            return self._in_python(*start)
         on_line = self._spans_by_line.get(start[0], [])
         around = [s for s in on_line if (s[0], s[1]) <= start and end <= (s[2], s[3])]
         if around:

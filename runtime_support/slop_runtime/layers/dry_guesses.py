@@ -27,7 +27,11 @@ class Guesser:
 
     @cached_property
     def _source(self) -> str:
-        return "\n".join(self._source_map.lines())
+        if lines := self._source_map.lines():
+            return "\n".join(lines)
+        from slop_runtime.layers.dry_source import source_like
+
+        return source_like(self._source_map.code)
 
     def result_of(self, call: str) -> Any:
         """A map of the fields that are read, a list of one for a loop, 1 or "dry"."""

@@ -110,6 +110,8 @@ class Stretch(Recorder):
             return observations.value_of(taken)
         if reading := self._recorded.recall(self._run, name):
             return observations.value_of(reading)
+        if name == "line":  # A history may be older than this kind of reading.
+            return read()
         raise JournalError(
             "the worker's program differs from the one that began the run"
         )

@@ -3,6 +3,7 @@
 from math import isfinite
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values import faults
 from slop_runtime.values.kinds import ErrorValue, Service, described, type_name
@@ -15,6 +16,8 @@ def field(value: Any, name: Any) -> Any:
     if value is None:
         raise ScriptError(f"cannot read `{name}` of none; `?.` gives none instead")
     if type(value) is ErrorValue:
+        if name == "line":  # It depends on the source map, which a resume may lack.
+            return active_run().observe("line", lambda: value.line)
         error = value.error
         details = error.data if type(error.data) is dict else {}
         return {
@@ -23,7 +26,6 @@ def field(value: Any, name: Any) -> Any:
             "type": type(error).__name__,
             "code": error.code,
             "data": error.data,
-            "line": value.line,
         }.get(name)
     return value[name] if isinstance(value, Service) else None
 

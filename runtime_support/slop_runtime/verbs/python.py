@@ -24,7 +24,6 @@ from slop_runtime.llm.verbs.rows import DEFAULT_ITERATIONS, VERBS, VerbCalls
 from slop_runtime.program import Program
 from slop_runtime.schemas.instances import instantiate
 from slop_runtime.spec.options import RunOptions, check_options
-from slop_runtime.spec.versions import CONTRACTS
 from slop_runtime.values.plain import to_plain
 from slop_runtime.verbs import results
 
@@ -105,7 +104,7 @@ class Verbs:
             "guards": {**(self._options.get("guards") or {}), **hosts},
             "tools": self._options.get("tools") if tools is None else tools,
         }
-        run = Program[Any](main, Plan(), contract=CONTRACTS[-1]).open(None, settings)
+        run = Program[Any](main, Plan(), contract=1).open(None, settings)
         run.meter.usage = run.result.usage = self.usage
         run.host.models.exchanges.spending.in_flight = self._in_flight
         try:

@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import NamedTuple
 
+from slop_runtime.base.positions import MAP_SUFFIX
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError, add_report_flags
 from slopc import pipeline
@@ -31,7 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--diff",
         action="store_true",
-        help="write nothing; show stale, missing and orphaned modules, and exit 1 if any",
+        help="write nothing; show stale, missing and orphaned files, and exit 1 if any",
+    )
+    parser.add_argument(
+        "--source-map",
+        choices=["file", "inline"],
+        help="put it in OUT.map (the default with -o), or in the module",
     )
     parser.add_argument(
         "--no-infer",
@@ -56,7 +62,9 @@ def main(args: argparse.Namespace) -> int:
         if not args.diff:
             for target in targets:
                 generated_files.refuse_foreign(target.output)
-        outcomes = [_build(compiler, target, args.diff) for target in targets]
+                if _has_map_file(target, args):
+                    generated_files.refuse_foreign(target.map)
+        outcomes = [found for t in targets for found in _build(compiler, t, args)]
     outcomes += [_Outcome("orphaned", file) for file in orphans]
     if args.json:
         files = [outcome._asdict() for outcome in outcomes]
@@ -75,15 +83,17 @@ class _Compiler:
         self._checker = ProgramChecker(args)
         self.found: list[Diagnostic] = []
 
-    def compile(self, path: str) -> str | None:
-        """The module's text, or None after an error."""
+    def compile(self, path: str, map_file: bool) -> tuple[str, ...]:
+        """The module's text, then that of its map file if it has one. Empty on error."""
         try:
             analysis = sources.analyse(path, self._args, self._args.infer)
             self.report(self._checker.warn_or_stop(analysis))
-            return pipeline.generate(analysis)
+            if map_file:
+                return pipeline.generate_with_map(analysis)
+            return (pipeline.generate(analysis),)
         except CompileError as error:
             self.report(error.diagnostics)
-            return None
+            return ()
 
     def report(self, diagnostics: list[Diagnostic]) -> None:
         self.found += diagnostics
@@ -94,7 +104,9 @@ class _Compiler:
 def _print_module(compiler: _Compiler, args: argparse.Namespace) -> int:
     if len(args.paths) > 1 or os.path.isdir(args.paths[0]):
         raise UsageError("a folder or several files need -o DIR, or --diff")
-    code = compiler.compile(args.paths[0])
+    if args.source_map == "file":
+        raise UsageError("--source-map file needs -o, to have a module to stand beside")
+    code = next(iter(compiler.compile(args.paths[0], map_file=False)), None)
     if args.json:
         streams.write_json(
             {**problems.diagnostics_json(compiler.found), "module": code}
@@ -104,26 +116,49 @@ def _print_module(compiler: _Compiler, args: argparse.Namespace) -> int:
     return FAILURE if code is None else SUCCESS
 
 
-def _build(compiler: _Compiler, target: Target, only_compare: bool) -> _Outcome:
-    source, output = target
-    code = compiler.compile(source)
-    if code is None:
-        return _Outcome("failed", output, source)
+def _has_map_file(target: Target, args: argparse.Namespace) -> bool:
+    return args.source_map != "inline" and not generated_files.is_stream(target.output)
+
+
+def _build(
+    compiler: _Compiler, target: Target, args: argparse.Namespace
+) -> list[_Outcome]:
+    """One outcome for a module and its map, and one for a map that is left over."""
+    texts = compiler.compile(target.source, _has_map_file(target, args))
+    if not texts:
+        return [_Outcome("failed", target.output, target.source)]
     compiler.report(name_clashes(target))
-    if generated_files.is_current(output, code):
+    files = dict(zip((target.output, target.map), texts))
+    outcomes = [_update(target, files, args.diff)]
+    if target.map not in files and generated_files.is_source_map(target.map):
+        outcomes.append(_Outcome("orphaned", target.map, target.source))
+    return outcomes
+
+
+def _update(target: Target, files: dict[str, str], only_compare: bool) -> _Outcome:
+    source, output = target
+    changed = [
+        f for f, text in files.items() if not generated_files.is_current(f, text)
+    ]
+    if not changed:
         return _Outcome("current", output, source)
     if not only_compare:
-        generated_files.write(output, code)
+        for file in changed:
+            generated_files.write(file, files[file])
         return _Outcome("written", output, source)
-    if not os.path.isfile(output):
-        return _Outcome("missing", output, source)
-    return _Outcome("stale", output, source, generated_files.difference(output, code))
+    if not os.path.isfile(changed[0]):
+        return _Outcome("missing", changed[0], source)
+    diff = generated_files.difference(output, files[output])
+    return _Outcome("stale", changed[0], source, diff)
 
 
 def _describe(outcomes: list[_Outcome], is_diff: bool) -> None:
     for state, output, source, diff in outcomes:
         if state == "orphaned":
-            line = f"{output}: orphaned: it has no source file, so delete it"
+            why = "its module holds its own map" if source else "it has no source file"
+            has_map = generated_files.is_source_map(output + MAP_SUFFIX)
+            also = f" and {output}{MAP_SUFFIX}" if has_map else ""
+            line = f"{output}: orphaned: {why}, so delete it{also}"
             streams.write(line + "\n") if is_diff else streams.tell(line)
         elif state == "missing":
             streams.write(f"{output}: missing: compile {source}\n")

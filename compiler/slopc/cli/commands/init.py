@@ -2,12 +2,15 @@
 
 import argparse
 import os
+import re
 import shlex
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, CommandError, add_report_flags
 from slopc.slang import starter_files
 
+_ATTRIBUTES_NAME = ".gitattributes"
+_ATTRIBUTES = "*.py.map linguist-generated=true\n"
 _SCRIPT_NAME = "triage.slop"
 _SCRIPT = """\
 # Sorts support tickets. Try it offline: slopc run triage.slop --llm echo
@@ -34,18 +37,35 @@ def main(args: argparse.Namespace) -> int:
         raise CommandError("this is a file, not a folder", args.folder)
     created: list[str] = []
     kept: list[str] = []
-    for name, text in {_SCRIPT_NAME: _SCRIPT, **starter_files()}.items():
+    files = {_SCRIPT_NAME: _SCRIPT, **starter_files(), _ATTRIBUTES_NAME: _ATTRIBUTES}
+    for name, text in files.items():
         path = os.path.normpath(os.path.join(args.folder, name))
         (created if _create(path, text) else kept).append(path)
+    attributes = os.path.normpath(os.path.join(args.folder, _ATTRIBUTES_NAME))
+    extended = _mark_maps(attributes)
     if args.json:
-        streams.write_json({"created": created, "kept": kept})
+        more = {"extended": [attributes]} if extended else {}
+        streams.write_json({"created": created, "kept": kept, **more})
         return SUCCESS
     script = shlex.quote(os.path.normpath(os.path.join(args.folder, _SCRIPT_NAME)))
     lines = [f"created {path}" for path in created]
     lines += [f"kept {path}, which was already there" for path in kept]
+    lines += [f"marked source maps as generated in {attributes}"] if extended else []
     lines += ["", "Try it with no API key:", f"  slopc run {script} --llm echo"]
     streams.write("\n".join(lines) + "\n")
     return SUCCESS
+
+
+def _mark_maps(path: str) -> bool:
+    """Add our line to the user's attributes, unless they have a rule for maps."""
+    with open(path, "rb") as file:
+        text = file.read()
+    if re.search(rb"^\W*\*\.py\.map\s.*linguist-generated", text, re.MULTILINE):
+        return False
+    with open(path, "ab") as file:
+        file.write(b"\n" if text and not text.endswith(b"\n") else b"")
+        file.write(_ATTRIBUTES.encode())
+    return True
 
 
 def _create(path: str, text: str) -> bool:
