@@ -1,4 +1,7 @@
-"""Branches whose sources merge cleanly have modules and maps that do too."""
+"""Branches whose sources merge cleanly have modules and maps that do too.
+
+docs/cli.md lists the exceptions, such as edits on the two sides of a `def`.
+"""
 
 import random
 import re
@@ -112,7 +115,7 @@ def only_in_the_plan(code):
 
 
 @pytest.mark.parametrize(
-    "name", ["fallback.slop", "orchestrate.slop", "flow_review.slang"]
+    "name", ["write_and_review.slop", "orchestrate.slop", "flow_review.slang"]
 )
 def test_random_edits_merge_and_keep_their_positions(tmp_path, name):
     source, chance, merged = GOLDEN / name, random.Random(name), 0

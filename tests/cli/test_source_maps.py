@@ -165,11 +165,11 @@ def test_traces_and_journals_name_the_python_with_no_map(build):
     build('emit(web.get("x"))\n')
     MAP.unlink()
     services = {"web": {"get": str}}
-    import_file("a.py").run(services=services, trace="t.jsonl", journal="j.jsonl")
+    import_file("a.py").run(services=services, trace="t.jsonl", journal="j")
     line = python_line("rt.services.web")
-    for file in ("t.jsonl", "j.jsonl"):
-        text = Path(file).read_text().replace(" ", "")
-        assert f'"line":{line}' in text and '"a.py"' in text
+    for file in ("t.jsonl", "j"):
+        data = Path(file).read_bytes().replace(b" ", b"")
+        assert b'"line":%d' % line in data and b'"a.py"' in data
 
 
 @pytest.mark.parametrize("has_map_first", [True, False])
@@ -179,7 +179,8 @@ try:
     emit(1 / input.n)
 catch error:
     emit(desk.report("failed on line {error.line}"))
-emit(pause "Go on?")
+answer = pause "Go on?"
+emit(answer)
 """)
     with_map = import_file("a.py")
     MAP.unlink()
