@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
+    from slop_runtime.llm.tool_specs import typed_arguments as typed_arguments
     from slop_runtime.program import Program as Program
     from slop_runtime.temporal.commands import run_remote as run_remote
 
@@ -29,6 +30,7 @@ HOMES = {
     "ModelCalls": "llm.calls",
     "Models": "llm.agent_loop",
     "Tools": "llm.agent_loop",
+    "typed_arguments": "llm.tool_specs",
     "ModelHandler": "llm.handler",
     "McpServers": "layers.mcp.client",
     "describe_servers": "layers.mcp.client",

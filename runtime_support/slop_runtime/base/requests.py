@@ -38,6 +38,8 @@ class Request:
     """For a deliverer, the status that the flow ended with."""
     position: Position | None = field(default=None, repr=False)
     run: parts.Run | None = field(default=None, repr=False)
+    by_model: bool = field(default=False, repr=False)
+    """For a tool, whether a model wrote the arguments, which then get their classes."""
 
     @cached_property
     def usage(self) -> Usage:

@@ -228,6 +228,8 @@ class Host:
         if self.watched or self._run.undoable is not None:
             # Layers record the request afterwards, so the handler must not change it.
             args, kwargs = to_plain([args, kwargs], self._run.max_size)
+        if request.by_model:
+            kwargs = parts.typed_arguments(function, kwargs)
         answer = await self.invoke(request, function, *args, **kwargs)
         return None if kind in ("deliver", "undo") else self.received(request, answer)
 

@@ -22,6 +22,7 @@ from slop_runtime.core.meter import Depth, Meter
 from slop_runtime.core.proxies import Globals, ServiceDirectory
 from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.spec.options import RunOptions
+from slop_runtime.spec.rules import RULES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import CONTAINERS
@@ -63,6 +64,8 @@ class Run:
     call = staticmethod(await_call)
     call_method = staticmethod(await_method)
     scheduler: Scheduler
+    rules = RULES
+    """A recorded run keeps those that it began with."""
     recorder: Recorder | None = None
     check_output: Callable[[Any], None] | None = None
     undoable: list[tuple[Request, Any]] | None = None

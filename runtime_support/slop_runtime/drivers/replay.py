@@ -19,13 +19,17 @@ from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.setup import restored
 from slop_runtime.layers.journal.store import STORE_READING, RecordedStore
 from slop_runtime.spec.options import RunOptions, Trait, chosen
+from slop_runtime.spec.rules import FIRST_RULES, RULES
 
 
 def reopen(program: parts.Program[Any], history: History, options: RunOptions) -> Run:
     """The recorded run at its start, with what it had spent by the recording's end."""
     start = history.start
+    rules = start.get("rules", FIRST_RULES)
+    if rules > RULES:
+        raise JournalError("a newer slopc wrote this journal: upgrade to run it again")
     run = program.open(decode(start["input"]), restored(history.setup, options))
-    run.id = start["run"]
+    run.id, run.rules = start["run"], rules
     store = options.get("store")
     names = (reading["name"] for reading in history.of_kind("reading"))
     if store is not None or any(name.startswith(STORE_READING) for name in names):

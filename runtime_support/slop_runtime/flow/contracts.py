@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from slop_runtime.flow.payloads import fields_of
+from slop_runtime.llm.replies.pieces import TwoReadings
 from slop_runtime.schemas.checker import checker_for
 from slop_runtime.schemas.fitting import is_of_type
 
@@ -27,7 +28,10 @@ class Contract:
 
     def breach(self, reply: str) -> str | None:
         """How a reply breaks the contract, if it does."""
-        fields = fields_of(reply)
+        try:
+            fields = fields_of(reply, self._types)
+        except TwoReadings as doubt:
+            return doubt.message
         problems = []
         for name, word in self._types.items():
             if name not in fields:

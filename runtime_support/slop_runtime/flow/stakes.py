@@ -10,8 +10,10 @@ from slop_runtime.base.requests import Request
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
 from slop_runtime.llm.messages import LLMRequest, assistant
+from slop_runtime.llm.tool_calls import Call, is_refusal, objection_to, tool_message
 from slop_runtime.llm.turns import take_turn
 from slop_runtime.spec.flows import MAX_TOOL_CALLS
+from slop_runtime.spec.rules import FIRST_RULES
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent
@@ -87,15 +89,28 @@ class Stake:
                 return reply.text
             calls_left -= len(calls)
             asked = assistant(reply.text, calls, reply.reasoning)
-            answers = [await self._use_tool(call) for call in calls]
+            answers = [tool_message(call, await self._use_tool(call)) for call in calls]
             request = replace(request, messages=[*request.messages, asked, *answers])
 
-    async def _use_tool(self, call: dict[str, Any]) -> dict[str, Any]:
-        name, arguments = call["name"], call["arguments"]
-        self.agent.report("tool", name)
-        given = dict(arguments) if isinstance(arguments, dict) else {}
-        result = await Request(name, kwargs=given, kind="tool", agent=self.agent.name)
-        return {"role": "tool", "tool_call_id": call["id"], "content": text_of(result)}
+    async def _use_tool(self, call: Call) -> str:
+        """What the model is told. Arguments that it can correct do not fail the attempt."""
+        checks = self.agent.flow.rt.rules != FIRST_RULES
+        if objection := objection_to(call, self.request.tools if checks else []):
+            return f"Error: {objection}"
+        self.agent.report("tool", call["name"])
+        request = Request(
+            call["name"],
+            kwargs=dict(call["arguments"]),
+            kind="tool",
+            agent=self.agent.name,
+            by_model=checks,
+        )
+        try:
+            return text_of(await request)
+        except ServiceError as failure:
+            if not is_refusal(failure):
+                raise
+            return f"Error: {failure.message}"
 
 
 def _wait_after(attempt: int, failure: RunError) -> float:

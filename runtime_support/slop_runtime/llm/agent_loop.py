@@ -4,15 +4,17 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from slop_runtime.base.errors import ModelError, ScriptError, ServiceError
+from slop_runtime.base.errors import ModelError, SchemaError, ScriptError, ServiceError
 from slop_runtime.core.lookup import unknown
 from slop_runtime.core.proxies import make_request
 from slop_runtime.llm import arguments
 from slop_runtime.llm.conversation import Conversations
 from slop_runtime.llm.messages import LLMRequest
 from slop_runtime.llm.shapes import Chat, ModelHandle
+from slop_runtime.llm.tool_calls import objection_to
 from slop_runtime.llm.turns import chat_answer, take_turn
 from slop_runtime.schemas import conform
+from slop_runtime.spec.rules import FIRST_RULES
 from slop_runtime.spec.services import public_methods
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
@@ -68,7 +70,7 @@ class Models(_OwnService):
     def __init__(self, run: "Run") -> None:
         super().__init__(run)
         self._asker = run.llm.asker
-        self._conversations = Conversations()
+        self._conversations = run.tools.conversations
 
     @cached_property
     def _catalog(self) -> dict[str, Any]:
@@ -175,6 +177,9 @@ class Models(_OwnService):
             **self._asker.settings(call, checked),
         )
         reply = await take_turn(self._run, call, ask)
+        for made in reply.tool_calls:  # A host that answers by hand gets no second try.
+            if objection := objection_to(made, []):
+                raise SchemaError(f"the model called `{made['name']}`, but {objection}")
         self._conversations.remember(reply.tool_calls)
         return chat_answer(reply)
 
@@ -193,6 +198,7 @@ class Tools(_OwnService):
     def __init__(self, run: "Run") -> None:
         super().__init__(run)
         self._attempts: dict[str, int] = {}
+        self.conversations = Conversations()
 
     @cached_property
     def _supplied(self) -> dict[str, dict[str, Any]]:
@@ -225,9 +231,11 @@ class Tools(_OwnService):
 
         return self.specs(names) + list(map(undescribed, strays))
 
-    async def perform(self, alias: str, args: dict[str, Any]) -> Any:
+    async def perform(self, alias: str, args: dict[str, Any], by_model: bool) -> Any:
         self._attempts[alias] = self._attempts.get(alias, 0) + 1
-        return await make_request(self._run, "tool", "tools.call", (alias, args), {})
+        request = make_request(self._run, "tool", "tools.call", (alias, args), {})
+        request.by_model = by_model
+        return await request
 
     @_unless_the_host_has_it
     async def call(self, alias: Any, args: Any = None) -> Any:
@@ -236,4 +244,8 @@ class Tools(_OwnService):
             raise arguments.wrong("tools.call", "alias", "a string", alias)
         if args is not None and type(args) is not dict:
             raise arguments.wrong("tools.call", "args", "a map", args)
-        return await self.perform(alias, args or {})
+        args = args or {}
+        passed_on = self._run.rules != FIRST_RULES and self.conversations.has_call(
+            alias, args
+        )
+        return await self.perform(alias, args, passed_on)

@@ -24,6 +24,11 @@ class Conversations:
             if len(self._calls) > REMEMBERED_CALLS:
                 del self._calls[next(iter(self._calls))]
 
+    def has_call(self, name: str, given: dict[str, Any]) -> bool:
+        """Whether a model asked for this very call."""
+        recent = reversed(self._calls.values())
+        return any(c["name"] == name and c["arguments"] == given for c in recent)
+
     def checked(self, messages: Any) -> list[Message]:
         given = arguments.as_list("models.chat", "messages", messages)
         if not given:

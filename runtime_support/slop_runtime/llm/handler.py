@@ -36,7 +36,9 @@ class ModelHandler:
         if request.name in TURNS:
             from slop_runtime.llm.turn_handler import answer_turn
 
-            return await answer_turn(self.exchanges, request, route)
+            return await answer_turn(
+                self.exchanges, request, route, self._most_repairs()
+            )
         return await self._settle(request, route, question_for(request))
 
     def accept(self, request: Request, answer: Any) -> Any:

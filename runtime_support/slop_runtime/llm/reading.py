@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -25,8 +25,28 @@ def _finite(numeral: str) -> float:
     return number
 
 
-# Not strict, because models put real line breaks inside strings.
-DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=False)
+class RepeatedKey(ValueError):
+    """A map gives one key two values."""
+
+
+def _map(entries: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(entries)
+    if len(value) < len(entries) and any(repr(value[k]) != repr(v) for k, v in entries):
+        raise RepeatedKey
+    return value
+
+
+def reply_decoder(fraction: Callable[[str], Any] = _finite) -> json.JSONDecoder:
+    """Not strict, because models put real line breaks inside strings."""
+    return json.JSONDecoder(
+        object_pairs_hook=_map,
+        parse_float=fraction,
+        parse_constant=_finite,
+        strict=False,
+    )
+
+
+DECODER = reply_decoder()
 
 
 def read_value(reply: str, schema: dict[str, Any]) -> Any:

@@ -1,6 +1,8 @@
 """The `TOOL_CALL:` protocol, for backends that have no tool calls of their own."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +15,9 @@ from slop_runtime.llm.messages import (
     text_of,
     user,
 )
-from slop_runtime.llm.reading import DECODER
+from slop_runtime.llm.replies.reasoning import without_reasoning
+from slop_runtime.llm.tool_calls import arguments_in
+from slop_runtime.spec.rules import FIRST_RULES, RULES
 
 ID_PREFIX = "text_"
 
@@ -52,25 +56,29 @@ def _as_plain_turns(messages: list[Message]) -> list[Message]:
     return turns
 
 
-def written_calls(reply: str, request_id: str) -> list[dict[str, Any]]:
+def written_calls(
+    reply: str, request_id: str, rules: int = RULES
+) -> list[dict[str, Any]]:
     """The first call written in a reply, as a list of one or none."""
+    if rules != FIRST_RULES and "TOOL_CALL:" in reply:
+        reply = without_reasoning(reply)
     start = _START.search(reply)
-    end = start and _END.search(reply, start.end())
-    if not start or not end:
+    if not start:
         return []
-    return [
-        {
-            "id": ID_PREFIX + request_id.replace(".", "_"),
-            "name": start[1],
-            "arguments": parse_arguments(reply[start.end() : end.start()]),
-        }
-    ]
+    end = _END.search(reply, start.end())
+    written = reply[start.end() : end.start() if end else None]
+    is_cut_off = rules != FIRST_RULES and written[:1] == "{" and ")" not in written
+    if not (end or is_cut_off):
+        return []
+    given = _first_arguments(written) if rules == FIRST_RULES else arguments_in(written)
+    return [{"id": ID_PREFIX + request_id.replace(".", "_"), "name": start[1], **given}]
 
 
-def parse_arguments(written: str) -> dict[str, Any]:
-    """Anything but a JSON object gives no arguments."""
-    try:
-        arguments = DECODER.decode(written)
-    except (ValueError, RecursionError):
-        return {}
-    return arguments if isinstance(arguments, dict) else {}
+def _first_arguments(written: str) -> dict[str, Any]:
+    """By the first rules, anything but a JSON object of finite numbers gives none."""
+    with suppress(ValueError, RecursionError):
+        arguments = json.loads(written, strict=False)
+        json.dumps(arguments, allow_nan=False)
+        if isinstance(arguments, dict):
+            return {"arguments": arguments}
+    return {"arguments": {}}

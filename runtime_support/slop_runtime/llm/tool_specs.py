@@ -6,7 +6,11 @@ from functools import partial
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.schemas import json_schema
+from slop_runtime.llm.tool_calls import refusal
+from slop_runtime.schemas import conform, json_schema
+from slop_runtime.schemas.instances import instantiate
+
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 def undescribed(name: str) -> dict[str, Any]:
@@ -26,15 +30,42 @@ def describe(name: str, function: Callable[..., Any]) -> dict[str, Any]:
     spec = undescribed(name)
     documented = function.func if isinstance(function, partial) else function
     spec["description"] = inspect.cleandoc(documented.__doc__ or "")
-    required = []
+    schema = spec["parameters"]
     for parameter in _parameters(function):
-        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-            spec["parameters"]["properties"][parameter.name] = _schema(parameter)
+        if parameter.kind in _NAMED:
+            own = schema["properties"][parameter.name] = _schema(parameter)
+            if "$defs" in own:  # A `$ref` starts at the top.
+                schema.setdefault("$defs", {}).update(own.pop("$defs"))
             if parameter.default is parameter.empty:
-                required.append(parameter.name)
-    if required:
-        spec["parameters"]["required"] = required
+                schema.setdefault("required", []).append(parameter.name)
     return spec
+
+
+def typed_arguments(
+    function: Callable[..., Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """A model's arguments, as the classes that the function's annotations name."""
+    parameters = _parameters(function)
+    named = {each.name: each for each in parameters if each.kind in _NAMED}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    typed = {}
+    for name, value in given.items():
+        parameter = named.get(name)
+        if parameter is None and not takes_any:
+            raise refusal(
+                f"there is no `{name}` (it takes: {', '.join(named) or 'none'})"
+            )
+        if parameter is None or not _schema(parameter):
+            typed[name] = value
+            continue
+        hint = parameter.annotation
+        try:
+            typed[name] = instantiate(conform(value, hint), hint)
+        except ScriptError as misfit:
+            # A strict provider writes null for an argument that it would leave out.
+            if value is not None or parameter.default is parameter.empty:
+                raise refusal(f"`{name}`: {misfit.message}") from None
+    return typed
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -44,7 +75,7 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
         except Exception:  # A quoted annotation can raise anything.
             continue
         return list(signature.parameters.values())
-    return []
+    return [inspect.Parameter("any", inspect.Parameter.VAR_KEYWORD)]
 
 
 def _schema(parameter: inspect.Parameter) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ModelError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.llm import text_tools
@@ -91,7 +92,8 @@ def _fit(answer: Any, request: Request) -> Any:
 def as_reply(answer: Any, request: Request) -> LLMReply:
     """The reply in an answer: text, a `turn_answer` or a `chat_answer`."""
     if isinstance(answer, str):
-        calls = text_tools.written_calls(answer, request.id)
+        rules = active_run().rules
+        calls = text_tools.written_calls(answer, request.id, rules)
         return LLMReply(answer, tool_calls=offered_calls(calls, request))
     if isinstance(answer, dict) and "text" not in answer:
         metrics = answer.get("metrics")

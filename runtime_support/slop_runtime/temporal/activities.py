@@ -61,7 +61,7 @@ class Served:
         """A failed call is an answer too, so Temporal retries only for a lost worker."""
         run = self._run_for(order)
         request = decode_request(order["request"])
-        request.run = run
+        request.run, request.by_model = run, order.get("by_model", False)
         request.position = order["position"] and Position(*order["position"])
         answered: asyncio.Queue[Completion] = asyncio.Queue()
         tasks = Tasks(run, answered.put_nowait)

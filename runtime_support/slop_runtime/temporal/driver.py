@@ -169,6 +169,7 @@ class WorkflowDriver:
                 "run": run.id,
                 "request": asked,
                 "position": request.position,
+                "by_model": request.by_model,
                 "limits": encode_limits(run.limits),
                 "usage": usage,
                 "clock": self._clock,

@@ -22,6 +22,7 @@ from slop_runtime.layers.journal.encoding import (
     encode_error,
 )
 from slop_runtime.spec.options import RunOptions, Trait, chosen
+from slop_runtime.spec.rules import FIRST_RULES, RULES
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.driver import WorkflowDriver
@@ -79,6 +80,8 @@ class ProgramWorkflow:
             options["limits"] = decode_limits(start["limits"])
         run = self.served.program.open(decode(start.get("input")), options)
         run.id = workflow.info().first_execution_run_id
+        # A mark in the history, and not in the argument: it is the worker that decides.
+        run.rules = RULES if workflow.patched("slopc-rules-2") else FIRST_RULES
         run.meter.be_watchful()
         if not given.get("middleware"):
             tell = (

@@ -39,6 +39,14 @@ def is_dotted_builtin(service: str, method: str) -> bool:
     return dotted_row(service, method) is not None
 
 
+def _may_name_tools(given: Arguments) -> bool:
+    options = given.get("options")
+    if "tools" not in given and isinstance(options, ir.MapLiteral):
+        keys = [key for key, _ in options.entries]
+        return any(not isinstance(k, ir.Const) or k.value == "tools" for k in keys)
+    return "tools" in given or options is not None
+
+
 def one_call(name: str) -> Cost:
     return {Measure("service", name): 1}
 
@@ -74,7 +82,11 @@ class Requests:
             aliases = self._facts.texts(given["alias"]) if "alias" in given else []
             cost |= _tool_calls(aliases, 1)
         elif call.method in ("infer", "chat"):
-            cost |= model_calls(1, verbs.worst_requests(), self._tokens(given, sizes))
+            # A chat's bad tool calls are sent back, as a reply that misfits a schema is.
+            has_tools = call.method == "chat" and _may_name_tools(given)
+            cost |= model_calls(
+                1, verbs.worst_requests(schema=has_tools), self._tokens(given, sizes)
+            )
         return cost
 
     def of_runtime_call(self, call: ir.RuntimeCall) -> Cost:

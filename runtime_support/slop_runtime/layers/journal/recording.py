@@ -46,6 +46,7 @@ def start_recording(run: Run, input: Any, module: str | None) -> None:
     launch = {"program": module and os.path.abspath(module)}
     start: Record = {
         "run": run.id,
+        "rules": run.rules,
         "source": run.source_map.file,
         "launch": _recorded(run, "launch", launch),
         "input": encode(input),

@@ -1,7 +1,6 @@
 """Tools and their calls, in the forms that providers take and give."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from zlib import crc32
@@ -9,7 +8,7 @@ from zlib import crc32
 from slop_runtime.llm.backends import native_schema
 from slop_runtime.llm.backends.choices import Choices, Form
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message, as_text
-from slop_runtime.llm.reading import DECODER
+from slop_runtime.llm.tool_calls import arguments_in
 from slop_runtime.schemas.translate import Node, map_nodes
 
 # The strictest rules: OpenAI's characters and length, and Gemini's first character.
@@ -23,14 +22,10 @@ _PLAIN = frozenset({"type", "properties", "required", "items", "description"})
 
 def tool_call(call_id: str | None, name: str, written: Any) -> dict[str, Any]:
     """`written` is a map or JSON text. Some servers send nothing for no arguments."""
-    call = {"id": call_id or "", "name": name, "arguments": {}}
-    arguments = written
-    if isinstance(written, str):
-        with suppress(ValueError, RecursionError):
-            arguments = DECODER.decode(written.strip() or "{}")
-    if isinstance(arguments, dict):
-        return call | {"arguments": arguments}
-    return call if arguments is None else call | {"unreadable": as_text(written)}
+    call = {"id": call_id or "", "name": name}
+    if isinstance(written, dict):
+        return call | {"arguments": written}
+    return call | arguments_in("" if written in (None, "null") else as_text(written))
 
 
 class Renamed:

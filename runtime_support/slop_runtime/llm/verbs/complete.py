@@ -20,12 +20,14 @@ from slop_runtime.llm.messages import (
     joined,
     user,
 )
+from slop_runtime.llm.tool_calls import objection_to, tool_message
 from slop_runtime.llm.turns import take_turn
 from slop_runtime.llm.verbs import steering
 from slop_runtime.llm.verbs.rows import TOOL_CALLS_PER_ROUND
 from slop_runtime.llm.verbs.shapes import Classification, Completion
 from slop_runtime.schemas.checker import checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
+from slop_runtime.spec.rules import FIRST_RULES
 from slop_runtime.values.printing import text
 
 CALL = "llm.complete"
@@ -54,6 +56,9 @@ class TaskLoop:
         self._settings = asker.settings(CALL, options)
         self._named_guards, self._own_guards = split_guards(CALL, options.get("guards"))
         self._tools = self._run.tools.offer(CALL, tools)
+        self._checks = self._run.rules != FIRST_RULES
+        self._checked_tools = list(self._tools) if self._checks else []
+        """Not our own finishing tool, whose arguments `steering` reads in many forms."""
         if self._finish and all(tool["name"] != self._finish for tool in self._tools):
             self._tools.append(steering.finishing_tool(self._finish))
         self._task = as_text(arguments.data(task))
@@ -128,7 +133,9 @@ class TaskLoop:
             (c for c in reply.tool_calls if c["name"] == self._finish), None
         )
         for number, call in enumerate(reply.tool_calls):
-            if call is finishing:
+            if objection := objection_to(call, self._checked_tools):
+                said = f"Error: {objection}"
+            elif call is finishing:
                 reason, said = await self._finishing_call(
                     call, reply, confirming and alone
                 )
@@ -136,14 +143,14 @@ class TaskLoop:
                 said = steering.NOT_RUN
             else:
                 said = await self._tool_result(call)
-            self._history.append(
-                {"role": "tool", "tool_call_id": call["id"], "content": said}
-            )
+            self._history.append(tool_message(call, said))
         return reason
 
     async def _tool_result(self, call: dict[str, Any]) -> str:
         try:
-            result = await self._run.tools.perform(call["name"], call["arguments"])
+            result = await self._run.tools.perform(
+                call["name"], call["arguments"], self._checks
+            )
         except (ServiceError, ModelError) as failure:
             return f"Error: {failure.message}"
         return as_text(arguments.data(result))
