@@ -54,7 +54,7 @@ def test_a_new_run_of_an_old_module_has_the_new_rules_and_keeps_them():
     assert (result.usage.llm_calls, result.usage.service_calls) == (4, 0)
     assert "[approved] false" in options["llm"].prompts[-1]
     assert_replays(frozen("flow"), "new.journal")
-    assert Path("new.journal").read_text().count('"rules"') == 1
+    assert Path("new.journal").read_bytes().count(b'"rules"') == 1
 
 
 def test_rules_from_a_later_release_are_refused(monkeypatch):

@@ -69,11 +69,11 @@ def test_a_verb_works_in_a_pipe_and_in_a_callback():
 @pytest.mark.parametrize(
     "verb, args, bad",
     [
-        ("verify", ["x"], {"passed": "false", "reason": ""}),
+        ("verify", ["x"], {"passed": "perhaps", "reason": ""}),
         (
             "classify",
             ["x", ["a", "b"]],
-            {"category": "A", "confidence": 1, "reason": ""},
+            {"category": "c", "confidence": 1, "reason": ""},
         ),
         (
             "classify",

@@ -20,7 +20,7 @@ _START = re.compile(r"\{(?!\{)|\[|```[\w-]*+\s*+(?=[^\s{\[])")
 _SCALAR_END = re.compile(r"\s*```")
 _MEANT_AS_JSON = re.compile(
     rf"""\{{(?:\s|{syntax.COMMENT})*+(?:(?:{syntax.STRING}|[\w$-]++)\s*+[:=]|["'][^\n]*+\s*+\Z|\Z)
-      | \[(?![^\[\]{{}}\n(]*+\))(?:\s|{syntax.COMMENT})*+
+      | \[(?![-\d., ]++\))(?:\s|{syntax.COMMENT})*+
         (?:[{{\[]|(?:{syntax.STRING})\s*+[,\]"]|[-\d.]++\s*+(?:,|\Z)|["'][^\n]*+\s*+\Z)""",
     re.VERBOSE | re.DOTALL,
 )

@@ -4,7 +4,7 @@ import re
 
 _TAG = re.compile(
     # A tag inside a string of the JSON is a part of the answer.
-    r"""[:,\[]\s*+(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')(?=\s*[,}\]])"""
+    r"""[:,{\[]\s*+(["'])(?:(?!\1)[^\\\n]|\\.)*+(?:\1(?=\s*[,:}\]])|[\\"']?\Z)"""
     r"|[<\[](?P<closing>/?)(?P<name>think|thinking|thought|reasoning)[>\]]",
     re.IGNORECASE,
 )

@@ -11,17 +11,17 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 MAX_DEPTH = 100
-COMMENT = r"(?://|\#)[^\n]*+|/\*.*?\*/"
+COMMENT = r"(?://|\#)[^\n]*+|/\*(?:[^*/]|\*(?!/)|/(?!\*))*+\*/"
 # Quotes around a word in mid-sentence, and apostrophes, do not end a string.
 STRING = r"""
-    "(?:[^"\\]|\\.|(?<=\w\ )"\w[^"\\\n:]*+")*+"
+    "(?:[^"\\]|\\.|(?<=\w\ )"\w[^"\\\n:]*+"(?!,\s*"))*+"
   | '(?:[^'\\]|\\.|(?<=\w)'(?=\w))*+'
   | “[^“”]*+” | ‘(?:[^‘’]|(?<=\w)’(?=\w))*+’
 """
 _TOKEN = re.compile(
     rf"""(?:\s|{COMMENT})*+(?:
         (?P<mark>[{{}}\[\],:])
-      | (?P<string>{STRING})
+      | (?P<string>{STRING})(?![\w"'])
       | (?P<word>(?:(?!```|/\*|\s[#'“]|(?<!:)//)[^{{}}\[\],:"\n])++)
     )""",
     re.VERBOSE | re.DOTALL,
@@ -71,7 +71,7 @@ def repaired(tokens: list[Token], decoder: json.JSONDecoder, bare_text: bool) ->
             scalars[outline[-1]] = _as_json(token, is_key, bare_text)
     import json_repair
 
-    structure = json_repair.loads(" ".join(outline))
+    structure = json_repair.loads("".join(outline).replace('""', '" "'))
     written = list(_marks(structure))
     if [m for m in written if m != ","] != [m for m in outline if m != ","]:
         raise ValueError("the repair took a guess")
