@@ -22,7 +22,7 @@ from slop_runtime.core.meter import Depth, Meter
 from slop_runtime.core.proxies import Globals, ServiceDirectory
 from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.spec.options import RunOptions
-from slop_runtime.spec.rules import RULES
+from slop_runtime.spec.versions import RULES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import CONTAINERS

@@ -19,7 +19,7 @@ from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.setup import restored
 from slop_runtime.layers.journal.store import STORE_READING, RecordedStore
 from slop_runtime.spec.options import RunOptions, Trait, chosen
-from slop_runtime.spec.rules import FIRST_RULES, RULES
+from slop_runtime.spec.versions import FIRST_RULES, RULES
 
 
 def reopen(program: parts.Program[Any], history: History, options: RunOptions) -> Run:

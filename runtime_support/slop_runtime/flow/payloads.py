@@ -10,7 +10,7 @@ from slop_runtime.llm.reading import reply_decoder
 from slop_runtime.llm.replies.pieces import TwoReadings, one_reading, pieces_of
 from slop_runtime.llm.replies.reasoning import without_reasoning
 from slop_runtime.spec.flows import number
-from slop_runtime.spec.rules import FIRST_RULES
+from slop_runtime.spec.versions import FIRST_RULES
 
 _JSON = reply_decoder(number)
 _FLAGS = re.IGNORECASE | re.ASCII

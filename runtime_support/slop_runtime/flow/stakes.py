@@ -13,7 +13,7 @@ from slop_runtime.llm.messages import LLMRequest, assistant
 from slop_runtime.llm.tool_calls import Call, is_refusal, objection_to, tool_message
 from slop_runtime.llm.turns import take_turn
 from slop_runtime.spec.flows import MAX_TOOL_CALLS
-from slop_runtime.spec.rules import FIRST_RULES
+from slop_runtime.spec.versions import FIRST_RULES
 
 if TYPE_CHECKING:
     from slop_runtime.flow.agent import Agent

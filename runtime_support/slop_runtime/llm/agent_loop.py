@@ -14,8 +14,8 @@ from slop_runtime.llm.shapes import Chat, ModelHandle
 from slop_runtime.llm.tool_calls import objection_to
 from slop_runtime.llm.turns import chat_answer, take_turn
 from slop_runtime.schemas import conform
-from slop_runtime.spec.rules import FIRST_RULES
 from slop_runtime.spec.services import public_methods
+from slop_runtime.spec.versions import FIRST_RULES
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
 

@@ -17,7 +17,7 @@ from slop_runtime.llm.messages import (
 )
 from slop_runtime.llm.replies.reasoning import without_reasoning
 from slop_runtime.llm.tool_calls import arguments_in
-from slop_runtime.spec.rules import FIRST_RULES, RULES
+from slop_runtime.spec.versions import FIRST_RULES, RULES
 
 ID_PREFIX = "text_"
 

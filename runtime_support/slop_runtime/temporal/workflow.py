@@ -22,7 +22,7 @@ from slop_runtime.layers.journal.encoding import (
     encode_error,
 )
 from slop_runtime.spec.options import RunOptions, Trait, chosen
-from slop_runtime.spec.rules import FIRST_RULES, RULES
+from slop_runtime.spec.versions import FIRST_RULES, RULES
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.driver import WorkflowDriver

@@ -27,7 +27,7 @@ from slop_runtime.llm.verbs.rows import TOOL_CALLS_PER_ROUND
 from slop_runtime.llm.verbs.shapes import Classification, Completion
 from slop_runtime.schemas.checker import checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
-from slop_runtime.spec.rules import FIRST_RULES
+from slop_runtime.spec.versions import FIRST_RULES
 from slop_runtime.values.printing import text
 
 CALL = "llm.complete"
