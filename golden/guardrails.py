@@ -43,7 +43,8 @@ async def main(rt: Run, input: Any) -> None:
             continue
         if proposal["cents"] > 5000:
             approved = await rt.pause(
-                f"Refund {proposal['cents']} cents? {proposal['reason']}"
+                f"Refund {proposal['cents']} cents? {proposal['reason']}",
+                yes_or_no=True,
             )
             if not approved:
                 return

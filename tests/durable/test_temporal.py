@@ -13,6 +13,7 @@ pytest.importorskip("temporalio", reason="the temporal extra is not installed")
 
 from temporalio.client import Client  # noqa: E402
 
+import slopc  # noqa: E402
 from benchmarks import temporal_workers  # noqa: E402
 from slop_runtime import (  # noqa: E402
     InputError,
@@ -24,6 +25,7 @@ from slop_runtime import (  # noqa: E402
 )
 from slop_runtime.temporal import driver, worker  # noqa: E402
 from slop_runtime.temporal.client import RemoteRun, start  # noqa: E402
+from slopc.pipeline import import_code  # noqa: E402
 from tests.support import build  # noqa: E402
 
 pytestmark = pytest.mark.skipif(
@@ -247,3 +249,50 @@ def test_from_the_command_line(address, tmp_path):
         assert done.returncode == 0 and "yes" in done.stdout
         serving.terminate()
         assert serving.wait(30) == 0
+
+
+REFUND = 'ok = pause "Refund?"\nif ok: emit("paid")\n'
+
+
+def test_a_no_that_counts_as_true_leaves_the_run_paused(address):
+    served = Served(address, REFUND)
+
+    async def scenario():
+        async with served.worker():
+            remote = await served.start()
+            await remote.wait()
+            with pytest.raises(InputError, match="true or false"):
+                await remote.answer("no")
+            client = await Client.connect(address)
+            await client.get_workflow_handle(remote.id).signal("answer", "no")
+            await remote.answer(False)
+            return await remote.wait()
+
+    result = asyncio.run(scenario())
+    assert (result.status, result.outputs) == ("completed", [])
+
+
+def test_a_no_that_an_unmarked_module_took_replays_as_it_ran(address):
+    source = f"{REFUND}pause\n"
+    served, marked = Served(address, source), build(source)
+    code = slopc.compile_source(source, "agent.slop").replace(", yes_or_no=True", "")
+    served.agent = import_code(code, "agent")
+
+    async def scenario():
+        async with served.worker():
+            remote = await served.start()
+            await remote.wait()
+            await remote.answer("no")
+            await remote.wait()
+        served.agent = marked
+        async with served.worker():
+            await remote.answer()
+            return await remote.wait()
+
+    result = asyncio.run(scenario())
+    assert (result.status, result.outputs) == ("completed", ["paid"])
+
+
+def test_what_the_worker_lacks_is_a_warning(address):
+    result = Served(address, "if input.go: web.get()\nemit(1)").run()
+    assert "`web`" in result.warnings[0]

@@ -92,3 +92,12 @@ def test_records_keep_the_fields_of_the_first_release(tmp_path):
         assert {name: now[name] for name in stable} == {
             name: then[name] for name in stable
         }
+
+
+def test_a_record_that_was_cut_short_does_not_spoil_the_next(tmp_path):
+    path, agent = tmp_path / "trace.jsonl", build('llm.call("a")\nllm.call("b")')
+    agent.run(llm="echo", trace=path)
+    path.write_bytes(path.read_bytes()[:-40])
+    agent.run(llm="echo", trace=path)
+    first, _, *rest = path.read_text().splitlines()
+    assert [json.loads(line)["prompt"] for line in (first, *rest)] == ["a", "a", "b"]

@@ -1,8 +1,9 @@
 """`arun` and `astream`: the caller's loop keeps turning, and nothing is left on it."""
 
 import asyncio
+import sqlite3
 import threading
-from contextlib import aclosing
+from contextlib import aclosing, closing
 
 import pytest
 
@@ -148,3 +149,75 @@ def test_streamed_outputs_of_an_endless_run_are_not_kept():
         assert result.outputs == [] and "keep_outputs" in result.warnings[0]
     assert len(ending(1000, keep_outputs=True).outputs) == 1000
     assert len(ending(1000, Limits()).outputs) == 1000
+
+
+class SlowStore(dict):
+    """Makes the program itself wait, as a slow builtin would."""
+
+    def __init__(self):
+        self.entered, self.go_on, self.reads = threading.Event(), threading.Event(), 0
+
+    def get(self, key, default=None):
+        self.reads += 1
+        self.entered.set()
+        assert self.go_on.wait(20)
+        return default
+
+
+@pytest.mark.parametrize("how", ["task", "event"])
+@pytest.mark.parametrize("loop", ["range(100)", "range(1000) with limit(100)"])
+def test_a_short_slow_loop_leaves_the_event_loop_free_and_stops_at_once(loop, how):
+    agent = build(f'for n in {loop}:\n    store_get("k")\n')
+    store, flag = SlowStore(), threading.Event()
+
+    async def scenario():
+        cancel = flag if how == "event" else None
+        running = asyncio.create_task(agent.arun(store=store, cancel=cancel))
+        while not store.entered.is_set():
+            await asyncio.sleep(0.001)
+        flag.set() if how == "event" else running.cancel()
+        await asyncio.sleep(0.1)
+        store.go_on.set()
+        await asyncio.wait([running])
+        return running.cancelled() or running.result().status == "cancelled"
+
+    assert on_a_loop(scenario())
+    assert store.reads == 1
+
+
+def test_waiting_for_the_memory_file_is_off_the_loop_and_can_be_cancelled(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SLOPC_HOME", str(tmp_path))
+    agent = build(
+        'emit(0)\nmem_save("notes", "k", input.n)\nemit(mem_load("notes", "k"))'
+    )
+    agent.run({"n": 0})
+
+    async def scenario(other):
+        other.execute("BEGIN EXCLUSIVE")
+        unwanted, wanted = (asyncio.create_task(agent.arun({"n": n})) for n in (1, 2))
+        await asyncio.sleep(0.4)
+        unwanted.cancel()
+        await asyncio.wait([unwanted])
+        other.execute("COMMIT")
+        return unwanted.cancelled(), (await wanted).outputs
+
+    with closing(sqlite3.connect(tmp_path / "memory.sqlite3")) as other:
+        assert on_a_loop(scenario(other)) == (True, [0, 2])
+
+
+def test_a_waiting_run_holds_no_thread():
+    agent, before = build("emit(door.wait())"), threading.active_count()
+
+    async def scenario():
+        everyone = asyncio.Barrier(501)
+        services = {"door": {"wait": everyone.wait}}
+        runs = asyncio.gather(*(agent.arun(services=services) for _ in range(500)))
+        while everyone.n_waiting < 500:
+            await asyncio.sleep(0.01)
+        threads = threading.active_count() - before
+        await asyncio.gather(everyone.wait(), runs)
+        return threads
+
+    assert on_a_loop(scenario()) < 50

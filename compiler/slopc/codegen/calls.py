@@ -174,4 +174,5 @@ def runtime_call(w: Writer, node: ir.RuntimeCall) -> Expression:
 
 def pause(w: Writer, node: ir.Pause) -> Expression:
     reason = [w.expression(node.reason)] if node.reason else []
-    return _awaiting(w, node, w.on_run("pause", *reason))
+    marks = [("yes_or_no", syntax.constant(True))] if node in w.yes_or_no else []
+    return _awaiting(w, node, w.build.call(syntax.dotted("rt.pause"), reason, marks))

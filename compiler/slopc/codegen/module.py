@@ -11,6 +11,7 @@ import libcst as cst
 from slop_runtime.base.limits import Plan
 from slop_runtime.base.map_tables import Range
 from slop_runtime.base.positions import MAP_NAME
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.spec.versions import CONTRACTS
 from slopc import ir
 from slopc.analysis.plan import plan
@@ -158,6 +159,13 @@ def _plan_value(value: Any) -> str:
     return "{\n" + "".join(entries) + "    }" if value else "{}"
 
 
+def _globals(w: Writer) -> list[str]:
+    """What the host must supply for each read to succeed."""
+    reads = w.facts.tree.nodes(ir.HostName)
+    needed = {read.name for read in reads if read.default is None}
+    return sorted(needed.difference(OWN_SERVICES))
+
+
 def _program(w: Writer) -> Expression:
     module, build, schema = w.module, w.build, w.records.schema
     entries = dict(zip((entry.flow for entry in module.entries), w.names.of_entries))
@@ -176,6 +184,10 @@ def _program(w: Writer) -> Expression:
         for node in nodes
     ):
         settings.append(("rolls_back", syntax.constant(True)))
+    if names := _globals(w):
+        settings.append(
+            ("globals", cst.List(syntax.elements(map(syntax.string, names))))
+        )
     given, emitted = module.input_shape, module.output_shape
     types = [schema(given) if given else w.records.annotation(ANY)]
     types += [schema(emitted)] if emitted else []

@@ -50,6 +50,7 @@ class Writer:
         self.effects = analysis.effects
         self.natives = analysis.natives
         self.guards = analysis.guards
+        self.yes_or_no = analysis.yes_or_no
         self.scopes = Scopes(analysis)
         self.names = Names(self.module, self.variables, self.scopes)
         self.declarations = Declarations(analysis)

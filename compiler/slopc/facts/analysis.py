@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from slopc import ir
+from slopc.facts.approvals import yes_or_no_pauses
 from slopc.facts.effects import Effects
 from slopc.facts.guards import Guards
 from slopc.facts.natives import Natives
@@ -45,6 +46,11 @@ class Analysis:
         variables = Variables(module)
         facts = Facts(Order(Tree(module, variables)), ORDERED_TYPES).with_types(typed)
         return cls(module, context, findings, variables, facts, Effects(facts))
+
+    @cached_property
+    def yes_or_no(self) -> set[ir.Pause]:
+        """The pauses whose answer is only tested for truth."""
+        return yes_or_no_pauses(self.facts)
 
     @cached_property
     def guards(self) -> Guards:

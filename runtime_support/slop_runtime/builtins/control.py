@@ -80,7 +80,7 @@ def _fail(message: Any, reason: str) -> NoReturn:
     raise failure
 
 
-@builtin("Control", 'assert(2 > 1, "order is broken")')
+@builtin("Control", 'assert(2 > 1, "order is broken")', tests_truth=True)
 def assert_(condition: Any, message: Any = None) -> None:
     """Fails unless the condition is truthy."""
     if not condition:

@@ -55,7 +55,7 @@ def str_(value: Any) -> str:
     return text(value)
 
 
-@builtin("Types", "bool([])", native=[Native("function", "any")])
+@builtin("Types", "bool([])", native=[Native("function", "any")], tests_truth=True)
 def bool_(value: Any) -> bool:
     """False for none, false, zero, an empty string or collection, and a caught error."""
     return bool(value)

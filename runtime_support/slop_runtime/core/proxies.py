@@ -10,7 +10,6 @@ from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.base.requests import Kind, Request
 from slop_runtime.core.host import BEGUN, from_host
-from slop_runtime.spec.builtins import dotted_row, namespace_rows
 from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.kinds import Service as ServiceValue
@@ -40,6 +39,8 @@ async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) 
     if service not in host.service_names:
         if service in run.globals:
             return await await_method(run.globals[service], method, *args, **kwargs)
+        from slop_runtime.spec.builtins import dotted_row
+
         if row := dotted_row(service, method):
             return await await_call(row.function, *args, **kwargs)
         if service in OWN_SERVICES and method in getattr(run, service).METHODS:
@@ -56,6 +57,8 @@ def built_in_methods(run: Run, service: str) -> list[str]:
     """What a name such as `llm` or `json` offers when the host has no such service."""
     if service in OWN_SERVICES:
         return list(getattr(run, service).METHODS)
+    from slop_runtime.spec.builtins import namespace_rows
+
     return list(namespace_rows(service))
 
 

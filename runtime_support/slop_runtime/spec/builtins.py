@@ -152,6 +152,8 @@ class Builtin:
     """Its list and its count may come in either order."""
     native: Sequence[Native] = ()
     comprehension: Literal["map", "filter", "reject", "any", "all"] | None = None
+    tests_truth: bool = False
+    """It looks only at whether its first argument counts as true."""
     tests_type: bool = False
     parses: bool = False
     """It reads its first argument as a numeral, a pattern or the like, or fails."""

@@ -6,7 +6,6 @@ from typing import Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.spec.builtins import method_row
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.faults import function_label, not_callable, unknown_argument
 from slop_runtime.values.functions import TAKES_ANY_NAME, unwrapped
@@ -70,6 +69,8 @@ def _holds_method(receiver: dict[str, Any], name: str) -> bool:
 @lru_cache(maxsize=1024)
 def _builtin_method(name: str) -> tuple[Any, bool]:
     """The builtin behind a method name, and whether it is one of a map's own methods."""
+    from slop_runtime.spec.builtins import method_row
+
     row = method_row(name)
     return (row.function, row.method_of == "map") if row else (None, False)
 
