@@ -59,7 +59,12 @@ def _quoting_sources(work: Callable[[], T], sources: dict[str, str]) -> T:
     try:
         return on_deep_stack(work)
     except CompileError as failure:
-        raise CompileError(with_sources(failure.diagnostics, sources)) from None
+        found = failure.diagnostics
+    except RecursionError:  # From Python 3.12 on, C code has a limit of its own.
+        start = ir.Span(next(iter(sources)), 1, 1)
+        hint = "split its longest chain of operators, or of `elif`s"
+        found = [error("C102", "this file is too deep for this Python", start, hint)]
+    raise CompileError(with_sources(found, sources))
 
 
 def parse_tree(text: str, filename: str) -> Any:

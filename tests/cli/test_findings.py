@@ -2,7 +2,9 @@
 
 import pytest
 
+from slop_runtime.cli.command import CommandError
 from slopc.analysis import check
+from slopc.cli.targets import find_targets
 from slopc.ir import Span
 from slopc.source.diagnostics import note
 
@@ -97,3 +99,11 @@ def test_a_module_named_like_the_standard_library(slopc, write, words, warned):
         write(f"src/{name}.slop", "emit(1)")
     done = slopc(*words)
     assert (done.code, done.err.count("standard library")) == (0, warned)
+
+
+def test_on_macos_names_that_differ_in_case_are_one_module(write, monkeypatch):
+    write("Mail.slop", "")
+    write("mail.slang", "")
+    monkeypatch.setattr("sys.platform", "darwin")
+    with pytest.raises(CommandError, match="would both be compiled"):
+        find_targets(["."], "build")

@@ -64,3 +64,9 @@ def test_the_stack_is_one_that_windows_allows(monkeypatch):
     monkeypatch.setattr(threading, "stack_size", lambda n: sizes.append(n) or real(n))
     slopc.compile_source("emit(1)")
     assert 0 < max(sizes) < 0x10000000 and sizes[-1] == 0
+
+
+def test_a_python_that_cannot_recurse_so_far_gives_a_compile_error(monkeypatch):
+    monkeypatch.setattr("slopc.source.deep_stack.FRAMES", 1000)
+    with pytest.raises(slopc.CompileError, match="C102"):
+        slopc.compile_source("emit(input" + " + input" * 1500 + ")")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unicodedata
 from typing import NamedTuple
 
 from slop_runtime.base.positions import MAP_SUFFIX
@@ -60,7 +61,10 @@ def _module_path(source: str) -> str:
 
 
 def _identity(path: str) -> str:
-    return os.path.normcase(os.path.realpath(path))
+    path = os.path.normcase(os.path.realpath(path))
+    # macOS ignores case and the form of accents too, but its `normcase` does not.
+    is_macos = sys.platform == "darwin"
+    return unicodedata.normalize("NFC", path).lower() if is_macos else path
 
 
 def name_clashes(target: Target) -> list[Diagnostic]:
@@ -73,7 +77,7 @@ def name_clashes(target: Target) -> list[Diagnostic]:
         f" so `import {name}` beside it can get the wrong one"
     )
     hint = f"rename it, for instance to {name}_agent.py"
-    return [warning("C102", message, Span(target.source, 1, 1), hint)]
+    return [warning("C103", message, Span(target.source, 1, 1), hint)]
 
 
 def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> list[str]:

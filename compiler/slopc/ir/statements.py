@@ -251,6 +251,8 @@ class Entry:
     function: Function
     wiring: FlowWiring | None = None
     """Its agents, if it is a flow."""
+    imported: tuple[FlowWiring, ...] = ()
+    """The flows that it runs, at any depth."""
 
     @property
     def flow(self) -> str | None:

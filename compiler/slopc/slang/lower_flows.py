@@ -33,7 +33,10 @@ def lower_file(flows: Sequence[Linked]) -> ir.Module:
         before = () if linked is flows[0] else _comments(placed.before)
         after = layout.closing if linked is flows[-1] else ()
         body = (*before, *function.body, *after)
-        entries.append(ir.Entry(replace(function, body=body), wiring_of(linked.flow)))
+        own, *imported = (
+            wiring_of(each.flow) for each in (linked, *imported_by(linked))
+        )
+        entries.append(ir.Entry(replace(function, body=body), own, tuple(imported)))
     header = layout.items[0].before
     return ir.Module(file.name, tuple(entries), header, _input_shape(file))
 

@@ -1,8 +1,8 @@
 """The text and the holes of a string literal."""
 
-import os.path
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from slopc.slop.syntax import Excerpt, Source, Syntax, Token
 from slopc.source.diagnostics import fail
@@ -53,7 +53,8 @@ def _content(token: Token) -> tuple[int, int, int]:
         return start, end, 0
     indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines]
     in_use = [indent for indent, line in zip(indents, lines) if indent != line]
-    margin = len(os.path.commonprefix(in_use or indents[-1:]))
+    columns = zip(*(in_use or indents[-1:]))
+    margin = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
     if indents[-1] == lines[-1]:
         end -= len(lines[-1])
     start += len(first) + 1 + min(margin, len(indents[0]))

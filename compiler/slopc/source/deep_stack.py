@@ -47,7 +47,10 @@ def on_large_stack(work: Callable[[], T]) -> T:
             thread.start()
         finally:
             threading.stack_size(usual_stack)
-        thread.join()
+        while thread.is_alive():
+            thread.join(
+                0.2
+            )  # On Windows, Ctrl-C cannot end a wait that has no timeout.
     if failures:
         raise failures.pop()
     return results[0]

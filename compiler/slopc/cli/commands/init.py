@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import shlex
+from pathlib import PurePath
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, CommandError, add_report_flags
@@ -47,7 +48,8 @@ def main(args: argparse.Namespace) -> int:
         more = {"extended": [attributes]} if extended else {}
         streams.write_json({"created": created, "kept": kept, **more})
         return SUCCESS
-    script = shlex.quote(os.path.normpath(os.path.join(args.folder, _SCRIPT_NAME)))
+    # A backslash would get single quotes, which Windows' cmd does not know.
+    script = shlex.quote(PurePath(args.folder, _SCRIPT_NAME).as_posix())
     lines = [f"created {path}" for path in created]
     lines += [f"kept {path}, which was already there" for path in kept]
     lines += [f"marked source maps as generated in {attributes}"] if extended else []

@@ -20,8 +20,6 @@ from slopc.facts.analysis import Analysis
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, with_sources
 from slopc.source.ranges import Span
 
-_AGENT = re.compile(r"\bagent\s+(\w+)\s*(?:--.*\s*)*\{")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources.add_source_file(parser)
@@ -42,8 +40,8 @@ def main(args: argparse.Namespace) -> int:
     if args.mock and args.llm:
         raise UsageError("--mock and --llm both choose the model: give one")
     analysis = sources.analyse(args.file, args)
-    texts = analysis.context.sources
-    agents = {name for text in texts.values() for name in _AGENT.findall(text)}
+    flows = (flow for e in analysis.module.entries for flow in (e.wiring, *e.imported))
+    agents = {agent.name for flow in flows if flow for agent in flow.agents}
     replies = dict(pair for given in args.mock for pair in _replies(given, agents))
     program = program_of(analysis, args.file)
 
