@@ -59,7 +59,12 @@ def _quoting_sources(work: Callable[[], T], sources: dict[str, str]) -> T:
     try:
         return on_deep_stack(work)
     except CompileError as failure:
-        raise CompileError(with_sources(failure.diagnostics, sources)) from None
+        found = failure.diagnostics
+    except RecursionError:  # From Python 3.12 on, C code has a limit of its own.
+        start = ir.Span(next(iter(sources)), 1, 1)
+        hint = "split its longest chain of operators, or of `elif`s"
+        found = [error("C102", "this file is too deep for this Python", start, hint)]
+    raise CompileError(with_sources(found, sources))
 
 
 def parse_tree(text: str, filename: str) -> Any:
@@ -96,11 +101,20 @@ def analyse(
 
 
 def generate(analysis: Analysis, *, formatted: bool = True) -> str:
-    """Code that is only run, and never read, can do without black."""
+    """A self-contained module. One that is only run, never read, can do without black."""
     from slopc.codegen import write_module
 
     return _quoting_sources(
         lambda: write_module(analysis, formatted), analysis.context.sources
+    )
+
+
+def generate_with_map(analysis: Analysis) -> tuple[str, str]:
+    """A module, and the source map that belongs beside it."""
+    from slopc.codegen import write_module_and_map
+
+    return _quoting_sources(
+        lambda: write_module_and_map(analysis), analysis.context.sources
     )
 
 

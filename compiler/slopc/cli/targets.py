@@ -1,16 +1,25 @@
 """Works out which module each source file becomes."""
 
 import os
+import sys
+import unicodedata
 from typing import NamedTuple
 
+from slop_runtime.base.positions import MAP_SUFFIX
 from slop_runtime.cli.command import CommandError, UsageError
-from slopc.cli.generated_files import is_generated
+from slopc.cli.generated_files import is_generated, is_source_map
 from slopc.cli.sources import files_under, is_source, sources_at
+from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.ranges import Span
 
 
 class Target(NamedTuple):
     source: str
     output: str
+
+    @property
+    def map(self) -> str:
+        return self.output + MAP_SUFFIX
 
 
 def find_targets(paths: list[str], out: str | None) -> list[Target]:
@@ -52,11 +61,30 @@ def _module_path(source: str) -> str:
 
 
 def _identity(path: str) -> str:
-    return os.path.normcase(os.path.realpath(path))
+    path = os.path.normcase(os.path.realpath(path))
+    # macOS ignores case and the form of accents too, but its `normcase` does not.
+    is_macos = sys.platform == "darwin"
+    return unicodedata.normalize("NFC", path).lower() if is_macos else path
+
+
+def name_clashes(target: Target) -> list[Diagnostic]:
+    """Python looks in a script's own folder before it looks in the standard library."""
+    name, suffix = os.path.splitext(os.path.basename(target.output))
+    if suffix != ".py" or name not in sys.stdlib_module_names:
+        return []
+    message = (
+        f"{target.output} has the name of a module in the standard library,"
+        f" so `import {name}` beside it can get the wrong one"
+    )
+    hint = f"rename it, for instance to {name}_agent.py"
+    return [warning("C103", message, Span(target.source, 1, 1), hint)]
 
 
 def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> list[str]:
-    """Generated modules in the output folders whose source has gone."""
+    """Generated files in the output folders whose source has gone.
+
+    A map is listed only once its module has gone too.
+    """
     folders = [out or path for path in paths if os.path.isdir(path)]
     files = {
         file
@@ -67,8 +95,12 @@ def find_orphans(paths: list[str], out: str | None, targets: list[Target]) -> li
     wanted = {_identity(target.output) for target in targets}
     # A module beside a source of its own belongs to some other command.
     wanted.update(_identity(_module_path(file)) for file in files if is_source(file))
-    return sorted(
-        file
-        for file in files
-        if file.endswith(".py") and _identity(file) not in wanted and is_generated(file)
-    )
+    modules = {file.removesuffix(MAP_SUFFIX) for file in files}
+    orphans = []
+    for module in sorted(modules):
+        if module.endswith(".py") and _identity(module) not in wanted:
+            if is_generated(module):
+                orphans.append(module)
+            elif is_source_map(module + MAP_SUFFIX):
+                orphans.append(module + MAP_SUFFIX)
+    return orphans

@@ -60,11 +60,21 @@ def from_host(value: Any, complaint: str, max_size: int = sys.maxsize) -> Any:
         raise InputError(f"{complaint}: {problem.message}") from None
 
 
+def check_answer(pause: Request, answer: Any) -> None:
+    """An InputError if the program would misread this plain answer to a pause."""
+    if pause.details.get("yes_or_no"):
+        from slop_runtime.core.approvals import check_approval
+
+        check_approval(answer)
+
+
 class Host:
     inline = False
     """Whether the driver is performing a request on its own stack, with no event loop."""
     direct = False
     """Set by the blocking driver when no layer, deadline or record needs to see a call."""
+    owns_loop = False
+    """Whether the event loop, if there is one, ends with the run."""
     by_hand = False
     """Whether requests come back out of the layers, for the driver's caller to answer."""
     call_blocking: Callable[[Callable[[], Any]], Awaitable[Any]]
@@ -188,11 +198,14 @@ class Host:
     def received(self, request: Request, answer: Any) -> Any:
         """The program's own, plain copy of an answer."""
         try:
-            return to_plain(answer, self._run.max_size)
+            plain = to_plain(answer, self._run.max_size)
         except ScriptError as problem:
             kind = ModelError if request.kind == "llm" else ServiceError
             name = request.target.name
             raise kind(f"the answer to {name}: {problem.message}") from None
+        if request.kind == "pause":
+            check_answer(request, plain)
+        return plain
 
     async def _dispatch(self, request: Request) -> Any:
         kind = request.kind
@@ -215,6 +228,8 @@ class Host:
         if self.watched or self._run.undoable is not None:
             # Layers record the request afterwards, so the handler must not change it.
             args, kwargs = to_plain([args, kwargs], self._run.max_size)
+        if request.by_model:
+            kwargs = parts.typed_arguments(function, kwargs)
         answer = await self.invoke(request, function, *args, **kwargs)
         return None if kind in ("deliver", "undo") else self.received(request, answer)
 

@@ -22,6 +22,7 @@ from slop_runtime.core.meter import Depth, Meter
 from slop_runtime.core.proxies import Globals, ServiceDirectory
 from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.spec.options import RunOptions
+from slop_runtime.spec.versions import RULES
 from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import CONTAINERS
@@ -63,6 +64,8 @@ class Run:
     call = staticmethod(await_call)
     call_method = staticmethod(await_method)
     scheduler: Scheduler
+    rules = RULES
+    """A recorded run keeps those that it began with."""
     recorder: Recorder | None = None
     check_output: Callable[[Any], None] | None = None
     undoable: list[tuple[Request, Any]] | None = None
@@ -160,9 +163,13 @@ class Run:
     def stop(self, *, rollback: bool = False) -> NoReturn:
         raise Stop(rollback)
 
-    async def pause(self, reason: Any = None) -> Any:
+    async def pause(self, reason: Any = None, *, yes_or_no: bool = False) -> Any:
+        """`yes_or_no` says that the program only tests the answer for truth."""
         given = export(reason, self.max_size, printable=True)
-        return await Request("pause", (given,), kind="pause")
+        request = Request("pause", (given,), kind="pause")
+        # Not an argument, so that a journal matches a module with it and one without.
+        request.details["yes_or_no"] = yes_or_no
+        return await request
 
     async def sleep(self, seconds: float) -> None:
         await Request("sleep", (seconds,), kind="sleep")
@@ -176,6 +183,9 @@ class Run:
     @cached_property
     def globals(self) -> Globals:
         return Globals(self)
+
+    def has_globals(self, *names: str) -> bool:
+        return all(name in self.globals for name in names)
 
     @cached_property
     def llm(self) -> parts.ModelCalls:
@@ -237,6 +247,10 @@ class Run:
         by_program = active_run(None) is self
         if by_program and self.recorder and not self.recorder.is_new_log():
             return
+        self.tell(level, message)
+
+    def tell(self, level: str, message: str) -> None:
+        """As `log`, for a line that a resume will not come to again."""
         if self.on_event is not None:
             self.on_event(Event("log", {"level": level, "message": message}))
         else:

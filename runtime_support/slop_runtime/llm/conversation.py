@@ -24,6 +24,11 @@ class Conversations:
             if len(self._calls) > REMEMBERED_CALLS:
                 del self._calls[next(iter(self._calls))]
 
+    def has_call(self, name: str, given: dict[str, Any]) -> bool:
+        """Whether a model asked for this very call."""
+        recent = reversed(self._calls.values())
+        return any(c["name"] == name and c["arguments"] == given for c in recent)
+
     def checked(self, messages: Any) -> list[Message]:
         given = arguments.as_list("models.chat", "messages", messages)
         if not given:
@@ -51,6 +56,9 @@ class Conversations:
             if type(calls) is not list:
                 raise ScriptError("`tool_calls` must be a list")
             message["tool_calls"] = list(map(self._call, calls))
+            for call in message["tool_calls"]:
+                if type(reasoning := call.pop("reasoning", None)) is dict:
+                    message.setdefault("reasoning", reasoning)
             message["content"] = "" if content is None else content
         if role == "tool":
             if type(given.get("tool_call_id")) is not str:
@@ -74,7 +82,7 @@ class Conversations:
             raise ScriptError(
                 f"the tool call `{call['id']}` needs a `name` and a map of `arguments`"
             )
-        return {key: call[key] for key in ("id", "name", "arguments")}
+        return {key: call.get(key) for key in ("id", "name", "arguments", "reasoning")}
 
 
 def _is_content(content: Any) -> bool:

@@ -22,6 +22,7 @@ from slop_runtime.layers.journal.encoding import (
     encode_error,
 )
 from slop_runtime.spec.options import RunOptions, Trait, chosen
+from slop_runtime.spec.versions import FIRST_RULES, RULES
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.driver import WorkflowDriver
@@ -53,6 +54,10 @@ class ProgramWorkflow:
         if self._driver is not None:
             self._driver.answer(decode(value))
 
+    @workflow.query(name=protocol.REFUSAL_QUERY)
+    def refusal(self, value: Any = None) -> str | None:
+        return self._driver.refusal(decode(value)) if self._driver else None
+
     @workflow.query(name=protocol.RESULT_QUERY)
     def result(self) -> RawValue:
         """The result of a paused or cancelled run, or else null."""
@@ -75,7 +80,17 @@ class ProgramWorkflow:
             options["limits"] = decode_limits(start["limits"])
         run = self.served.program.open(decode(start.get("input")), options)
         run.id = workflow.info().first_execution_run_id
+        # A mark in the history, and not in the argument: it is the worker that decides.
+        run.rules = RULES if workflow.patched("slopc-rules-2") else FIRST_RULES
         run.meter.be_watchful()
+        if not given.get("middleware"):
+            tell = (
+                run.result.warnings.append
+                if workflow.unsafe.is_replaying()
+                else run.warn
+            )
+            for warning in self.served.program.missing_from_host(run):
+                tell(warning)
         return run
 
     async def _drive(self, run: Run) -> Result:
