@@ -10,6 +10,7 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 from timing import process, race
 
 import slopc
+from slopc.pipeline import analyse
 
 FOUR_LINES = """\
 hits{0} = index.query("term {0}", top: {0})
@@ -21,6 +22,14 @@ for hit in hits{0} with limit(3):
 
 def script(lines):
     return "".join(FOUR_LINES.format(number) for number in range(lines // 4))
+
+
+def dispatch_table(size):
+    """Each function may call any other through the table."""
+    body = "    return table[job.kind](job.next) if job.next else {0}\n"
+    functions = "".join(f"def f{n}(job):\n{body.format(n)}" for n in range(size))
+    entries = ", ".join(f"k{n}: f{n}" for n in range(size))
+    return f"{functions}table = {{{entries}}}\nemit(table[input.kind](input))\n"
 
 
 def render_publicly(tree, spans, opening):
@@ -65,6 +74,10 @@ def rows():
         *(partial(slopc.compile_source, script(n)) for n in (500, 5000)), rounds=3
     )
     yield "compiling 5,000 lines / 500 lines", large / small, "<=", 15
+    small, large = race(
+        *(partial(analyse, dispatch_table(n), "main.slop") for n in (60, 600)), rounds=3
+    )
+    yield "analysing a dispatch table of 600 functions / of 60", large / small, "<=", 15
     hooked, public = race(
         *(partial(job, script(100)) for job in (slopc.compile_source, compile_publicly))
     )

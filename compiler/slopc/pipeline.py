@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from itertools import count
 from pathlib import PurePath
@@ -14,10 +15,10 @@ from slopc.facts.analysis import Analysis as Analysis
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
-from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.pipelines import build_comprehensions
 from slopc.passes.resolve import resolve_names
 from slopc.passes.round_captures import box_changed_captures
+from slopc.passes.updates import read_targets_last
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import CompileError, error, with_sources
@@ -27,7 +28,6 @@ from slopc.source.size_limits import MAX_FILE_CHARACTERS
 T = TypeVar("T")
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
-    separate_rounds,
     resolve_names,
     box_changed_captures,
     outline_deep_blocks,
@@ -67,6 +67,13 @@ def _quoting_sources(work: Callable[[], T], sources: dict[str, str]) -> T:
     raise CompileError(with_sources(found, sources))
 
 
+def _rewritten(
+    module: ir.Module, rewrite: Callable[[ir.Function], ir.Function]
+) -> ir.Module:
+    entries = [replace(e, function=rewrite(e.function)) for e in module.entries]
+    return replace(module, entries=tuple(entries))
+
+
 def parse_tree(text: str, filename: str) -> Any:
     """The syntax tree, as values that JSON can hold."""
     text, parse = _clean(text, filename), _front_end(filename).parse_tree
@@ -92,9 +99,14 @@ def analyse(
     def work() -> Analysis:
         module = lower(text, filename, context)
         for rewrite in REWRITES:
-            entries = [replace(e, function=rewrite(e.function)) for e in module.entries]
-            module = replace(module, entries=tuple(entries))
+            module = _rewritten(module, rewrite)
         findings = with_sources(context.findings, context.sources)
+        analysis = Analysis.of(module, context, findings, infer)
+        # Only the facts say which updates wait, so this one rewrite comes after them.
+        updates = {u for each in analysis.rounds for u in each.interruptible_updates()}
+        if not updates:
+            return analysis
+        module = _rewritten(module, partial(read_targets_last, updates=updates))
         return Analysis.of(module, context, findings, infer)
 
     return _quoting_sources(work, context.sources)

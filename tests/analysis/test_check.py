@@ -299,7 +299,7 @@ for x in [1, 2] with parallel(2):
     page = web.get(x)
     x = x + 1
     results.append(page)
-    total += page.size          # K502 `total`
+    total += page.size
     latest = page               # K502 `latest`
 emit(total, results)
 emit(latest)

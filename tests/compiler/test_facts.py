@@ -1,5 +1,6 @@
 """What the facts say of order, exits, types and sizes, asked directly."""
 
+from itertools import count
 from math import inf
 from textwrap import dedent
 
@@ -9,10 +10,12 @@ from slopc import ir
 from slopc.analysis.check import check
 from slopc.analysis.plan import plan
 from slopc.facts.inference import types as t
+from slopc.facts.inference.store import Store
 from slopc.facts.program import Facts
 from slopc.facts.sizes.bounds import Sizes
 from slopc.ir.control_flow import ways_out
 from slopc.pipeline import analyse
+from tests.support import build
 
 
 def facts_of(source, promised=None):
@@ -178,3 +181,34 @@ def test_a_place_in_the_source_leads_to_its_type_and_its_assignment():
     read = facts.tree.expression_at("main.slop", 3, 10)
     assert facts.type_of(read).kinds == t.STR
     assert [each.site.span.line for each in facts.order.reaching(read)] == [2]
+
+
+@pytest.mark.parametrize(
+    "result, use",
+    [
+        ("x + {n}", 'emit(table["k{n}"]({n}))'),
+        ("x + {n}", "emit(table[input.k{n}]({n}))"),
+        ("table[x.kind](x.next) if x.next else {n}", "emit(f{n}(input))"),
+    ],
+)
+def test_the_work_on_a_dispatch_table_grows_with_its_size(result, use, monkeypatch):
+    def writes(size):
+        lines = [f"def f{n}(x): return {result.format(n=n)}" for n in range(size)]
+        lines.append(f"table = {{{', '.join(f'k{n}: f{n}' for n in range(size))}}}")
+        lines += [use.format(n=n) for n in range(size)]
+        counter = count()
+        monkeypatch.setattr(Store, "write", lambda *a: (next(counter), write(*a)))
+        analyse("\n".join(lines), "main.slop")
+        return next(counter)
+
+    write = Store.write
+    assert writes(160) < 5 * writes(40)
+
+
+def test_a_call_through_a_large_table_passes_values_and_waits():
+    lines = [f"def f{n}(x): return x / 2" for n in range(30)]
+    lines.append("def last(x): return api.echo(x) / 2")
+    lines.append(f"table = [{', '.join(f'f{n}' for n in range(30))}, abs, last]")
+    lines.append("emit([table[0](7), table[1](7.0), table[-2](-7), table[-1](-7)])")
+    services = {"api": {"echo": lambda value: value}}
+    assert build("\n".join(lines)).run(services=services).outputs == [[3, 3.5, 7, -3]]

@@ -75,8 +75,8 @@ def _in_place(w: Writer, node: ir.Assign, target: ir.Target) -> list[Statement]:
                 and is_plain(value.args[1])
             ):
                 return [evaluated(w, value)]
-        if isinstance(value, ir.Template) or w.natives.joins_text(value):
-            return _more_text(w, node, target)
+        if more_text := _more_text(w, node, target):
+            return more_text
     if not node.updates or not isinstance(value, ir.Binary):
         return []
     operator = w.natives.operator(value)
@@ -99,18 +99,51 @@ def _more_text(w: Writer, node: ir.Assign, target: ir.Name) -> list[Statement]:
     """Python grows text in place only for `+=`; an f-string would copy it each time."""
     parts, guarded = text_parts(w, node.value)
     parts = [p for p in parts if not (isinstance(p, ir.Const) and p.value == "")]
-    if len(parts) < 2 or not _is_variable(parts[0], target.var):
-        return []
-    if not w.natives.holds(parts[0], t.STR):
-        return []
-    added = syntax.updated(w.variable(target.var), "+", interpolated(w, parts[1:]))
-    statements = [w.line(node, added)]
+    if len(parts) > 1 and _is_variable(parts[0], target.var):
+        if w.natives.holds(parts[0], t.STR):
+            return _appended(w, node, interpolated(w, parts[1:]), guarded)
+    return _if_text(w, node, target)
+
+
+def _appended(
+    w: Writer, node: ir.Assign, more: Expression, guarded: bool
+) -> list[Statement]:
+    (target,) = node.targets
+    statements = [w.line(node, syntax.updated(w.expression(target), "+", more))]
     if guarded:
-        size = w.python("len", w.variable(target.var))
+        size = w.python("len", w.expression(target))
         too_long = w.build.compare(size, [(">", syntax.dotted("rt.max_size"))])
         refuse = w.line(node.value, cst.Expr(w.on_run("too_large")))
         statements.append(cst.If(too_long, cst.IndentedBlock([refuse])))
     return statements
+
+
+def _if_text(w: Writer, node: ir.Assign, target: ir.Name) -> list[Statement]:
+    """What is probably text, but may be anything, grows in place once it is seen to be."""
+    value, var = node.value, target.var
+    addends = w.natives.added_to_likely_text(value, var)
+    if not addends or value not in w.guards.sized or is_undeclared(w, var):
+        return []
+    before: list[Statement] = []
+    if isinstance(value, ir.Binary) and len(addends) == 1:
+        name = w.names.invent("more", w.frame.scope)
+        before.append(
+            w.line(node, syntax.assign(cst.Name(name), w.expression(value.right)))
+        )
+        more: Expression = cst.Name(name)
+        if not w.natives.holds(value.right, t.STR):
+            more = w.build.at(value.right.span, w.helper("text", more))
+        whole = w.build.at(value.span, w.helper("add", w.variable(var), cst.Name(name)))
+    else:
+        more, whole = interpolated(w, addends), w.expression(value)
+    kind = w.python("type", w.variable(var))
+    otherwise = w.line(node, syntax.assign(w.variable(var), whole))
+    choice = cst.If(
+        w.build.compare(kind, [("is", w.imports.python("str"))]),
+        cst.IndentedBlock(_appended(w, node, more, guarded=True)),
+        cst.Else(cst.IndentedBlock([otherwise])),
+    )
+    return [*before, choice]
 
 
 def _store(w: Writer, node: ir.Assign, target: ir.Field | ir.Index) -> list[Statement]:

@@ -51,12 +51,12 @@ def call(w: Writer, node: ir.Call) -> Expression:
 def _is_plain_call(w: Writer, node: ir.Call) -> bool:
     """Whether each function that it may call takes these arguments, and awaits alike."""
     targets = w.facts.targets(node)
-    functions = [f for f in targets if isinstance(f, ir.Function)]
+    functions = targets.functions
     return (
         isinstance(node.callee, (ir.Name, ir.Call))
         and w.natives.holds(node.callee, t.FUNCTION)
         and not node.kwargs
-        and len(functions) == len(targets)
+        and not targets.builtins
         and all(signatures.bind(f, len(node.args), ()) is not None for f in functions)
         and len({f in w.effects.asynchronous for f in functions}) == 1
     )

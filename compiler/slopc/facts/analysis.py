@@ -11,6 +11,7 @@ from slopc.facts.guards import Guards
 from slopc.facts.natives import Natives
 from slopc.facts.order import Order
 from slopc.facts.program import Facts
+from slopc.facts.rounds import Rounds, overlapping_rounds
 from slopc.facts.tree import Tree
 from slopc.passes.variables import Variables
 from slopc.source.context import Context
@@ -53,10 +54,17 @@ class Analysis:
         return yes_or_no_pauses(self.facts)
 
     @cached_property
+    def rounds(self) -> list[Rounds]:
+        return overlapping_rounds(self.facts.with_types(), self.effects)
+
+    @cached_property
     def guards(self) -> Guards:
         natives = Natives(self.facts, self.variables)
+        concurrent = {each.loop for each in self.rounds}
         return on_deep_stack(
-            lambda: Guards(self.module, self.variables, natives, self.effects)
+            lambda: Guards(
+                self.module, self.variables, natives, self.effects, concurrent
+            )
         )
 
     @property

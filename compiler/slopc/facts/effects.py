@@ -1,12 +1,15 @@
 """Which functions await, recurse or charge iterations, from the whole call graph."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
-from slopc.facts.program import Facts
+from slopc.facts.program import Facts, Targets
 from slopc.passes.purity import row_of
+
+Caller = ir.Function | Targets
+"""In the call graph a function calls the targets of its sites, and those their members."""
 
 
 class Effects:
@@ -16,17 +19,17 @@ class Effects:
         self.direct = facts.tree.direct
         self.callbacks: set[ir.Function] = set()
         """Lambdas written as the argument of the builtin that calls them."""
-        self._calls: dict[ir.Function, dict[ir.Function, None]] = {}
-        self._callers: defaultdict[ir.Function, list[ir.Function]] = defaultdict(list)
+        self._calls: dict[Caller, dict[Caller, None]] = {}
+        self._callers: defaultdict[Caller, list[Caller]] = defaultdict(list)
         for function, nodes in variables.own_nodes.items():
             self._calls[function] = {}
             for node in nodes:
                 self._note_calls(function, node)
         self.cycle_of = _cycles(self._calls)
         """For each recursive function, those that it is recursive with."""
-        self.asynchronous: set[ir.Function] = set()
+        self.asynchronous: set[Caller] = set()
         self.asynchronous = self._spread(self.awaits) | self._awaited_by_runtime()
-        self._charging: set[ir.Function] = set()
+        self._charging: set[Caller] = set()
         self._charging = self._spread(self.charges)
 
     def _note_calls(self, caller: ir.Function, node: ir.Node) -> None:
@@ -34,16 +37,29 @@ class Effects:
             if node not in self._facts.dynamic_methods:
                 given = ir.children(node)
                 self.callbacks.update(f for f in given if isinstance(f, ir.Function))
-        for callee in self._called_at(node):
-            self._calls[caller][callee] = None
-            self._callers[callee].append(caller)
+        if callee := self._called_at(node):
+            self._link(caller, callee)
+            if isinstance(callee, Targets) and callee not in self._calls:
+                self._calls[callee] = {}
+                for function in callee.functions:
+                    self._link(callee, function)
 
-    def _called_at(self, node: ir.Node) -> list[ir.Function]:
-        if isinstance(node, ir.RuntimeCall):
-            return []
+    def _link(self, caller: Caller, callee: Caller) -> None:
+        self._calls[caller][callee] = None
+        self._callers[callee].append(caller)
+
+    def _called_at(self, node: ir.Node) -> Caller | None:
         if isinstance(node, ir.Call) and node in self.direct:
-            return [self.direct[node]]
-        return [f for f in self._facts.targets(node) if isinstance(f, ir.Function)]
+            return self.direct[node]
+        calls = isinstance(
+            node, (ir.Call, ir.MethodCall, ir.BuiltinCall, ir.ServiceCall)
+        )
+        return self._facts.targets(node) if calls else None
+
+    def reachable_from(self, nodes: Iterable[ir.Node]) -> list[ir.Function]:
+        """The functions that may run because these nodes do."""
+        called = [each for each in map(self._called_at, nodes) if each]
+        return [f for f in _closure(called, self._calls) if isinstance(f, ir.Function)]
 
     def _awaited_by_runtime(self) -> set[ir.Function]:
         return {
@@ -51,21 +67,15 @@ class Effects:
             for nodes in self._variables.own_nodes.values()
             for node in nodes
             if isinstance(node, ir.RuntimeCall) and node.awaited
-            for function in self._facts.targets(node)
-            if isinstance(function, ir.Function) and function.name is not None
+            for function in self._facts.targets(node).functions
+            if function.name is not None
         }
 
-    def _spread(self, applies: Callable[[ir.Node], bool]) -> set[ir.Function]:
+    def _spread(self, applies: Callable[[ir.Node], bool]) -> set[Caller]:
         """The functions with such a node in them, and all that can call those."""
         own_nodes = self._variables.own_nodes
-        pending = [f for f, nodes in own_nodes.items() if any(map(applies, nodes))]
-        found = set(pending)
-        while pending:
-            for caller in self._callers[pending.pop()]:
-                if caller not in found:
-                    found.add(caller)
-                    pending.append(caller)
-        return found
+        found = [f for f, nodes in own_nodes.items() if any(map(applies, nodes))]
+        return set(_closure(found, self._callers))
 
     def awaits(self, node: ir.Node) -> bool:
         """Whether this node itself may make a request."""
@@ -79,11 +89,11 @@ class Effects:
             case ir.BuiltinCall() if row_of(node).awaited:
                 return True
             case ir.Call() | ir.MethodCall() | ir.BuiltinCall():
-                builtins = (f for f in self._facts.targets(node) if isinstance(f, str))
+                builtins = self._facts.targets(node).builtins
                 return (
                     node in self._facts.reach_host
                     or any(BUILTINS[name].awaited for name in builtins)
-                    or not self.asynchronous.isdisjoint(self._called_at(node))
+                    or self._called_at(node) in self.asynchronous
                 )
         return False
 
@@ -104,17 +114,29 @@ class Effects:
         return self._variables.definition(var) in self._facts.tree.only_called
 
 
+def _closure(
+    start: Iterable[Caller], edges: Mapping[Caller, Iterable[Caller]]
+) -> dict[Caller, None]:
+    found = dict.fromkeys(start)
+    pending = list(found)
+    while pending:
+        new = [each for each in edges[pending.pop()] if each not in found]
+        found.update(dict.fromkeys(new))
+        pending += new
+    return found
+
+
 def _cycles(
-    calls: dict[ir.Function, dict[ir.Function, None]],
+    calls: dict[Caller, dict[Caller, None]],
 ) -> dict[ir.Function, list[ir.Function]]:
     """Tarjan's strongly connected components, for those functions that are in a cycle."""
-    order: dict[ir.Function, int] = {}
-    lowest: dict[ir.Function, int] = {}
-    stack: list[ir.Function] = []
+    order: dict[Caller, int] = {}
+    lowest: dict[Caller, int] = {}
+    stack: list[Caller] = []
     cycles: dict[ir.Function, list[ir.Function]] = {}
-    path: list[tuple[ir.Function, Iterator[ir.Function], int]] = []
+    path: list[tuple[Caller, Iterator[Caller], int]] = []
 
-    def enter(function: ir.Function) -> None:
+    def enter(function: Caller) -> None:
         order[function] = lowest[function] = len(order)
         path.append((function, iter(calls[function]), len(stack)))
         stack.append(function)
@@ -138,6 +160,7 @@ def _cycles(
             group, stack[height:] = stack[height:], []
             for member in group:
                 del lowest[member]
-                if len(group) > 1 or function in calls[function]:
-                    cycles[member] = group
+            if len(group) > 1 or function in calls[function]:
+                functions = [each for each in group if isinstance(each, ir.Function)]
+                cycles.update(dict.fromkeys(functions, functions))
     return cycles

@@ -9,7 +9,6 @@ from slopc.facts.effects import Effects
 from slopc.facts.inference import types as t
 from slopc.facts.native_builtins import spelling_of
 from slopc.facts.natives import Natives
-from slopc.ir.control_flow import is_parallel
 from slopc.passes.variables import Variables, roots
 
 LONG_LOOP = 1000
@@ -22,12 +21,13 @@ class Guards:
         variables: Variables,
         natives: Natives,
         effects: Effects,
+        concurrent: set[ir.For],
     ) -> None:
         self.natives = natives
         self._effects = effects
         self.prepaid: set[ir.For | ir.Comprehension] = set()
         """Loops charged in one go, since nothing inside them is charged or slow."""
-        self.concurrent: set[ir.For] = set()
+        self.concurrent = concurrent
         """Parallel loops that have something to overlap."""
         self.sized: set[ir.Expr] = set(natives.facts.doubling)
         self.passes_depth: set[ir.Function] = set()
@@ -87,8 +87,6 @@ class Guards:
         if isinstance(loop, ir.For):
             source, modifiers, inside = loop.source, loop.modifiers, list(loop.body)
             simple = loop.modifiers is None
-            if is_parallel(loop) and self._effects.any_awaits(loop.body):
-                self.concurrent.add(loop)
         else:
             first, *others = loop.clauses
             source, modifiers = first.source, None
@@ -112,8 +110,10 @@ class Guards:
             for var in variables.assignments
             if effects.only_called(var)
         }
+        cycles = {cycle[0]: cycle for cycle in effects.cycle_of.values()}
+        all_by_name = {f for f, cycle in cycles.items() if by_name.issuperset(cycle)}
         for function, cycle in effects.cycle_of.items():
-            if by_name.issuperset(cycle):
+            if cycle[0] in all_by_name:
                 self.passes_depth.add(function)
             elif function not in effects.callbacks:
                 self.tracks_depth.add(function)
@@ -122,7 +122,7 @@ class Guards:
                 callee = effects.direct.get(node) if isinstance(node, ir.Call) else None
                 if (
                     callee in self.passes_depth
-                    and caller not in effects.cycle_of[callee]
+                    and effects.cycle_of.get(caller) is not effects.cycle_of[callee]
                 ):
                     assert isinstance(node, ir.Call)
                     self.enters_recursion.add(node)

@@ -151,6 +151,28 @@ class Natives:
         is_sum = isinstance(node, ir.Binary) and node.operator == "+"
         return is_sum and isinstance(node, ir.Binary) and self.holds(node.left, t.STR)
 
+    def added_to_likely_text(self, value: ir.Expr, var: ir.Var) -> list[ir.Expr]:
+        """`a` and `b`, in `var + a + b` or "{var}{a}{b}", if any of this is text.
+
+        Only a variable that one function has to itself can grow in place.
+        """
+        parts: list[ir.Expr] = []
+        while isinstance(value, ir.Binary) and value.operator == "+":
+            parts.insert(0, value.right)
+            value = value.left
+        if isinstance(value, ir.Template) and not parts:
+            written = (p for p in value.parts if constant_key(p) != "")
+            value, *parts = [*written] or [value]
+        match value:
+            case ir.Name(maybe_unset=False) if value.var is var:
+                hints = [*parts, *self.facts.origins(value)]
+                likely = any(self.type_of(each).only(t.STR) for each in hints)
+                alone = self.facts.order.changes_in_order(var)
+                return (
+                    parts if likely and alone and self.type_of(value).may(t.STR) else []
+                )
+        return []
+
     def adds_items(self, node: ir.Binary) -> bool:
         """`xs + [a]` grows no faster than the loop around it runs."""
         return (

@@ -1,7 +1,8 @@
 """The one object that answers questions about a program's values, order and exits."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from copy import copy
+from dataclasses import dataclass
 from typing import Self
 
 from slopc import ir
@@ -14,6 +15,17 @@ from slopc.facts.tree import Tree
 from slopc.facts.versions import Binding
 
 MAX_ORIGINS = 64
+
+
+@dataclass(eq=False)
+class Targets:
+    """Sites that may call the same functions share one, so each is looked into once."""
+
+    functions: list[ir.Function]
+    builtins: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.functions or self.builtins)
 
 
 class Facts:
@@ -40,7 +52,8 @@ class Facts:
         ).solve()
         self.store = expressions.store
         self._types = expressions.types
-        self._targets = expressions.calls.targets
+        self._called = expressions.calls.targets
+        self._targets: dict[Hashable, Targets] = {}
         self.reach_host = expressions.calls.reach_host
         """Calls that may go to a function or service that the host passed as a value."""
         self.dynamic_methods = expressions.calls.dynamic_methods
@@ -72,9 +85,16 @@ class Facts:
     def elements(self, node: ir.Expr) -> Type:
         return self.store.elements(self.type_of(node))
 
-    def targets(self, site: ir.Node) -> list[ir.Function | str]:
-        """The functions, and the builtins by name, that a site may call or call back."""
-        return list(self._targets.get(site, ())) if isinstance(site, ir.Expr) else []
+    def targets(self, site: ir.Node) -> Targets:
+        """What a site may call or call back."""
+        groups = tuple(self._called.get(site, ())) if isinstance(site, ir.Expr) else ()
+        if groups not in self._targets:
+            called = dict.fromkeys(each.function for group in groups for each in group)
+            self._targets[groups] = Targets(
+                [each for each in called if isinstance(each, ir.Function)],
+                [each for each in called if isinstance(each, str)],
+            )
+        return self._targets[groups]
 
     def may_be_printed(self, function: ir.Function) -> bool:
         return self.store.callee(function) in self.store.printed

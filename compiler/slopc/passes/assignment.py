@@ -12,6 +12,8 @@ from slopc import ir
 from slopc.ir.control_flow import Loop, Paths, ways_out
 from slopc.passes.variables import assigned_by, assigned_in, mentioned_in
 
+UNSET = ir.RuntimeName("slop_runtime.ops", "UNSET")
+"""What a variable holds until it is assigned, where the code has to ask."""
 EVERYTHING = -1
 Status = Literal["assigned", "unassigned", "maybe"]
 

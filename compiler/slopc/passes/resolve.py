@@ -8,14 +8,14 @@ from dataclasses import replace
 from typing import Any
 
 from slopc import ir
-from slopc.passes.assignment import Assignment
+from slopc.passes.assignment import UNSET, Assignment
+from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.purity import is_plain
 from slopc.passes.variables import assigned_in
 
-UNSET = ir.RuntimeName("slop_runtime.ops", "UNSET")
-
 
 def resolve_names(root: ir.Function) -> ir.Function:
+    root = separate_rounds(root)
     resolved: ir.Function = ir.flatten_splices(_Resolver(root).rewrite(root))
     return resolved
 

@@ -7,7 +7,7 @@ from typing import Any
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_string
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Kept, builtin
 from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import shown
@@ -56,7 +56,12 @@ def _decoded(value: str, sets: str = "[]") -> Any:
     return export(decode(value, sets), active_run().max_size)
 
 
-@builtin("Memory", 'mem_save("notes", "theme", "dark", description: "UI")', impure=True)
+@builtin(
+    "Memory",
+    'mem_save("notes", "theme", "dark", description: "UI")',
+    impure=True,
+    kept=Kept(2, writes=True),
+)
 def mem_save(
     bank: Any, key: Any, value: Any, description: Any = None, schema: Any = None
 ) -> None:
@@ -76,7 +81,7 @@ def mem_save(
     )
 
 
-@builtin("Memory", 'mem_load("notes", "theme", "light")', impure=True)
+@builtin("Memory", 'mem_load("notes", "theme", "light")', impure=True, kept=Kept(2))
 def mem_load(bank: Any, key: Any, default: Any = None) -> Any:
     """The saved value, or the default."""
     entry = _entry("mem_load", bank, key)

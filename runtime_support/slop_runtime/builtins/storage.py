@@ -4,19 +4,19 @@ from typing import Any
 
 from slop_runtime.base.context import active_run
 from slop_runtime.builtins.checks import need_string
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Kept, builtin
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export, to_plain
 
 
-@builtin("Store", 'store_set("hits", 1)', impure=True)
+@builtin("Store", 'store_set("hits", 1)', impure=True, kept=Kept(1, writes=True))
 def store_set(key: Any, value: Any) -> None:
     """Keep a copy of a value until the run ends, or in the store that the host passed."""
     run = active_run()
     run.store[need_string("store_set", key)] = export(value, run.max_size)
 
 
-@builtin("Store", 'store_get("hits", 0)', impure=True)
+@builtin("Store", 'store_get("hits", 0)', impure=True, kept=Kept(1))
 def store_get(key: Any, default: Any = None) -> Any:
     """A copy of the stored value, or the default."""
     run = active_run()

@@ -117,6 +117,13 @@ class Native(NamedTuple):
     """Python's name, if it is not the builtin's."""
 
 
+class Kept(NamedTuple):
+    """It reads or writes a value that is kept under its first `keys` arguments."""
+
+    keys: int
+    writes: bool = False
+
+
 @dataclass(eq=False, repr=False)
 class Builtin:
     """A row. Used as a decorator, it puts its function in the table."""
@@ -155,6 +162,7 @@ class Builtin:
     tests_truth: bool = False
     """It looks only at whether its first argument counts as true."""
     tests_type: bool = False
+    kept: Kept | None = None
     parses: bool = False
     """It reads its first argument as a numeral, a pattern or the like, or fails."""
     costly: bool = False

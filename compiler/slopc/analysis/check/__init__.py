@@ -10,6 +10,7 @@ from slopc.analysis.check import (
     loops,
     names,
     operations,
+    races,
     services,
     unset,
 )
@@ -20,7 +21,7 @@ from slopc.facts.analysis import Analysis
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import Diagnostic, with_sources
 
-__all__ = ["check"]
+__all__ = ["check", "race_warnings"]
 
 _RULES = (
     loops.findings,
@@ -55,16 +56,24 @@ def check(
     def work() -> list[Diagnostic]:
         program = Program(analysis, host)
         found = list(names.of_front_end(program, analysis.findings))
+        found += races.findings(analysis)
         return found + [finding for rule in _RULES for finding in rule(program)]
 
+    found = _for_reading(on_deep_stack(work), analysis)
+    return [each.regraded("warning", "error") for each in found] if strict else found
+
+
+def race_warnings(analysis: Analysis) -> list[Diagnostic]:
+    """The findings that a run would not reveal, since it ends well with a wrong value."""
+    return _for_reading(on_deep_stack(lambda: list(races.findings(analysis))), analysis)
+
+
+def _for_reading(found: list[Diagnostic], analysis: Analysis) -> list[Diagnostic]:
     main = analysis.module.filename
-    found = sorted(
-        on_deep_stack(work), key=lambda f: (f.span.file != main, f.span, f.code)
-    )
+    found.sort(key=lambda f: (f.span.file != main, f.span, f.code))
     # The passes copy some nodes, and one line may hold the same mistake twice.
     firsts: dict[object, Diagnostic] = {}
     for each in found:
         firsts.setdefault((each.span.file, each.line, each.code, each.message), each)
     kept = without_ignored(firsts.values(), analysis.module)
-    quoted = with_sources(kept, analysis.context.sources)
-    return [each.regraded("warning", "error") for each in quoted] if strict else quoted
+    return with_sources(kept, analysis.context.sources)

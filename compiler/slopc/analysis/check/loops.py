@@ -10,7 +10,6 @@ from slopc.analysis.plan import amounts, causes
 from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.report import PlanReport
 from slopc.facts.inference import types as t
-from slopc.ir.control_flow import is_parallel
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import Diagnostic, warning
 
@@ -24,8 +23,6 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     yield from _termination(program)
     for loop in program.nodes(ir.For):
         yield from _index_and_pair(program, loop)
-        if is_parallel(loop):
-            yield from _shared_assignments(program, loop)
     for clause in program.nodes(ir.Clause):
         yield from _index_and_pair(program, clause)
 
@@ -91,17 +88,3 @@ def _holds_pairs(program: Program, source: ir.Expr, stages: int) -> bool:
 
 def _is_pair(node: ir.Expr) -> bool:
     return isinstance(node, ir.ListLiteral) and len(node.items) == 2
-
-
-def _shared_assignments(program: Program, loop: ir.For) -> Iterator[Diagnostic]:
-    firsts = {each.var: each for each in reversed(program.facts.order.shared[loop])}
-    for var, binding in firsts.items():
-        if not var.invented:
-            message = f"the rounds of this `parallel` loop share `{var.name}`"
-            hint = "append each round's result to a list, and combine them afterwards"
-            yield warning(
-                "K502",
-                f"{message}, and assign it in any order",
-                binding.site.span,
-                hint,
-            )

@@ -69,8 +69,7 @@ class _Script:
         if isinstance(node, ir.ServiceCall) and "guards" not in dict(node.kwargs):
             if not any(isinstance(child, ir.Function) for child in ir.children(node)):
                 return []
-        targets = self._analysis.facts.targets(node)
-        return [target for target in targets if isinstance(target, ir.Function)]
+        return self._analysis.facts.targets(node).functions
 
     def _busy_functions(self) -> set[ir.Function]:
         """Those that have a step in them, or can call one that has."""

@@ -22,6 +22,7 @@ from slopc.analysis.plan.requests import Requests, own_arguments
 from slopc.facts.analysis import Analysis
 from slopc.facts.exits import raises
 from slopc.facts.inference import types as t
+from slopc.facts.program import Targets
 from slopc.facts.sizes import lengths
 from slopc.facts.sizes.bounds import Argument, Sizes
 from slopc.ir.control_flow import JUMPS, is_endless, matches_everything
@@ -41,6 +42,7 @@ class Costs:
         self._sizes = self._whole = Sizes(facts)
         self._requests = Requests(facts, self._whole)
         self._of_function: dict[Hashable, Exits] = {}
+        self._of_many: dict[Targets, tuple[Cost, Iterable[ir.Function]]] = {}
         self._variants: Counter[ir.Function] = Counter()
         self._recursive_calls: dict[ir.Function, list[Cause]] = {}
         """For each circle of functions being costed, by its first, the calls back into it."""
@@ -251,15 +253,12 @@ class Costs:
     ) -> Cost:
         """One call of whichever function is dearest. `callees` may be the host's."""
         targets = self._facts.targets(site)
-        costs = [
-            exits.worst(self._called(target, site))
-            for target in targets
-            if isinstance(target, ir.Function)
-        ]
-        rows = [BUILTINS[name] for name in targets if isinstance(name, str)]
+        others, recursive = self._of_targets(targets, site)
+        costs = [others, *(exits.worst(self._called(f, site)) for f in recursive)]
+        rows = [BUILTINS[name] for name in targets.builtins]
         relays = any(row.calls_back for row in rows)
         reaches_host = site in self._facts.reach_host
-        if MCP_CALL in targets or (relays and reaches_host):
+        if MCP_CALL in targets.builtins or (relays and reaches_host):
             costs.append(self._requests.of_anything(site.span))
         elif reaches_host:
             costs += (self._requests.of_host_value(*callee) for callee in callees)
@@ -267,6 +266,20 @@ class Costs:
         if relays:
             return times(Unbounded(causes.relayed(site)), charge(cost, ONE_ITERATION))
         return cost
+
+    def _of_targets(
+        self, targets: Targets, site: ir.Expr
+    ) -> tuple[Cost, Iterable[ir.Function]]:
+        """The dearest of those that do not recurse, and one of each circle of the rest."""
+        if targets not in self._of_many:
+            costs, circles = [], dict[ir.Function, ir.Function]()
+            for function in targets.functions:
+                if circle := self._cycle_of.get(function):
+                    circles.setdefault(circle[0], function)
+                else:
+                    costs.append(exits.worst(self._called(function, site)))
+            self._of_many[targets] = dearest(costs), circles.values()
+        return self._of_many[targets]
 
     def _builtin(self, call: ir.BuiltinCall) -> Cost:
         cost = self._requests.of_mcp_call(call) if call.name == MCP_CALL else {}
@@ -346,12 +359,11 @@ class Costs:
 
     def _runtime(self, call: ir.RuntimeCall) -> Cost:
         total = self._requests.of_runtime_call(call)
-        for function in self._facts.targets(call):
-            if isinstance(function, ir.Function):
-                cost = exits.worst(self._called(function, call))
-                if call.awaits_at_most is not None:
-                    cost = self._in_rounds(cost, function, call.awaits_at_most)
-                charge(total, cost)
+        for function in self._facts.targets(call).functions:
+            cost = exits.worst(self._called(function, call))
+            if call.awaits_at_most is not None:
+                cost = self._in_rounds(cost, function, call.awaits_at_most)
+            charge(total, cost)
         return total
 
     def _in_rounds(self, cost: Cost, function: ir.Function, rounds: int) -> Cost:

@@ -8,7 +8,7 @@ from slop_runtime.base.errors import RunError, ScriptError
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.flags import add_run_flags
 from slop_runtime.cli.running import run_program
-from slopc.analysis.check import check
+from slopc.analysis.check import check, race_warnings
 from slopc.cli import sources
 from slopc.cli.findings import ProgramChecker, add_strict_flag
 from slopc.cli.problems import show
@@ -31,6 +31,7 @@ def main(args: argparse.Namespace) -> int:
         analysis = sources.analyse(args.file, args)
         if args.strict:
             ProgramChecker(args).warn_or_stop(analysis)
+        show(race_warnings(analysis))
         program = program_of(analysis, args.file)
     return run_program(program, args.file, args, partial(_show_likely_cause, analysis))
 

@@ -1,6 +1,7 @@
 """Follows calls: arguments flow into parameters, and results flow back."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 
 from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
@@ -10,13 +11,17 @@ from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.passes import signatures
 
+Functions = frozenset[t.Callee]
 Named = Sequence[tuple[str, Type]]
+MANY_FUNCTIONS = 16
+"""Calls of more functions than this, as through a table, share the work of passing values."""
 
 
 class Calls:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.targets: dict[ir.Expr, dict[ir.Function | str, None]] = {}
+        self.targets: defaultdict[ir.Expr, dict[Functions, None]] = defaultdict(dict)
+        self._tables: dict[Hashable, tuple[list[t.Slot], t.Slot, list[str]]] = {}
         self.reach_host: set[ir.Expr] = set()
         self.dynamic_methods: set[ir.Expr] = set()
 
@@ -25,26 +30,62 @@ class Calls:
     ) -> Type:
         store = self._store
         callee = store.with_escaped(callee)
-        targets = self.targets.setdefault(site, {})
+        self.targets[site][callee.functions] = None
         result = t.NOTHING
         values = [*args, *(value for _, value in named)]
         if callee.kinds & t.HOST_FUNCTION:
             self.reach_host.add(site)
             result = self._outside(site, values)
+        names = tuple(name for name, _ in named)
+        if len(callee.functions) > MANY_FUNCTIONS:
+            inputs, output, builtins = self._table(callee.functions, len(args), names)
+            for slot, value in zip(inputs, values):
+                store.write(slot, value)
+            answers = [self._builtin_value(site, name, values) for name in builtins]
+            return t.join_all([result, store.read(output), *answers])
         for each in callee.functions:
-            function = each.function
-
-            targets[function] = None
-            if isinstance(function, str):
-                result = t.join(result, self._builtin_value(site, function, values))
-            elif (
-                bound := signatures.bind(function, len(args), [n for n, _ in named])
-            ) is not None:
-                each.called = True
-                for parameter, value in zip(bound, values):
-                    store.write(store.variable(parameter.var), value)
+            if isinstance(each.function, str):
+                result = t.join(
+                    result, self._builtin_value(site, each.function, values)
+                )
+            elif (parameters := self._parameters(each, len(args), names)) is not None:
+                for slot, value in zip(parameters, values):
+                    store.write(slot, value)
                 result = t.join(result, store.read(each.result))
         return result
+
+    def _parameters(
+        self, callee: t.Callee, positional: int, names: tuple[str, ...]
+    ) -> list[t.Slot] | None:
+        """Where the arguments of a call go, or None if they do not fit."""
+        assert isinstance(callee.function, ir.Function)
+        bound = signatures.bind(callee.function, positional, names)
+        if bound is None:
+            return None
+        callee.called = True
+        return [self._store.variable(parameter.var) for parameter in bound]
+
+    def _table(
+        self, functions: Functions, positional: int, names: tuple[str, ...]
+    ) -> tuple[list[t.Slot], t.Slot, list[str]]:
+        """Slots that feed all the functions, one that they all feed, and the builtins."""
+        key = functions, positional, names
+        if key not in self._tables:
+            inputs, output = [
+                t.Slot() for _ in range(positional + len(names))
+            ], t.Slot()
+            builtins = []
+            for each in functions:
+                if isinstance(each.function, str):
+                    builtins.append(each.function)
+                elif (
+                    parameters := self._parameters(each, positional, names)
+                ) is not None:
+                    self._store.connect(each.result, output)
+                    for slot, parameter in zip(inputs, parameters):
+                        self._store.connect(slot, parameter)
+            self._tables[key] = inputs, output, builtins
+        return self._tables[key]
 
     def _builtin_value(self, site: ir.Expr, name: str, values: list[Type]) -> Type:
         store, row = self._store, BUILTINS[name]
@@ -64,14 +105,13 @@ class Calls:
     def may_call_any(self, site: ir.Expr, among: Type) -> None:
         """Note that the site may call these functions, which have escaped."""
         among = self._store.with_escaped(among)
-        targets = self.targets.setdefault(site, {})
-        targets.update(dict.fromkeys(each.function for each in among.functions))
+        self.targets[site][among.functions] = None
         if among.kinds & t.HOST_FUNCTION:
             self.reach_host.add(site)
 
     def give_to_runtime(self, site: ir.RuntimeCall, callee: t.Callee) -> None:
         function = callee.function
-        self.targets.setdefault(site, {})[function] = None
+        self.targets[site][callee.type.functions] = None
         callee.called = True
         self._store.escape(self._store.read(callee.result))
         for parameter in (

@@ -48,7 +48,7 @@ class Reads:
         joined = self._slot(version)
         self._store.write(joined, t.join_all(slot.type for slot in slots))
         for slot in slots:
-            self._store.run(partial(self._store.pass_on, slot, joined))
+            self._store.connect(slot, joined)
 
     def _narrow(self, tested: Tested) -> None:
         before = self._store.read(self._slot(tested.before))

@@ -11,8 +11,6 @@ from slopc.facts.inference.types import Callee, Cell, Slot, Type, Unit
 RANGE_CHANGES_BEFORE_WIDENING = 2
 MAX_CELLS = 48
 """A slot with more kinds of container stops following them, to keep inference linear."""
-MAX_FIELDS = 64
-"""Likewise, further keys of one map are lumped together."""
 
 
 class Store:
@@ -84,11 +82,15 @@ class Store:
                 new = _widen(old, new)
         slot.type = new
         self._pending.update(slot.readers)
+        if whole := slot.part_of:
+            whole.type = t.join(whole.type, new)
+            self._pending.update(whole.readers)
         if slot.escapes:
             self.escape(value)
 
-    def pass_on(self, source: Slot, target: Slot) -> None:
-        self.write(target, self.read(source))
+    def connect(self, source: Slot, target: Slot) -> None:
+        """From here on, all that is in one slot is in the other too."""
+        self.run(lambda: self.write(target, self.read(source)))
 
     def _as_unknown(self, value: Type) -> Type:
         self.escape(Type(t.UNKNOWN, cells=value.cells))
@@ -126,9 +128,7 @@ class Store:
                 if self._trusts_shapes and key is not None:
                     found = t.join(found, self.read(self._set_on_unknown(key)))
                 if key is None:
-                    found = t.join(
-                        found, t.join_all(map(self.read, cell.fields.values()))
-                    )
+                    found = t.join(found, self.read(cell.any_field))
                 elif key in cell.fields:
                     found = t.join(found, self.read(cell.fields[key]))
         return found
@@ -142,10 +142,9 @@ class Store:
 
     def field(self, cell: Cell, key: str) -> Slot:
         if key not in cell.fields:
-            if len(cell.fields) >= MAX_FIELDS:
-                return cell.items
             cell.fields[key] = slot = Slot()
             slot.escapes = cell.escaped
+            slot.part_of = cell.any_field
             self._pending.update(cell.items.readers)
         return cell.fields[key]
 
@@ -222,7 +221,7 @@ class Store:
         cells = list(value.cells)
         while cells:
             cell = cells.pop()
-            inner = t.join_all(map(self.read, cell.slots()))
+            inner = t.join(self.read(cell.items), self.read(cell.any_field))
             if cell.kind == "map":
                 inner = t.join(inner, self.keys(cell))
             cells += inner.cells - seen

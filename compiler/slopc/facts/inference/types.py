@@ -89,6 +89,7 @@ class Slot:
         self.readers: dict[Unit, None] = {}
         self.widens = widens
         """A range that keeps growing jumps to infinity, so that inference ends."""
+        self.part_of: Slot | None = None
         self.escapes = False
         self.crowded = False
         self.range_changes = 0
@@ -112,6 +113,8 @@ class Cell(_Numbered):
         self.items = Slot()
         """The elements; of a map, the values under keys that are not known."""
         self.fields: dict[str, Slot] = {}
+        self.any_field = Slot()
+        """All the fields together, so that a lookup in a large table reads one slot."""
         self.required: frozenset[str] = frozenset()
         self.open = False
         """The map came from outside, and may have keys besides its declared ones."""
@@ -186,8 +189,13 @@ def join(a: Type, b: Type) -> Type:
         a.feeds | b.feeds,
         None if a.words is None or b.words is None else a.words | b.words,
         a.cells | b.cells,
-        a.functions | b.functions,
+        _union(a.functions, b.functions),
     )
+
+
+def _union(a: frozenset[Callee], b: frozenset[Callee]) -> frozenset[Callee]:
+    """One of the two if it can be, since a table's functions are many to copy."""
+    return a if a is b or b <= a else b if a <= b else a | b
 
 
 def join_all(types: Iterable[Type]) -> Type:

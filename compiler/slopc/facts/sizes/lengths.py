@@ -147,13 +147,10 @@ def callback_calls(sizes: "Sizes", call: ir.BuiltinCall) -> float:
     elif calls == "pairs" and len(args) > 1:
         count = min(count, sizes.length(args[1]))
     elif calls == "order" and count < inf:
-        if any(map(_may_compare, sizes.facts.targets(call))):
+        targets = sizes.facts.targets(call)
+        if targets.builtins or any(len(f.parameters) > 1 for f in targets.functions):
             count *= max(int(count - 1).bit_length(), 1)
     return count if sizes.is_builtin(call) else max(count, 1)
-
-
-def _may_compare(callback: ir.Function | str) -> bool:
-    return isinstance(callback, str) or len(callback.parameters) > 1
 
 
 def all_arguments(call: ir.BuiltinCall) -> list[ir.Expr]:
