@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from inspect import iscoroutinefunction
 from ipaddress import ip_address
-from ssl import SSLContext
 from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
@@ -39,16 +39,16 @@ _CLOSED_MODEL = re.compile(r"(^|[/.])(claude-|gemini-|grok-|(chat)?gpt-\d|o\d(-|
 
 
 def http_client(sdk: ModuleType) -> Any:
+    kind = sdk.DefaultAsyncHttpxClient
+    library = kind.__base__.__module__.partition(".")[0]  # httpx2, or earlier httpx.
     # Following a redirect would hand the key to another host.
-    return sdk.DefaultAsyncHttpxClient(verify=_certificates(), follow_redirects=False)
+    return kind(verify=_certificates(library), follow_redirects=False)
 
 
 @cache
-def _certificates() -> SSLContext:
+def _certificates(library: str) -> Any:
     """Loading them takes tens of milliseconds, so all clients share them."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
+    return import_module(library).create_ssl_context()
 
 
 class SdkBackend(Backend):
