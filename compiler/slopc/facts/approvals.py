@@ -50,7 +50,8 @@ class _AnswerUses:
                     self._bound[binding.value].append(binding)
         self._callers: defaultdict[ir.Function | str, list[ir.Node]] = defaultdict(list)
         for site in self._tree.function_of:
-            for target in facts.targets(site):
+            targets = facts.targets(site)
+            for target in (*targets.functions, *targets.builtins):
                 self._callers[target].append(site)
 
     def only_tests(self, pause: ir.Pause) -> bool:
@@ -170,10 +171,9 @@ class _AnswerUses:
         targets = self._facts.targets(call)
         if node not in values or not targets or call in self._facts.reach_host:
             yield "used"
-        for target in targets:
-            if isinstance(target, str):
-                yield "tested" if BUILTINS[target].tests_truth else "used"
-                continue
+        for name in targets.builtins:
+            yield "tested" if BUILTINS[name].tests_truth else "used"
+        for target in targets.functions:
             reached = signatures.bind(target, len(call.args), list(dict(call.kwargs)))
             for parameter, value in zip(reached or (), values):
                 if value is node:
