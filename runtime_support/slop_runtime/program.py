@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
-from slop_runtime.base import parts
+from slop_runtime.base import parts, reserve
 from slop_runtime.base.errors import InputError, LimitExceeded, RunError, ScriptError
 from slop_runtime.base.limits import Plan
 from slop_runtime.base.positions import SourceMap
@@ -163,6 +163,7 @@ class Program(Generic[Input, Output]):
         check_options(options)
         run = Run(options, self.source_map)
         try:
+            reserve.hold()
             if config := options.get("mcp_config"):
                 from slop_runtime.layers.mcp.client import McpServers
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -143,3 +144,25 @@ def test_iterations_are_counted_exactly_however_they_are_charged(
     else:
         assert wanted <= ceiling
     assert meter.iterations == min(wanted, ceiling)
+
+
+EXHAUST = """
+import asyncio, resource, sys
+from slop_runtime import LimitExceeded, Limits
+from tests.support import build
+agent = build("while true:\\n    emit([[1], {a: 2}])")
+pages = int(open("/proc/self/statm").read().split()[0])
+resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + (40 << 20), -1))
+try:
+    asyncio.run(getattr(agent, sys.argv[1])(limits=Limits(iterations=None)))
+except LimitExceeded as error:
+    print(error.limit, bool(error.result.outputs))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it caps memory as Linux does")
+@pytest.mark.parametrize("how", ["run", "arun"])
+def test_running_out_of_memory_is_a_limit(how):
+    root = Path(__file__).parents[2]
+    command = [sys.executable, "-c", EXHAUST, how]
+    assert subprocess.check_output(command, cwd=root, text=True) == "value_size True\n"

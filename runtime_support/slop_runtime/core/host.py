@@ -10,7 +10,7 @@ from inspect import iscoroutine, iscoroutinefunction
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.base import parts
+from slop_runtime.base import parts, reserve
 from slop_runtime.base.errors import (
     InputError,
     ModelError,
@@ -45,6 +45,8 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
     """What the program sees when the host's code raises."""
     if isinstance(failure, (RunError, Unanswered)):
         return failure
+    if isinstance(failure, MemoryError):
+        reserve.release()
     kind = ModelError if request.kind == "llm" else ServiceError
     why = str(failure) or type(failure).__name__
     error = kind(f"{request.target.name} failed: {why}")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine, Generator, Iterator
 from types import coroutine
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import reserve
 from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.requests import Request
@@ -129,6 +130,9 @@ class Scheduler:
             request = body.send(value) if error is None else body.throw(error)
         except StopIteration as end:
             branch.value = end.value
+        except MemoryError:  # No other branch may go on.
+            reserve.release()
+            raise
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as failure:

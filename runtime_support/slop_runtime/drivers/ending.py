@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from slop_runtime.base import reserve
 from slop_runtime.base.errors import Exited, Interrupted, JournalError, RunError
 from slop_runtime.base.positions import Position
 from slop_runtime.base.result import Result
@@ -75,6 +76,7 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
 def _free_memory(failure: BaseException) -> None:
     """A traceback keeps the program's values alive, and wording an error takes room."""
     if isinstance(failure, MemoryError):
+        reserve.release()
         step = failure.__traceback__
         while step is not None:
             with suppress(RuntimeError):  # The frame is still running.

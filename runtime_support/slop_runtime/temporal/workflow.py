@@ -97,7 +97,7 @@ class ProgramWorkflow:
         self._driver = WorkflowDriver(self.served, run)
         try:
             await self._driver.drive()
-        except RunError as error:
+        except (RunError, MemoryError) as error:
             return conclude(run, error)
         except (Exception, asyncio.CancelledError) as failure:
             if is_cancelled_exception(failure):

@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from slop_runtime.base import reserve
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import (
     InputError,
@@ -35,6 +36,7 @@ def _reworded(failure: BaseException) -> RunError:
             "calls or values are nested too deeply (recursion depth)", limit="depth"
         )
     if isinstance(failure, MemoryError):
+        reserve.release()
         return LimitExceeded(
             "the run ran out of memory: its values are too large", limit="value_size"
         )
