@@ -51,7 +51,7 @@ class _AnswerUses:
         self._callers: defaultdict[ir.Function | str, list[ir.Node]] = defaultdict(list)
         for site in self._tree.function_of:
             targets = facts.targets(site)
-            for target in (*targets.functions, *targets.builtins):
+            for target in targets.functions + targets.builtins:
                 self._callers[target].append(site)
 
     def only_tests(self, pause: ir.Pause) -> bool:
