@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import (
+    AnswerError,
     InputError,
     Interrupted,
     JournalError,
@@ -23,6 +24,7 @@ from slop_runtime.base.requests import Request, current_request
 from slop_runtime.base.result import Event, Result
 from slop_runtime.core.run import Run
 from slop_runtime.program import Program
+from slop_runtime.spec.services import host_name
 
 if TYPE_CHECKING:
     from slop_runtime.llm.guards import (
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from slop_runtime.verbs import Verbs
 
 __all__ = [
+    "AnswerError",
     "Constraint",
     "Event",
     "Guard",
@@ -68,6 +71,7 @@ __all__ = [
     "ascii_only",
     "current_request",
     "english_only",
+    "host_name",
     "max_length",
     "no_emoji",
     "no_markdown",

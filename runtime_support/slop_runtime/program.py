@@ -37,6 +37,7 @@ class Program(Generic[Input, Output]):
     """`main` is the script, or the flows of a file by name.
 
     `globals` are the names that it reads from its host, besides the services in its plan.
+    `declared` has the `Protocol` or the type of each name that `===SERVICES===` declares.
     """
 
     if not TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Program(Generic[Input, Output]):
         output: Any = None,
         rolls_back: bool = False,
         globals: Iterable[str] = (),
+        declared: Mapping[str, Any] | None = None,
         **unknown: Any,
     ) -> None:
         if contract not in CONTRACTS or unknown:
@@ -69,11 +71,14 @@ class Program(Generic[Input, Output]):
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back
+        self._declared = declared or {}
         self._host_names = dict.fromkeys(globals, "global or service")
         for call in () if self.flows else plan.service_calls:
             service, dot, _ = call.partition(".")
             if dot and service not in OWN_SERVICES:
                 self._host_names.setdefault(service, "service")
+        for name in self._declared:
+            self._host_names.pop(name, None)  # To lack one of these is an error.
 
     def run(
         self, input: Input | None = None, **options: Unpack[RunOptions]
@@ -158,10 +163,16 @@ class Program(Generic[Input, Output]):
             if name not in supplied
         ]
 
+    def new_run(self, options: RunOptions) -> Run:
+        run = Run(options, self.source_map)
+        if self._declared:
+            run.declared = parts.Declarations(run, self._declared)
+        return run
+
     def open(self, input: Any, options: RunOptions, live: bool = False) -> Run:
         """A run that is ready for a driver. A `live` one is new, and will call the host."""
         check_options(options)
-        run = Run(options, self.source_map)
+        run = self.new_run(options)
         try:
             reserve.hold()
             if config := options.get("mcp_config"):
@@ -172,6 +183,8 @@ class Program(Generic[Input, Output]):
             given = self._checked_input(run, input)
             if options.get("globals"):
                 _ = run.globals  # A bad global fails before any call is paid for.
+            if live and run.declared:
+                run.declared.require_all(options)
             install_layers(run)
             if options.get("journal"):
                 from slop_runtime.layers.journal.recording import start_recording
@@ -224,15 +237,15 @@ class Program(Generic[Input, Output]):
 
     def _checked_input(self, run: Run, input: Any) -> Any:
         try:
-            given = {} if input is None else to_plain(input, run.max_size)
-            if self._input_schema is not None:
-                from slop_runtime.schemas import conform
+            given = {} if input is None else input
+            if self._input_schema is None:
+                return to_plain(given, run.max_size)
+            from slop_runtime.schemas.checker import checker_for
 
-                given = conform(given, self._input_schema)
+            return checker_for(self._input_schema).intake.conform(given, run.max_size)
         except ScriptError as problem:
             error = InputError(f"the input does not fit: {problem.message}")
             raise locate(error, run, self.source_map.of_function(self._main)) from None
-        return given
 
 
 async def _play(main: Main, run: Run, input: Any, warnings: list[str]) -> None:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from decimal import Decimal
 
 import pytest
 
@@ -16,6 +17,7 @@ from temporalio.client import Client  # noqa: E402
 import slopc  # noqa: E402
 from benchmarks import temporal_workers  # noqa: E402
 from slop_runtime import (  # noqa: E402
+    AnswerError,
     InputError,
     LimitExceeded,
     Limits,
@@ -26,6 +28,7 @@ from slop_runtime import (  # noqa: E402
 from slop_runtime.temporal import driver, worker  # noqa: E402
 from slop_runtime.temporal.client import RemoteRun, start  # noqa: E402
 from slopc.pipeline import import_code  # noqa: E402
+from tests.declared import desk, refunds  # noqa: E402
 from tests.support import build  # noqa: E402
 
 pytestmark = pytest.mark.skipif(
@@ -296,3 +299,19 @@ def test_a_no_that_an_unmarked_module_took_replays_as_it_ran(address):
 def test_what_the_worker_lacks_is_a_warning(address):
     result = Served(address, "if input.go: web.get()\nemit(1)").run()
     assert "`web`" in result.warnings[0]
+
+
+def test_declared_services_keep_their_types_and_are_checked(address):
+    served = Served(address, "")
+    served.agent = refunds
+    options, calls = desk.host()
+    amount = Decimal("12345678901234567.910")
+    result = served.run({"tip": Decimal("0.010")}, **options)
+    assert repr(result.outputs[:2]) == repr([desk.TICKET, amount])
+    assert repr(calls) == repr(["get", (amount, desk.Place("Ely"))])
+    options, calls = desk.host({"id": 1})
+    with pytest.raises(AnswerError, match="`id` must be a string"):
+        served.run(**options)
+    assert calls == ["get"]
+    with pytest.raises(InputError, match="the service `help-desk`"):
+        served.run(globals=desk.GLOBALS)

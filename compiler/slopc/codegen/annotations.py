@@ -20,6 +20,7 @@ _SCALARS = {t.BOOL: "bool", t.INT: "int", t.FLOAT: "float", t.STR: "str"}
 _SCALAR_SHAPES: dict[str, Annotation] = {
     "string": "str",
     "number": ("|", "int", "float"),
+    "decimal": ir.RuntimeName("decimal", "Decimal"),
     "any": ANY,
 }
 
@@ -31,7 +32,7 @@ def of_shape(shape: ir.Shape) -> Annotation:
         case ir.ListShape():
             return ("list", of_shape(shape.item))
         case ir.MapShape():
-            return ("dict", "str", ANY)
+            return ("dict", "str", of_shape(shape.value))
         case ir.OptionalShape():
             return ("|", of_shape(shape.inner), "None")
     return shape

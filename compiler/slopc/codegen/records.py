@@ -12,7 +12,7 @@ from slopc.codegen.names import RESERVED, Names, python_name
 from slopc.codegen.syntax import Expression, Statement, Syntax
 
 _USED_IN_TYPES = frozenset(
-    "bool dict float int list str builtins Annotated Any Literal NotRequired".split()
+    "bool dict float int list str builtins Annotated Any Decimal Literal NotRequired".split()
 )
 _IMPORTED_CLASSES = frozenset(
     "Agent Catchable Constraint Exit Flow Plan Program TypedDict UNSET None True False".split()
@@ -64,14 +64,12 @@ class Records:
             case ir.OptionalShape():
                 return build.binary(self.schema(shape.inner), "|", cst.Name("None"))
             case ir.MapShape():
-                return self.annotation(of_shape(shape))
+                generic, key = imports.python("dict"), imports.python("str")
+                plain = build.subscript(generic, key, self._element(shape.value))
             case ir.ListShape():
-                if (
-                    isinstance(shape.item, ir.RecordShape)
-                    and shape.item not in self._classes
-                ):
-                    self._declare(shape.item, _singular(shape.item.name))
-                plain = build.subscript(imports.python("list"), self.schema(shape.item))
+                plain = build.subscript(
+                    imports.python("list"), self._element(shape.item)
+                )
             case _:
                 plain = self.annotation(of_shape(shape))
         if not shape.constraints:
@@ -79,6 +77,11 @@ class Records:
         bounds = [(name, syntax.constant(value)) for name, value in shape.constraints]
         constraint = build.call(imports.of(RUNTIME, "Constraint"), (), bounds)
         return build.subscript(imports.typing("Annotated"), plain, constraint)
+
+    def _element(self, shape: ir.Shape) -> Expression:
+        if isinstance(shape, ir.RecordShape) and shape not in self._classes:
+            self._declare(shape, _singular(shape.name))
+        return self.schema(shape)
 
     def _field(self, shape: ir.Shape) -> Expression:
         if isinstance(shape, ir.OptionalShape):

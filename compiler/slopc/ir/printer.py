@@ -69,8 +69,10 @@ def _shape(shape: ir.Shape) -> str:
             return f"enum({', '.join(map(_literal, members))})"
         case ir.ListShape(item, bounds):
             return f"[{_shape(item)}]{_bounds(bounds)}"
-        case ir.MapShape():
-            return "object"
+        case ir.MapShape(value):
+            return (
+                "object" if value == ir.ScalarShape("any") else f"map({_shape(value)})"
+            )
         case ir.OptionalShape(inner):
             return f"{_shape(inner)}?"
         case ir.RecordShape(name, fields):

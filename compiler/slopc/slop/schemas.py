@@ -15,7 +15,7 @@ _MAX_ALIAS_DEPTH = 8
 def lower(node: Syntax, scope: Scope) -> ir.Expr:
     """An expression that stands where a schema is expected."""
     span = node.span
-    if node.word in TYPE_WORDS and not _holds_schema(node, scope, 0):
+    if _is_type_word(node.word, scope) and not _holds_schema(node, scope, 0):
         return ir.Const(span, TYPE_WORDS[node.token.text])
     if node.kind == "ellipsis":
         return ir.Const(span, "any")
@@ -32,9 +32,14 @@ def lower(node: Syntax, scope: Scope) -> ir.Expr:
     word = _called_word(node)
     if word == "enum":
         return _enum(node.parts[1], span, scope)
-    if word in TYPE_WORDS and _is_type_call(word, node.parts[1]):
+    if word and _is_type_word(word, scope) and _is_type_call(word, node.parts[1]):
         return _type_call(TYPE_WORDS[word], node.parts[1], span, scope)
     return expressions.lower(node, scope)
+
+
+def _is_type_word(word: str | None, scope: Scope) -> bool:
+    """Unlike the other words, `decimal` gives way to any variable of that name."""
+    return word in TYPE_WORDS and not (word == "decimal" and scope.find(word))
 
 
 def is_open_collection(node: Syntax) -> bool:
@@ -54,6 +59,8 @@ def is_written_as_schema(node: Syntax, scope: Scope, depth: int = 0) -> bool:
         return True
     if not word or not call.parts or not _is_type_call(word, call):
         return False
+    if word == "decimal":  # With any other argument, it is a function of the host's.
+        return all(part.token.text in ("min", "max") for part in call.parts)
     if call.parts[0].kind == "named":
         return TYPE_WORDS[word] != "object"
     return _looks_like_schema(call.parts[0], scope, depth)
@@ -87,7 +94,7 @@ def _without_mark(node: Syntax) -> Syntax:
 
 def _is_type_call(word: str, call: Syntax) -> bool:
     positional = [part for part in call.parts if part.kind != "named"]
-    return len(positional) <= (TYPE_WORDS[word] == "list")
+    return len(positional) <= (word == "map" or TYPE_WORDS[word] == "list")
 
 
 def _looks_like_schema(node: Syntax, scope: Scope, depth: int) -> bool:
@@ -128,10 +135,12 @@ def _enum(call: Syntax, span: ir.Span, scope: Scope) -> ir.Expr:
 
 
 def _type_call(word: str, call: Syntax, span: ir.Span, scope: Scope) -> ir.Expr:
-    """`list(T)`, `int(min: 1)` or `list(T, max: 3)`."""
+    """`list(T)`, `map(T)`, `int(min: 1)` or `list(T, max: 3)`."""
     special: calls.Special = {0: lower, "format": _word_or_value}
     item, bounds = calls.lower_arguments(call, scope, [], special)
-    schema = ir.ListLiteral(span, item) if item else ir.Const(span, word)
+    schema: ir.Expr = ir.ListLiteral(span, item) if item else ir.Const(span, word)
+    if item and word == "object":
+        schema = ir.MapLiteral(span, ((ir.Const(span, "$values"), item[0]),))
     return _builtin_call("constrained", span, (schema,), bounds) if bounds else schema
 
 

@@ -44,6 +44,8 @@ class ShapeReader:
                 word in TYPE_WORDS
             ):
                 return WORD_SHAPES[TYPE_WORDS[word]]
+            case ir.HostName(name="decimal"):
+                return WORD_SHAPES["decimal"]
             case ir.Const(value=str(text)):
                 return self._quoted(text, schema.span, name, depth)
             case ir.Name(var=var) if var in self._definitions:
@@ -53,6 +55,8 @@ class ShapeReader:
                 return ir.ListShape(self.shape(item, name, depth))
             case ir.ListLiteral(items=[]):
                 return ir.ListShape(ANY)
+            case ir.MapLiteral(entries=[(ir.Const(value="$values"), item)]):
+                return ir.MapShape(self.shape(item, name, depth))
             case ir.MapLiteral():
                 return self._record(schema, name, depth)
             case ir.Call(callee=ir.BuiltinRef(name="enum"), kwargs=()):

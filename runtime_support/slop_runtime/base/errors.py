@@ -109,6 +109,12 @@ class ServiceError(RunError):
     code = "E530"
 
 
+class AnswerError(ServiceError):
+    """An answer broke its declaration. The call did happen, so nothing tries it again."""
+
+    code = "E531"
+
+
 class LimitExceeded(RunError):
     """A limit of the host's was reached. No `catch` takes this."""
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from slop_runtime.builtins import groups as groups
     from slop_runtime.cli import run_as_script as run_as_script
     from slop_runtime.core.run import Run as Run
+    from slop_runtime.layers.declared import Declarations as Declarations
     from slop_runtime.layers.mcp.client import McpServers as McpServers
     from slop_runtime.layers.mcp.client import describe_servers as describe_servers
     from slop_runtime.layers.mcp.config import read_config as read_config
@@ -32,6 +33,7 @@ HOMES = {
     "Tools": "llm.agent_loop",
     "typed_arguments": "llm.tool_specs",
     "ModelHandler": "llm.handler",
+    "Declarations": "layers.declared",
     "McpServers": "layers.mcp.client",
     "describe_servers": "layers.mcp.client",
     "read_config": "layers.mcp.config",

@@ -40,6 +40,8 @@ class Request:
     run: parts.Run | None = field(default=None, repr=False)
     by_model: bool = field(default=False, repr=False)
     """For a tool, whether a model wrote the arguments, which then get their classes."""
+    answer_fits = False
+    """Whether the host's end has found the answer to fit the call's declaration."""
 
     @cached_property
     def usage(self) -> Usage:

@@ -13,6 +13,7 @@ from slop_runtime.base.limits import Limits
 from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
 from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.flags import limits_given
+from slop_runtime.values.digits import read_float
 from slop_runtime.values.json_text import loads
 
 _BYTES_PER_CHARACTER = 4
@@ -143,6 +144,6 @@ def _parse(text: str) -> Any:
 
 
 def _finite(word: str) -> float:
-    if math.isfinite(number := float(word)):
+    if math.isfinite(number := read_float(word)):
         return number
     raise _Unusable(f"{word[:40]} is not a finite number")

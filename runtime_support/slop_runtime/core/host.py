@@ -132,13 +132,16 @@ class Host:
         function = self._methods.get(request.name)
         if function is None:
             function = self._methods[request.name] = self._handler_for(request)
+        args, kwargs = request.args, request.kwargs
+        if run.declared:
+            args, kwargs = run.declared.arguments(request, function, (args, kwargs))
         usage = run.result.usage
         if usage.service_calls == run.limits.service_calls:
             run.meter.exceed("service_calls")
         usage.service_calls += 1
         token = CURRENT_REQUEST.set(request)
         try:
-            answer = function(*request.args, **request.kwargs)
+            answer = function(*args, **kwargs)
         except RunError:
             raise
         except Exception as failure:
@@ -199,6 +202,9 @@ class Host:
 
     def received(self, request: Request, answer: Any) -> Any:
         """The program's own, plain copy of an answer."""
+        declared = self._run.declared
+        if declared and (method := declared.method_for(request)):
+            return declared.received(request, method, answer)
         try:
             plain = to_plain(answer, self._run.max_size)
         except ScriptError as problem:
@@ -232,6 +238,8 @@ class Host:
             args, kwargs = to_plain([args, kwargs], self._run.max_size)
         if request.by_model:
             kwargs = parts.typed_arguments(function, kwargs)
+        if declared := self._run.declared:
+            args, kwargs = declared.arguments(request, function, (args, kwargs))
         answer = await self.invoke(request, function, *args, **kwargs)
         return None if kind in ("deliver", "undo") else self.received(request, answer)
 

@@ -36,7 +36,10 @@ def make_request(
 async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) -> Any:
     run = active_run()
     host = run.host
-    if service not in host.service_names:
+    name, declared = f"{service}.{method}", run.declared
+    if service not in host.service_names and not (
+        declared and name in declared.methods
+    ):
         if service in run.globals:
             return await await_method(run.globals[service], method, *args, **kwargs)
         from slop_runtime.spec.builtins import dotted_row
@@ -46,11 +49,11 @@ async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) 
         if service in OWN_SERVICES and method in getattr(run, service).METHODS:
             own = getattr(getattr(run, service), method)
             return await await_call(own, *args, **kwargs)
-    request = make_request(run, "service", f"{service}.{method}", args, kwargs)
-    if host.direct and run.scheduler.current is run.scheduler.root:
-        if (answer := host.call_directly(request)) is not BEGUN:
-            return answer
-    return await request
+    request = make_request(run, "service", name, args, kwargs)
+    is_direct = host.direct and run.scheduler.current is run.scheduler.root
+    if not is_direct or (answer := host.call_directly(request)) is BEGUN:
+        answer = await request
+    return declared.checked(request, answer) if declared else answer
 
 
 def built_in_methods(run: Run, service: str) -> list[str]:
@@ -88,9 +91,12 @@ class ServiceDirectory:
         return service
 
 
-def _host_function(name: str) -> Method:
+def host_function(name: str) -> Method:
     async def call(*args: Any, **kwargs: Any) -> Any:
-        return await make_request(active_run(), "function", name, args, kwargs)
+        run = active_run()
+        request = make_request(run, "function", name, args, kwargs)
+        answer = await request
+        return run.declared.checked(request, answer) if run.declared else answer
 
     call.__name__ = name
     return call
@@ -102,8 +108,10 @@ class Globals(dict[str, Any]):
     def __init__(self, run: Run) -> None:
         self._services = run.host.service_names
         for name, value in (run.options.get("globals") or {}).items():
-            if callable(value):
-                self[name] = _host_function(name)
+            if run.declared and run.declared.is_value(name):
+                self[name] = run.declared.given(name, value)
+            elif callable(value):
+                self[name] = host_function(name)
             else:
                 self[name] = from_host(value, f"global `{name}`", run.max_size)
 

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
 
 from slop_runtime.base import parts
 from slop_runtime.base.context import active_run
-from slop_runtime.base.errors import RunError
+from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.positions import Position, SourceMap
 from slop_runtime.base.requests import SERVICE_KINDS, Request
@@ -67,7 +67,8 @@ class Run:
     rules = RULES
     """A recorded run keeps those that it began with."""
     recorder: Recorder | None = None
-    check_output: Callable[[Any], None] | None = None
+    check_output: Callable[[Any], Any] | None = None
+    declared: parts.Declarations | None = None
     undoable: list[tuple[Request, Any]] | None = None
     """Finished calls and their answers; kept only if the program can roll back."""
     output_room: int | None = None
@@ -157,7 +158,7 @@ class Run:
         for value in values:
             output = export(value, self.max_size, printable=True)
             if self.check_output is not None:
-                self.check_output(output)
+                output = self.check_output(output)
             self.scheduler.current.emit(output)
 
     def stop(self, *, rollback: bool = False) -> NoReturn:
@@ -179,6 +180,29 @@ class Run:
             self.recorder.checkpoint(name, export(value, self.max_size, printable=True))
 
     # What the program can reach
+
+    def service(self, name: str, protocol: Callable[..., T]) -> T:
+        """A declared service. Each answer fits the result of its method in `protocol`."""
+        return cast(T, self._declarations(name).service(name, protocol))
+
+    def function(self, name: str, protocol: Callable[..., T]) -> T:
+        """A declared global function. Its `protocol` has the method `__call__`."""
+        return cast(T, self._declarations(name).function(name, protocol))
+
+    @overload
+    def value(self, name: str, kind: type[T]) -> T: ...
+    @overload
+    def value(self, name: str, kind: object) -> Any: ...
+    def value(self, name: str, kind: object) -> Any:
+        """A declared global."""
+        return self._declarations(name).value(name)
+
+    def _declarations(self, name: str) -> parts.Declarations:
+        if self.declared is None or name not in self.declared.names:
+            raise InputError(
+                f"`{name}` is not in the `declared` of the module's Program"
+            )
+        return self.declared
 
     @cached_property
     def globals(self) -> Globals:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base import reserve
 from slop_runtime.base.context import ACTIVE_RUN
-from slop_runtime.base.errors import RunError
+from slop_runtime.base.errors import AnswerError, RunError
 from slop_runtime.base.requests import Request
 
 if TYPE_CHECKING:
@@ -102,7 +102,9 @@ class Scheduler:
         if branch is not None:
             branch.request = None
             self._ready.append((branch, value, error))
-            if isinstance(error, RunError):
+            if isinstance(error, AnswerError):  # The call itself did not fail.
+                self._run.remember_for_undo(request, None)
+            elif isinstance(error, RunError):
                 error.request_ids = (request.id,)
             elif error is None and self._run.undoable is not None:
                 self._run.remember_for_undo(request, value)

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from slop_runtime.base.errors import RunError
+from slop_runtime.base.errors import RunError, ScriptError
 from slop_runtime.base.requests import CallNext, Middleware, Request
 from slop_runtime.core import lookup
 from slop_runtime.core.run import Recorder, Run
@@ -74,6 +75,11 @@ def _stand_in(run: Run, request: Request, guesser: Guesser) -> Any:
     if request.kind == "pause":
         return True  # So that the calls behind an approval are listed too.
     guess = guesser.result_of("tools.call" if request.kind == "tool" else request.name)
+    if run.declared and (method := run.declared.method_for(request)):
+        declared = placeholder(method.result.json_schema(), "dry")
+        with suppress(ScriptError):
+            return method.result.conform(_combined(declared, guess))
+        return declared
     try:
         function = lookup.handler(run.options, request.target)
         declared = inspect.signature(function, eval_str=True).return_annotation

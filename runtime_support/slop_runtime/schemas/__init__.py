@@ -28,12 +28,17 @@ def json_schema(schema: Any) -> dict[str, Any]:
     return checker_for(schema).json_schema()
 
 
-def output_checker(schema: Any) -> Callable[[Any], None]:
-    """A function that refuses an output which does not fit. A dry run only warns."""
+def output_checker(schema: Any) -> Callable[[Any], Any]:
+    """A function that refuses an output which does not fit. A dry run only warns.
 
-    def check(output: Any) -> None:
+    It gives the output to emit, in which whatever is declared a decimal is one.
+    """
+    from slop_runtime.schemas.checker import checker_for
+
+    def check(output: Any) -> Any:
         try:
-            conform(output, schema)
+            fitted = conform(output, schema)
+            return fitted if checker_for(schema).holds_decimals else output
         except ScriptError as problem:
             message = f"the output does not fit: {problem.message}"
             run = ACTIVE_RUN.get(None)
@@ -41,5 +46,6 @@ def output_checker(schema: Any) -> Callable[[Any], None]:
                 raise ScriptError(message) from None
             # A guessed answer may be to blame, and later calls are still to be listed.
             run.warn(f"with placeholders for answers, {message}")
+            return output
 
     return check

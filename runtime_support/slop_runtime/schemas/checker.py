@@ -7,11 +7,13 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import LimitExceeded, ScriptError
+from slop_runtime.schemas.constraint import DECIMAL_PATTERN
 from slop_runtime.values.sizes import measure
 
 # Every model call imports this, so the rest loads only for a call that has a schema.
 if TYPE_CHECKING:
     from slop_runtime.schemas.fitting import Fit
+    from slop_runtime.schemas.intake import Intake
     from slop_runtime.schemas.shapes import Shape
 
 MAX_SIZE = 1 << 20
@@ -29,6 +31,17 @@ class Checker:
         from slop_runtime.schemas.fitting import conformer
 
         return conformer(self.shape)
+
+    @cached_property
+    def intake(self) -> Intake:
+        """For a value of the host's, which is not plain yet."""
+        from slop_runtime.schemas.intake import Intake
+
+        return Intake(self.shape)
+
+    @cached_property
+    def holds_decimals(self) -> bool:
+        return json.dumps(DECIMAL_PATTERN) in self._document
 
     @property
     def needs_library(self) -> bool:

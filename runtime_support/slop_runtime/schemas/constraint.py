@@ -9,6 +9,7 @@ _NUMBER = {"min": "minimum", "max": "maximum"}
 _KEYWORDS = {
     "integer": _NUMBER,
     "number": _NUMBER,
+    "decimal": _NUMBER,
     "string": {
         "min": "minLength",
         "max": "maxLength",
@@ -26,6 +27,8 @@ _KEYWORDS = {
         "max_items": "maxItems",
     },
 }
+DECIMAL_PATTERN = r"^-?[0-9]+(\.[0-9]+)?$"
+"""In JSON a decimal is text with this pattern, since a number there would be rounded."""
 _FORMAT_NAMES = {"url": "uri", "datetime": "date-time", "date_time": "date-time"}
 
 
@@ -40,16 +43,14 @@ class Constraint:
         return f"Constraint({bounds})"
 
 
+def is_decimal(node: dict[str, Any]) -> bool:
+    return (node.get("format"), node.get("pattern")) == ("decimal", DECIMAL_PATTERN)
+
+
 def constrain(node: dict[str, Any], bounds: Mapping[str, Any]) -> dict[str, Any]:
     """A JSON Schema with the bounds added."""
-    if "anyOf" in node:
-        return {
-            "anyOf": [
-                option if option.get("type") == "null" else constrain(option, bounds)
-                for option in node["anyOf"]
-            ]
-        }
-    keywords = {**_KEYWORDS.get(node.get("type", ""), {}), "description": "description"}
+    kind = "decimal" if is_decimal(node) else node.get("type", "")
+    keywords = {**_KEYWORDS.get(kind, {}), "description": "description"}
     bounded = dict(node)
     for name, bound in bounds.items():
         if name not in keywords:

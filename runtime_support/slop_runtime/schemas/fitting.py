@@ -4,12 +4,15 @@ That function gives the value back with each number in its declared type, or rai
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from itertools import chain, repeat
 from typing import Any
 
-from slop_runtime.base.errors import ScriptError
+from slop_runtime.base.errors import LimitExceeded, ScriptError
 from slop_runtime.schemas import shapes
 from slop_runtime.schemas.constraint import keywords_of
 from slop_runtime.schemas.keywords import TESTS
@@ -21,16 +24,27 @@ from slop_runtime.schemas.translate import (
     node_of,
     type_of_members,
 )
+from slop_runtime.values import decimals
+from slop_runtime.values.decimals import decimal_text
 from slop_runtime.values.sets import in_order
 
 Fit = Callable[[Any], Any]
 
+_NUMERAL = re.compile(r"(?a)[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d{1,5})?")
 _CLASSES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
     "number": (int, float),
     "boolean": (bool,),
     "null": (type(None),),
+}
+
+
+_FROM_DECIMAL: dict[str, Callable[[Decimal], Any]] = {
+    "string": decimal_text,
+    "int": lambda number: int(number) if number == int(number) else number,
+    "float": float,
+    "number": float,
 }
 
 
@@ -69,6 +83,11 @@ def fitter(shape: Shape) -> Fit:
             )[0]
         case shapes.ScalarShape(kind="any"):
             return lambda value: value
+        case shapes.ScalarShape(kind="decimal"):
+            exact = tuple((name, _as_decimal(rule)) for name, rule in shape.constraints)
+            fit = _bounded(_decimal, "decimal", exact)
+            # Read from JSON Schema, it is for a value that must stay JSON.
+            return (lambda v: decimal_text(fit(v))) if shape.python_type is str else fit
         case shapes.ScalarShape():
             return _bounded(
                 _scalar(shape.kind), JSON_TYPES[shape.kind], shape.constraints
@@ -81,6 +100,8 @@ def fitter(shape: Shape) -> Fit:
             return _bounded(fit, "array", shape.constraints)
         case shapes.MapShape():
             return _record(shapes.RecordShape("", (), others=shape.value))
+        case shapes.RecordShape() if hasattr(shape.python_type, "model_validate_json"):
+            return fitter(shapes.MapShape())  # The model checks itself as it is built.
         case shapes.RecordShape():
             return _record(shape)
 
@@ -126,6 +147,8 @@ def _scalar(word: str) -> Fit:
     def fit(value: Any) -> Any:
         if type(value) is usual:
             return value
+        if type(value) is Decimal and word in _FROM_DECIMAL:
+            value = _FROM_DECIMAL[word](value)
         if word == "int" and type(value) is float and value.is_integer():
             return int(value)
         if not is_of_type(value, kind):
@@ -136,6 +159,25 @@ def _scalar(word: str) -> Fit:
             raise ScriptError("a number is too large for a float") from None
 
     return fit
+
+
+def _as_decimal(value: Any) -> Any:
+    """A number or a numeral as it was written, or None."""
+    if type(value) in (int, Decimal):
+        return Decimal(value)
+    written = (
+        getattr(value, "written", repr(value)) if isinstance(value, float) else value
+    )
+    is_numeral = type(written) is str and _NUMERAL.fullmatch(written)
+    return Decimal(written) if is_numeral else None
+
+
+def _decimal(value: Any) -> Decimal:
+    number = _as_decimal(value)
+    if number is not None:
+        with suppress(ScriptError, LimitExceeded):
+            return decimals.checked(number)
+    raise _wrong_type(value, "decimal")
 
 
 def _enum(members: tuple[Any, ...], kind: str | None) -> Fit:

@@ -5,6 +5,7 @@ import enum
 import sys
 import typing
 from collections import abc
+from decimal import Decimal
 from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
@@ -137,6 +138,8 @@ class HintReader:
     def _class(self, hint: Any, depth: int) -> Shape:
         if hint in (str, int, float, bool, list, dict):
             return WORD_SHAPES[TYPE_WORDS[hint.__name__]]
+        if hint is Decimal:
+            return WORD_SHAPES["decimal"]
         if hint is NoneType:
             return NONE
         if is_typed_dict(hint):

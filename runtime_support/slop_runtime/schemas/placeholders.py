@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from slop_runtime.schemas.constraint import is_decimal
+
 _FORMATS = {
     "email": "echo@example.com",
     "uri": "https://example.com/echo",
@@ -31,6 +33,8 @@ def placeholder(node: Any, word: str = "echo") -> Any:
     match kind[0] if isinstance(kind, list) else kind:
         case "object":
             fields = node.get("properties", {})
+            if not fields and type(node.get("additionalProperties")) is dict:
+                fields = {word: node["additionalProperties"]}
             return {name: placeholder(field, word) for name, field in fields.items()}
         case "array":
             if "prefixItems" in node:
@@ -76,6 +80,8 @@ def _number(node: dict[str, Any]) -> Any:
 
 
 def _string(node: dict[str, Any], word: str) -> str:
+    if is_decimal(node):
+        return str(_number(node))
     if node.get("format") in _FORMATS:
         return _FORMATS[node["format"]]
     if "pattern" in node:

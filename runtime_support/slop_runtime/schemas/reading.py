@@ -82,6 +82,8 @@ class _SchemaReader(HintReader):
             return shapes.EnumShape(tuple(schema["$enum"]) if is_list else ())
         if "$optional" in schema:
             return shapes.optional(self.shape(schema["$optional"], depth))
+        if schema.keys() == {"$values"}:
+            return shapes.MapShape(self.shape(schema["$values"], depth))
         if "$type" in schema:
             bounds = tuple(pair for pair in schema.items() if pair[0] != "$type")
             return shapes.bounded(self.shape(schema["$type"], depth), bounds)
@@ -95,8 +97,8 @@ class _SchemaReader(HintReader):
 
 def _not_a_type(shown: str) -> ScriptError:
     return ScriptError(
-        f"bad schema: {shown} is not a type (types: string, int, float, number, bool,"
-        " list(T), enum(a, b), object, any, T?, or a map of fields)"
+        f"bad schema: {shown} is not a type (types: string, int, float, number, decimal,"
+        " bool, list(T), map(T), enum(a, b), object, any, T?, or a map of fields)"
     )
 
 

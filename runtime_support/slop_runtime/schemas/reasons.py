@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 MAX_SHOWN = 120
@@ -11,6 +12,7 @@ _TYPES = {
     "string": "a string",
     "integer": "an int",
     "number": "a number",
+    "decimal": "a decimal",
     "boolean": "a bool",
     "array": "a list",
     "object": "a map",
@@ -35,6 +37,8 @@ def show(value: Any) -> str:
     """A short form of any value, with strings quoted."""
     if value is None:
         return "none"
+    if type(value) is Decimal:
+        return str(value)[:MAX_SHOWN]
     if callable(value):
         return "a function"
     pieces = json.JSONEncoder(ensure_ascii=False, default=_stand_in).iterencode(value)
@@ -50,6 +54,8 @@ def show(value: Any) -> str:
 
 
 def _stand_in(value: Any) -> Any:
+    if type(value) is Decimal:
+        return str(value)
     return sorted(value, key=str) if isinstance(value, set) else "..."
 
 

@@ -6,7 +6,7 @@ say is an `any` that knows more (`UnionShape`, `JsonShape`), so a reader may ign
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -22,12 +22,15 @@ class _Shape:
 
 @dataclass(frozen=True)
 class ScalarShape(_Shape):
-    kind: Literal["string", "int", "float", "number", "bool", "none", "any"] = "any"
+    kind: Literal[
+        "string", "int", "float", "number", "decimal", "bool", "none", "any"
+    ] = "any"
     constraints: Bounds = ()
 
 
 ANY = ScalarShape("any")
 NONE = ScalarShape("none")
+DECIMAL = ScalarShape("decimal")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +104,7 @@ WORD_SHAPES: dict[str, Shape] = {
     "int": ScalarShape("int"),
     "float": ScalarShape("float"),
     "number": ScalarShape("number"),
+    "decimal": DECIMAL,
     "bool": ScalarShape("bool"),
     "any": ANY,
     "object": MapShape(),
@@ -128,6 +132,27 @@ def options_of(shape: Shape) -> list[Shape]:
         options.insert(len(options) if shape.none_at is None else shape.none_at, NONE)
         return options
     return list(shape.options) if isinstance(shape, UnionShape) else [shape]
+
+
+def parts_of(shape: Shape) -> Iterator[Shape]:
+    """The shape, and each shape in it."""
+    yield shape
+    inner: Iterable[Shape] = ()
+    match shape:
+        case OptionalShape() | UnionShape():
+            inner = options_of(shape)
+        case ListShape():
+            inner = (shape.item, *shape.places)
+        case MapShape():
+            inner = (shape.value,)
+        case RecordShape():
+            inner = [field for _, field in shape.fields]
+    for each in inner:
+        yield from parts_of(each)
+
+
+def holds_decimals(shape: Shape) -> bool:
+    return any(getattr(part, "kind", None) == "decimal" for part in parts_of(shape))
 
 
 def union_of(shapes: Iterable[Shape]) -> Shape:

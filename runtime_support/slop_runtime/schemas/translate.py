@@ -5,7 +5,12 @@ from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas import shapes
-from slop_runtime.schemas.constraint import bounds_in, constrain
+from slop_runtime.schemas.constraint import (
+    DECIMAL_PATTERN,
+    bounds_in,
+    constrain,
+    is_decimal,
+)
 from slop_runtime.schemas.shapes import ANY, Shape
 
 Node = dict[str, Any]
@@ -43,6 +48,8 @@ def _unbounded(shape: Shape) -> Node:
     match shape:
         case shapes.JsonShape():
             return dict(json.loads(shape.document))
+        case shapes.ScalarShape(kind="decimal"):
+            return {"type": "string", "format": "decimal", "pattern": DECIMAL_PATTERN}
         case shapes.ScalarShape():
             return {} if shape.kind == "any" else {"type": JSON_TYPES[shape.kind]}
         case shapes.EnumShape(members):
@@ -115,6 +122,11 @@ class NodeReader:
         kind = _take(node, "type", str)
         if kind == "object":
             return self._object(node, depth)
+        if is_decimal(node):
+            del node["format"], node["pattern"]
+            return shapes.ScalarShape(
+                "decimal", bounds_in(node, "decimal"), python_type=str
+            )
         if kind == "array":
             items = True if "prefixItems" in node else node.pop("items", True)
             return shapes.ListShape(self.shape(items, depth), bounds_in(node, kind))

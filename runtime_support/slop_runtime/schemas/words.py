@@ -91,6 +91,8 @@ class _Reader:
                 schema[name] = self._literal()
             elif schema["$type"] in ("list", "array"):
                 schema["$type"] = [self.type()]
+            elif schema["$type"] == "map":
+                schema["$type"] = {"$values": self.type()}
             else:
                 raise self.error()
         return schema

@@ -3,9 +3,27 @@
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 Handler = Callable[..., Any]
+F = TypeVar("F", bound=Handler)
+
+
+def host_name(method: str | None = None, /, **arguments: str) -> Callable[[F], F]:
+    """For a method of a declared service, the names that Python cannot spell.
+
+    As in `@host_name("list-all", from_="from")`.
+    """
+
+    def mark(function: F) -> F:
+        vars(function)["host_names"] = (method or function.__name__, arguments)
+        return function
+
+    return mark
+
+
+def host_names(function: Handler) -> tuple[str, dict[str, str]]:
+    return getattr(function, "host_names", (function.__name__, {}))
 
 
 def public_method(service: Any, name: str) -> Handler | None:

@@ -84,7 +84,7 @@ class Served:
         """Just enough of a run to take one request through the layers to its handler."""
         limits = decode_limits(order["limits"])
         options: RunOptions = {**self.options, "limits": limits}
-        run = Run(options, self.program.source_map)
+        run = self.program.new_run(options)
         run.id = order["run"]
         run.result.usage.add(order["usage"])
         run.meter.set_clock(order["clock"])

@@ -83,6 +83,11 @@ class ProgramWorkflow:
         # A mark in the history, and not in the argument: it is the worker that decides.
         run.rules = RULES if workflow.patched("slopc-rules-2") else FIRST_RULES
         run.meter.be_watchful()
+        if run.declared and not workflow.unsafe.is_replaying():
+            try:
+                run.declared.require_all(given)
+            except RunError as error:
+                raise locate(error, run, None) from None
         if not given.get("middleware"):
             tell = (
                 run.result.warnings.append

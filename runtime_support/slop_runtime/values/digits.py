@@ -51,6 +51,21 @@ def _parse_halves(digits: str) -> int:
     return _parse_halves(digits[:-half]) * scale + _parse_halves(digits[-half:])
 
 
+class Numeral(float):
+    """A float from JSON that keeps its digits, in case a schema declares it a decimal."""
+
+    written: str
+
+
+def read_float(written: str) -> float:
+    """`to_plain` makes an ordinary float of the result."""
+    if repr(number := float(written)) == written:
+        return number
+    numeral = Numeral(number)
+    numeral.written = written
+    return numeral
+
+
 def float_text(number: float) -> str:
     """The shortest digits that round-trip; an exponent below 1e-4 and from 1e6 up."""
     shortest = repr(number)

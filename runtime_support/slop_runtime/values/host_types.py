@@ -25,7 +25,7 @@ def _is_a(value: Any, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def _simplified(value: Any) -> Any:
+def simplified(value: Any) -> Any:
     """One step towards plain: a scalar, or a container whose parts may need more."""
     if isinstance(value, Enum):
         return value.value
@@ -78,7 +78,7 @@ class HostConverter:
         while (kind := type(value)) not in (dict, list, set, range):
             if kind in SCALARS:
                 return value
-            value = _simplified(value)
+            value = simplified(value)
         if depth > MAX_NESTING:
             raise nested_too_deeply()
         if kind is range and value[self._max_size :]:

@@ -15,6 +15,7 @@ _KINDS = {
     "float": t.NUMBER,
     "number": t.NUMBER,
     "bool": t.BOOL,
+    "decimal": t.NUMBER | t.STR,
     "any": ALL_KINDS,
 }
 

@@ -23,7 +23,7 @@ def _relied_on(shape: ir.Shape) -> ir.Shape:
     match shape:
         case ir.OptionalShape(inner):
             return shapes.optional(_relied_on(inner))
-        case ir.ScalarShape(kind) if hinted is None and kind != "none":
+        case ir.ScalarShape(kind) if hinted is None and kind not in ("none", "decimal"):
             return ir.ScalarShape("number" if kind == "float" else kind)
         case ir.EnumShape(members):
             given = tuple(member for member in members if member is not None)

@@ -20,6 +20,7 @@ _SCALARS: dict[str, Type] = {
     "bool": t.BOOL_TYPE,
     "int": _PARSED_INTEGER,
     "none": t.NONE_TYPE,
+    "decimal": t.ANY,
     "any": t.ANY,
 }
 _CONTAINERS: dict[object, t.CellKind] = {None: "list", set: "set"}
@@ -52,7 +53,7 @@ def of_shape(
         if isinstance(shape, ir.ListShape):
             store.write(cell.items, of_shape(store, cell, shape.item, cell.family))
         elif isinstance(shape, ir.MapShape):
-            store.write(cell.items, t.ANY)
+            store.write(cell.items, of_shape(store, cell, shape.value, cell.family))
         else:
             _fill_record(store, cell, shape)
     return cell.type
@@ -83,7 +84,7 @@ def _is_concrete(shape: ir.Shape) -> bool:
             return all(map(_is_concrete, options_of(shape)))
         case ir.ListShape(inner) | ir.MapShape(inner):
             return _is_concrete(inner)
-    return isinstance(shape, ir.ScalarShape) and shape.kind != "any"
+    return isinstance(shape, ir.ScalarShape) and _SCALARS[shape.kind] != t.ANY
 
 
 def of_hint(store: Store, site: Hashable, hint: Any, feeds: int = 0) -> Type:
