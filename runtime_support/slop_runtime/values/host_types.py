@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.values.kinds import SCALARS
+from slop_runtime.values import decimals
+from slop_runtime.values.kinds import JSON_SCALARS
 from slop_runtime.values.printing import key
 from slop_runtime.values.sets import set_of
 from slop_runtime.values.sizes import (
@@ -50,7 +52,7 @@ def simplified(value: Any) -> Any:
             return dict(value)
     if _is_a(value, "datetime", "date") or _is_a(value, "datetime", "time"):
         return value.isoformat()
-    if _is_a(value, "decimal", "Decimal"):
+    if isinstance(value, Decimal):
         written_whole = value.is_finite() and value.as_tuple().exponent == 0
         return (
             int(value) if written_whole else float("nan" if value.is_nan() else value)
@@ -64,7 +66,8 @@ def simplified(value: Any) -> Any:
 class HostConverter:
     """Converts each object once, so what the original shares, the result shares."""
 
-    def __init__(self, max_size: int) -> None:
+    def __init__(self, max_size: int, keeps_decimals: bool = False) -> None:
+        self._keeps_decimals = keeps_decimals
         self._max_size = max_size
         # Holding the original keeps its id from being reused.
         self._done: dict[int, tuple[Any, Any]] = {}
@@ -76,8 +79,10 @@ class HostConverter:
             return known[1]
         value = original
         while (kind := type(value)) not in (dict, list, set, range):
-            if kind in SCALARS:
+            if kind in JSON_SCALARS:
                 return value
+            if kind is Decimal and self._keeps_decimals:
+                return decimals.checked(value)
             value = simplified(value)
         if depth > MAX_NESTING:
             raise nested_too_deeply()
@@ -90,12 +95,12 @@ class HostConverter:
             for name, item in value.items():
                 if type(name) is not str:
                     name = key(self.convert(name, depth + 1))
-                plain = type(item) in SCALARS
+                plain = type(item) in JSON_SCALARS
                 result[name] = item if plain else self.convert(item, depth + 1)
         else:
             result = list(value)
             for place, item in enumerate(result):
-                if type(item) not in SCALARS:
+                if type(item) not in JSON_SCALARS:
                     result[place] = self.convert(item, depth + 1)
             if kind is set:
                 result = set_of(result)

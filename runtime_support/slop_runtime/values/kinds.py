@@ -1,5 +1,6 @@
 """The types of SLOP's values, and the few values that are not plain data."""
 
+from decimal import Decimal
 from types import NoneType
 from typing import Any
 
@@ -15,7 +16,9 @@ UNSET: Any = _Unset()
 """Marks a variable or an argument that has been given no value."""
 
 NUMBERS = frozenset({int, float})
-SCALARS = frozenset({NoneType, bool, int, float, str})
+ALL_NUMBERS = NUMBERS | {Decimal}
+JSON_SCALARS = frozenset({NoneType, bool, int, float, str})
+SCALARS = JSON_SCALARS | {Decimal}
 CONTAINERS = frozenset({list, dict, set, tuple})
 
 
@@ -45,6 +48,7 @@ TYPE_NAMES: dict[type, str] = {
     bool: "bool",
     int: "int",
     float: "float",
+    Decimal: "decimal",
     str: "string",
     list: "list",
     tuple: "list",

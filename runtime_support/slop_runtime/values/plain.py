@@ -4,7 +4,13 @@ from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.host_types import HostConverter
-from slop_runtime.values.kinds import CONTAINERS, SCALARS, ErrorValue, described
+from slop_runtime.values.kinds import (
+    CONTAINERS,
+    JSON_SCALARS,
+    SCALARS,
+    ErrorValue,
+    described,
+)
 from slop_runtime.values.printing import text
 from slop_runtime.values.sizes import measure, too_large
 
@@ -13,16 +19,19 @@ _NESTING_COST = 64
 """Spending this on each container keeps the quick copy shallow and ends any cycle."""
 
 
-def to_plain(value: Any, max_size: int) -> Any:
-    """A deep copy of what a host hands in, made of plain values only."""
+def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
+    """A deep copy of what a host hands in, made of plain values only.
+
+    A `Decimal` becomes an int or a float, unless it is known to be meant as one.
+    """
     kind = type(value)
     if kind is dict or kind is list:
         copy = value.copy()
         if _fill_small(copy, max_size if max_size < _SMALL else _SMALL) >= 0:
             return copy
-    elif kind in SCALARS and (kind is not str or len(value) <= max_size):
+    elif kind in JSON_SCALARS and (kind is not str or len(value) <= max_size):
         return value
-    return export(HostConverter(max_size).convert(value), max_size)
+    return export(HostConverter(max_size, keep_decimals).convert(value), max_size)
 
 
 def export(value: Any, max_size: int, printable: bool = False) -> Any:
@@ -63,7 +72,7 @@ def _fill_small(copy: Any, room: int) -> int:
             room = _fill_small(item, room - _NESTING_COST)
             if room < 0:
                 break
-        elif kind not in SCALARS:
+        elif kind not in JSON_SCALARS:
             return -1
     return room
 
