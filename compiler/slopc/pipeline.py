@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from slopc import ir
 from slopc.facts.analysis import Analysis as Analysis
+from slopc.passes.builtin_values import yield_to_globals
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
@@ -33,6 +34,7 @@ REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
     outline_deep_blocks,
     classify_calls,
     build_comprehensions,
+    yield_to_globals,
     cut_chains,
 )
 _module_numbers = count()

@@ -204,6 +204,11 @@ class Program(Generic[Input, Output]):
             run.check_output = output_checker(self._output_schema)
         if self._may_stream_for_ever(run):
             run.output_room = STREAMED_OUTPUT_ROOM
+        if supplied := run.options.get("globals"):
+            from slop_runtime.core.builtin_names import warnings_for
+
+            for warning in warnings_for(main, supplied):
+                run.warn(warning)
         if self._rolls_back:
             run.undoable = []
         warnings = self.missing_from_host(run) if live else []

@@ -6,6 +6,8 @@ import re
 VARIABLES = {
     "int": ["a", "b", "count"],
     "float": ["ratio"],
+    "floats": ["ratios"],
+    "set": ["seen"],
     "str": ["text", "word"],
     "bool": ["flag"],
     "ints": ["xs", "ys"],
@@ -21,6 +23,8 @@ a = 3
 b = 7
 count = 0
 ratio = 1.5
+ratios = [0.5]
+seen = {1, 2}
 text = "a b"
 word = "k"
 flag = true
@@ -43,10 +47,16 @@ EXPRESSIONS = {
         $counts.k ; REPLY.n ; (INT if BOOL else INT) ; (INT or INT) ; FUNCTION(INT) ; api.number(INT) ;
         reduce(INTS, 0, (acc, n) -> acc + n) ; max(INTS) ; first(INTS) ; $ints.pop() ; STR.find(STR) ;
         (INTS | find_index(n -> n > INT)) ; sum(ROWS, r -> r.id) ; round(FLOAT) ; down(INT % 4) ;
-        floor(FLOAT) ; count(STR, STR) ; (last(INTS) + INT)""",
+        floor(FLOAT) ; count(STR, STR) ; (last(INTS) + INT) ; int("7" * 4400) ; int("7" * 1500) ;
+        len(str(INT)) ; len(SET) ; $set.pop() ; count(FLOATS, FLOAT) ; $counts[STR + ""] ; $record["i" + "d"]""",
     "float": """
         0.5 ; -2.0 ; $float ; (FLOAT + INT) ; (INT * FLOAT) ; (FLOAT / 2) ; (FLOAT % 2) ; avg(INTS) ;
-        (INT / FLOAT) ; abs(FLOAT) ; sqrt(INT) ; round(FLOAT, 1)""",
+        (INT / FLOAT) ; abs(FLOAT) ; sqrt(INT) ; round(FLOAT, 1) ; float("nan") ; float("inf") ;
+        1.0 ; min(FLOAT, FLOAT) ; max(FLOATS) ; float(FLOAT) ; (-FLOAT)""",
+    "floats": "$floats ; [FLOAT, $float] ; sorted(FLOATS) ; unique(FLOATS) ; (FLOATS + [$float])",
+    "set": """
+        $set ; $set ; {INT, INT} ; {BOOL, INT} ; {$float, FLOAT} ; set(INTS) ; set(FLOATS) ; {n > 1 for n in INTS} ;
+        union(SET, SET) ; intersection(SET, SET) ; difference(SET, SET) ; copy(SET)""",
     "str": r"""
         "k" ; "" ; "q\"\n" ; $str ; $str ; "<{$int}{$str}>" ; "{$ints} {$float} {$bool}" ;
         "{$record.name}{$counts}" ; (STR + STR) ; (STR + ANY) ; str(ANY) ; STR.upper() ; strip(STR) ;
@@ -59,7 +69,9 @@ EXPRESSIONS = {
         (ANY in INTS) ; (STR in STR) ; (ANY in COUNTS) ; (STR not in STRS) ; (not ANY) ; RECORD.open ;
         (BOOL and BOOL) ; (BOOL or BOOL) ; (ANY == none) ; (ANY == true) ; is_none(ANY) ;
         any(INTS, n -> n > INT) ; all(ROWS, r -> r.open) ; has_key(COUNTS, STR) ; (REPLY.side == "l") ;
-        STR.startswith(STR) ; (INT in {1, 2}) ; contains(INTS, $int) ; contains(STR, "k") ; isdigit(STR)""",
+        STR.startswith(STR) ; (INT in {1, 2}) ; contains(INTS, $int) ; contains(STR, "k") ; isdigit(STR) ;
+        ($float in FLOATS) ; contains(FLOATS, $float) ; (FLOAT == FLOAT) ; (FLOATS == FLOATS) ; (ANY in SET) ;
+        ($float in SET) ; (BOOL in SET) ; (SET == SET) ; issubset(SET, SET)""",
     "ints": """
         $ints ; $ints ; [INT, INT] ; [] ; range(INT % 5) ; range(INT % 5, -2, -1) ; (INTS + [INT]) ;
         (INTS + INTS) ; INTS[1:] ; sorted(INTS) ; values(COUNTS) ; (INTS | map(FUNCTION)) ;
@@ -73,7 +85,7 @@ EXPRESSIONS = {
         (STRS | reject(s -> s == STR))""",
     "counts": """
         $counts ; $counts ; {k: INT} ; {} ; {s: INT for s in STRS} ; merge(COUNTS, COUNTS) ;
-        {k: v + 1 for k, v in items(COUNTS)} ; {n: n for n in INTS}""",
+        {k: v + 1 for k, v in items(COUNTS)} ; {n: n for n in INTS} ; {(STR): INT, k: INT} ; {(ANY): INT}""",
     "record": """
         $record ; $record ; {id: INT, name: STR, open: BOOL} ; $rows[0] ; api.echo(RECORD) ;
         find(ROWS, r -> r.open) ; copy(RECORD)""",
@@ -91,7 +103,9 @@ STATEMENTS = """
     $counts.pop("k", 0) ; $int, $int = INT, INT ; $ints[0], $int = INT, INT ; $ints.sort() ;
     $reply.tags.append(STR) ; $reply.n = INT ; $record.update({id: INT}) ; api.note(ANY) ;
     late = ANY ; emit(late) ; $ints = append($ints, INT) ; later.append(() -> $int) ;
-    [[RECORD]].flatten()[0].id = INT ; $ints.extend(INTS)"""
+    [[RECORD]].flatten()[0].id = INT ; $ints.extend(INTS) ; $set.add(INT) ; $set.add(BOOL) ; $set.add(FLOAT) ;
+    $set.discard(ANY) ; $record["i" + "d"] = ANY ; $counts[ANY] = INT ; $counts.pop(STR, 0) ;
+    $record["m" + "ap"] = f -> INT ; emit($record.map(n -> n)) ; $floats.append(FLOAT)"""
 HELPERS = """\
 later = []
 def down(n):

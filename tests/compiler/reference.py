@@ -10,6 +10,7 @@ from itertools import islice
 
 from slop_runtime import ScriptError, ops
 from slop_runtime.spec.builtins import BUILTINS
+from slop_runtime.values.sets import set_of
 from slopc import ir, slop
 from slopc.passes.variables import assigned_in
 from slopc.source.context import Context
@@ -219,6 +220,8 @@ class Interpreter:
                 )
             case ir.BuiltinRef():
                 return BUILTINS[node.name].function
+            case ir.HostName(default=str(default)):
+                return default
             case ir.HostName():
                 raise ScriptError("not defined")
             case ir.Function():
@@ -264,6 +267,8 @@ class Interpreter:
                 )
                 if node.kind == "list":
                     return [self.value(node.element, inner) for inner in kept]
+                if node.kind == "set":
+                    return set_of([self.value(node.element, inner) for inner in kept])
                 return {
                     ops.key(self.value(node.key, e)): self.value(node.element, e)
                     for e in kept

@@ -7,6 +7,7 @@ import os
 import pytest
 
 from slop_runtime import Limits, Plan, Program, RunError
+from slop_runtime.values.json_text import dumps
 from slop_runtime.values.plain import export
 from tests.compiler.programs import program
 from tests.compiler.reference import Interpreter
@@ -17,12 +18,17 @@ REPLY = {"n": 4, "side": "l", "tags": ["k", "t"]}
 LIMITS = Limits(iterations=20_000)
 
 
+def shown(value):
+    """As `repr`, for ints of any length and sets of any order."""
+    return type(value), dumps(value, allow_nan=True)
+
+
 class Host:
     def __init__(self):
         self.calls = []
 
     def answer(self, method, value):
-        self.calls.append((method, repr(value)))
+        self.calls.append((method, shown(value)))
         return {"number": len(self.calls) % 5 - 1, "echo": value}.get(method)
 
     def observe(self, run):
@@ -35,7 +41,7 @@ class Host:
         except RunError as error:
             result, line = error.result, error.line
         self.iterations = result.usage.iterations
-        return [repr(output) for output in result.outputs], self.calls, line
+        return [shown(output) for output in result.outputs], self.calls, line
 
 
 def interpreted(source, host):
@@ -77,3 +83,32 @@ def test_caught_errors_read_the_same_with_inference_on_and_off(seed):
         Host().observe(build(source, infer=infer).run) for infer in (True, False)
     )
     assert on == off
+
+
+@pytest.mark.parametrize("infer", [True, False])
+@pytest.mark.parametrize(
+    "source, expected",
+    {
+        'n = int("7" * 5000)\nemit(len("{n}"), len(str(-n)), len("" + (n + 1)))': [5000, 5001, 5000],
+        'n = int("7" * 5000)\nm = {}\nm[n] = 1\nemit(n in m, len(keys(m)[0]))': [True, 5000],
+        'n = int("9" * 1500)\nemit(len("{n * n * n}"), len("{n ** 3}"))': [4500, 4500],
+        'f = int\nfor n in range(f("7" * 5000), f("7" * 4999 + "8")):\n    emit(len("{n}"))': [5000],
+        'n = random_int(10 ** 5000, 10 ** 5000)\nemit(len("{n}"))': [5001],
+        'n = float("nan")\nemit(n in [n], contains([n], n), n in {n}, count([n], n))': [False, False, False, 0],
+        'n = float("nan")\ns = {n}\ns.add(n)\nemit(len(s), len(unique([n, n])))': [2, 2],
+        'm = {}\nm["ma" + "p"] = f -> "mine"\nemit(m.map(x -> x))': ["mine"],
+        'def f(g):\n    return 1\nk = "an"\nm = {(k + "y"): f}\nemit(m.any(x -> x))': [1],
+        'm = dict([["fil" + "ter", f -> 2]])\nemit(m.filter(x -> x))': [2],
+    }.items(),
+)  # fmt: skip
+def test_long_ints_nan_and_computed_keys(source, expected, infer):
+    assert build(source, infer=infer).run().outputs == expected
+
+
+@pytest.mark.parametrize("infer", [True, False])
+def test_a_declared_int_is_printed_or_refused(infer):
+    source = '===INPUT===\nschema: {n: int}\n===MAIN===\nemit(len("{input.n}{input.n * input.n}"))'
+    module = build(source, infer=infer)
+    assert module.run({"n": 10**3000}).outputs == [3001 + 6001]
+    with pytest.raises(RunError, match="4,000 digits"):
+        module.run({"n": 10**5000})

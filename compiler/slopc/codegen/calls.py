@@ -85,6 +85,9 @@ def method_call(w: Writer, node: ir.MethodCall) -> Expression:
 
 
 def builtin_value(w: Writer, node: ir.BuiltinRef) -> Expression:
+    if node.unless_global:
+        supplied = syntax.dotted("rt.globals")
+        return w.build.method(supplied, "or_builtin", syntax.string(node.name))
     return w.imports.slop(BUILTINS[node.name].function.__name__)
 
 

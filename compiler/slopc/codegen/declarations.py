@@ -153,6 +153,8 @@ class Declarations:
         match node:
             case ir.Name():
                 return ANY if node.maybe_unset else self._of_variable(node.var)
+            case ir.BuiltinRef(unless_global=True):
+                return ANY
             case ir.HostName(default=None) | ir.Pause() | ir.MethodCall():
                 return ANY
             case ir.Const() | ir.Template() | ir.Unary(operator="not"):

@@ -108,6 +108,7 @@ class Scopes:
         guards = self._guards
         return any(
             isinstance(node, _USES_RUN)
+            or (isinstance(node, ir.BuiltinRef) and node.unless_global)
             or node in guards.sized
             or node in guards.keyed
             or node in guards.enters_recursion

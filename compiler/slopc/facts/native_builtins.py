@@ -87,6 +87,14 @@ def _if_safe(
         container, item = call.args
         steady = isinstance(item, ir.Const) or not natives.can_fail(container)
         safe = natives.finds(item, container) and steady and not natives.can_fail(item)
+    elif natives.type_of(call.args[0]).only(t.SET) and row_of(call).adds:
+        # Python would take `true` for `1`, and a NaN for itself.
+        added = natives.type_of(call.args[1])
+        members = t.join(natives.facts.elements(call.args[0]), added)
+        words = t.STR | t.NONE
+        safe = added.only(words) or any(
+            members.only(words | k) for k in (t.INT, t.BOOL)
+        )
     elif row_of(call).gives == "replaced":
         safe = _grows_little(call, natives)
     return spelling if safe else None

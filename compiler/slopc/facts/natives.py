@@ -53,7 +53,8 @@ class Natives:
 
     def prints_itself(self, node: ir.Expr) -> bool:
         value = self.type_of(node)
-        return value.only(t.STR | t.INT) and value.growth <= t.PRINTABLE_GROWTH
+        is_short = value.growth <= t.PRINTABLE_GROWTH and not value.long
+        return value.only(t.STR | t.INT) and is_short
 
     # Entries and elements
 
@@ -227,6 +228,9 @@ class Natives:
         if not (where.only(t.LIST) or where.only(t.SET)):
             return False
         elements = self.facts.elements(container)
+        if value.may(t.FLOAT) and elements.may(t.FLOAT):
+            if not isinstance(item, ir.Const):  # Python finds a NaN by its identity.
+                return False
         if (
             elements.words
             and isinstance(item, ir.Const)

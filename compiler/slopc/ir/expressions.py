@@ -71,6 +71,8 @@ class BuiltinRef(BaseExpr):
     """A row of the builtin table, by its name in SLOP."""
 
     name: str
+    unless_global: bool = False
+    """It is read as a value, so data that the host gives under this name comes first."""
 
 
 @node

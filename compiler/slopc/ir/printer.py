@@ -222,6 +222,8 @@ class _Printer:
                 return _literal(node.value)
             case ir.Name():
                 return self.var(node.var) + "?" * node.maybe_unset
+            case ir.BuiltinRef(unless_global=True):
+                return f"(host.{node.name} else builtin.{node.name})"
             case ir.BuiltinRef():
                 return f"builtin.{node.name}"
             case ir.HostName(default=None):

@@ -4,8 +4,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from slop_runtime.spec.builtins import method_row
+from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
+from slopc.passes import signatures
 from slopc.passes.purity import is_plain
 
 MAX_REPEATED = 12
@@ -22,6 +23,9 @@ def classify_calls(root: ir.Function) -> ir.Function:
 def classify(node: ir.Node) -> Any:
     match node:
         case ir.Call(callee=ir.BuiltinRef(name=name)):
+            row, count = BUILTINS[name], len(node.args)
+            if row.yields and not signatures.fits(row.function, count, node.kwargs):
+                return replace(node, callee=ir.HostName(node.callee.span, name))
             return _interpolate(ir.BuiltinCall(node.span, name, node.args, node.kwargs))
         case ir.MethodCall(receiver=ir.HostName(name=service), name=method) | ir.Call(
             callee=ir.Field(base=ir.HostName(name=service), name=method)
@@ -29,9 +33,9 @@ def classify(node: ir.Node) -> Any:
             return ir.ServiceCall(node.span, service, method, node.args, node.kwargs)
         case ir.MethodCall(optional=True):
             return _unless_none(node)
-        case ir.MethodCall() if row := method_row(node.name):
+        case ir.MethodCall() if found := method_row(node.name):
             args = (node.receiver, *node.args)
-            call = ir.BuiltinCall(node.span, row.name, args, node.kwargs, node.name)
+            call = ir.BuiltinCall(node.span, found.name, args, node.kwargs, node.name)
             return _interpolate(call)
         case ir.Compare(links=[*middle, _]) if not all(
             _is_repeatable(m) for _, m in middle

@@ -15,16 +15,52 @@ def build_comprehensions(root: ir.Function) -> ir.Function:
         node.value for node in nodes if isinstance(node, ir.Const)
     }
 
+    may_hide = _computes_keys(nodes) and _keeps_functions(nodes, defined)
+
     def rewrite(node: Any) -> Any:
         node = ir.map_children(node, rewrite)
         if isinstance(node, ir.BuiltinCall) and row_of(node).comprehension:
             if len(node.args) == 2 and not node.kwargs:
-                if node.method is None or node.method not in keys:
+                if node.method is None or not (may_hide or node.method in keys):
                     return _stage(node, defined) or node
         return node
 
     rewritten: ir.Function = rewrite(root)
     return rewritten
+
+
+def _computes_keys(nodes: list[ir.Node]) -> bool:
+    keys: list[ir.Expr | None] = []
+    for node in nodes:
+        match node:
+            case ir.Assign():
+                keys += (t.index for t in node.targets if isinstance(t, ir.Index))
+            case ir.MapLiteral():
+                keys += (key for key, _ in node.entries)
+            case ir.Comprehension():
+                keys.append(node.key)
+            case ir.BuiltinCall() if row_of(node).gives == "paired":
+                return True
+            case ir.BuiltinCall(args=(_,)) if row_of(node).comprehension == "map":
+                return True
+    return any(key and not isinstance(key, ir.Const) for key in keys)
+
+
+def _keeps_functions(nodes: list[ir.Node], defined: set[ir.Var]) -> bool:
+    """Whether a function is used in another way than being defined, called or called back."""
+    used: set[ir.Node] = set()
+    for node in nodes:
+        match node:
+            case ir.Def(function=value) | ir.Call(callee=value):
+                used.add(value)
+            case ir.BuiltinCall() if row_of(node).calls_back:
+                used.update(node.args[1:], (value for _, value in node.kwargs))
+    return any(
+        isinstance(node, (ir.Function, ir.BuiltinRef))
+        or (isinstance(node, ir.Name) and node.var in defined)
+        for node in nodes[1:]
+        if node not in used
+    )
 
 
 def _stage(call: ir.BuiltinCall, defined: set[ir.Var]) -> ir.Expr | None:

@@ -7,6 +7,7 @@ gives its fallback. Afterwards every `Name` is one Python variable, and no `Upda
 from dataclasses import replace
 from typing import Any
 
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.passes.assignment import UNSET, Assignment
 from slopc.passes.parallel_rounds import separate_rounds
@@ -78,7 +79,7 @@ class _Resolver:
             )
         if state == "unassigned":
             return replace(fallback, span=span)
-        if isinstance(fallback, ir.HostName):
+        if _may_be_missing(fallback):
             return ir.Name(span, var, maybe_unset=True)
         self._first_values[var] = replace(fallback, span=var.span)
         return ir.Name(span, var)
@@ -90,7 +91,7 @@ class _Resolver:
         state, fallback, span = self._flow.status(read, var), var.fallback, node.span
         if state == "assigned" or not isinstance(fallback, ir.Name):
             current = self._read(read, var)
-            if isinstance(current, ir.HostName):
+            if _may_be_missing(current):
                 current = ir.Name(read.span, var, maybe_unset=True)
             return _spell_out(node, ir.Name(read.span, var), current, value)
         if state == "unassigned":
@@ -104,6 +105,12 @@ class _Resolver:
             span, (ir.Branch(span, ir.IsUnset(span, var), (outer,)),), (own,)
         )
         return ir.Splice(span, (*kept, choice))
+
+
+def _may_be_missing(fallback: ir.Expr) -> bool:
+    if isinstance(fallback, ir.BuiltinRef):
+        return BUILTINS[fallback.name].yields
+    return isinstance(fallback, ir.HostName) and fallback.default is None
 
 
 def _spell_out(

@@ -130,7 +130,7 @@ class Scope:
 
 def _unbound(name: str, span: ir.Span) -> ir.Expr:
     if name in CONSTANTS:
-        return ir.Const(span, CONSTANTS[name])
+        return ir.HostName(span, name, default=CONSTANTS[name])
     return ir.BuiltinRef(span, name) if name in BUILTINS else ir.HostName(span, name)
 
 

@@ -40,9 +40,11 @@ class ShapeReader:
         if depth > MAX_BRACKET_DEPTH or self._parts > _MAX_PARTS:
             raise NotFixed(schema.span)
         match schema:
-            case ir.Const(value=str(word)) | ir.BuiltinRef(name=word) if (
-                word in TYPE_WORDS
-            ):
+            case (
+                ir.Const(value=str(word))
+                | ir.BuiltinRef(name=word)
+                | ir.HostName(default=str(word))
+            ) if (word in TYPE_WORDS):
                 return WORD_SHAPES[TYPE_WORDS[word]]
             case ir.HostName(name="decimal"):
                 return WORD_SHAPES["decimal"]

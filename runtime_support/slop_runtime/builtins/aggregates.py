@@ -1,7 +1,9 @@
 """Builtins that boil a list down to one value."""
 
+import functools
 import itertools
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
@@ -20,10 +22,11 @@ from slop_runtime.builtins.checks import (
     refuse,
 )
 from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.values.arithmetic import add, divide
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.comparison import compares_natively, positions
 from slop_runtime.values.faults import float_overflow
-from slop_runtime.values.kinds import NUMBERS, UNSET
+from slop_runtime.values.kinds import ALL_NUMBERS, NUMBERS, UNSET
 from slop_runtime.values.sizes import MAX_INT_BITS, int_too_large
 
 
@@ -33,9 +36,11 @@ def _total(name: str, items: Any, key: Any, start: Any) -> tuple[Any, int]:
         numbers = elements(name, items)
     else:
         numbers = keys_of(name, own_elements(name, items), key)
-    if not NUMBERS.issuperset(map(type, numbers)):
-        stray = next(number for number in numbers if type(number) not in NUMBERS)
-        raise refuse(name, "numbers", stray)
+    if type(start) is Decimal or not NUMBERS.issuperset(map(type, numbers)):
+        for number in numbers:
+            if type(number) not in ALL_NUMBERS:
+                raise refuse(name, "numbers", number)
+        return functools.reduce(add, numbers, start), len(numbers)
     try:
         total = sum(numbers, start)
     except OverflowError:
@@ -49,7 +54,7 @@ def _start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
     """The second argument of `sum` may be either."""
     if key is None and callable(start):
         return 0, start
-    if type(start) not in NUMBERS:
+    if type(start) not in ALL_NUMBERS:
         raise refuse("sum", "a number or a function after the list", start)
     return start, key
 
@@ -75,12 +80,14 @@ async def _sum_awaiting(items: Any, start: Any = 0, key: Any = None) -> Any:
     return sum_(items, start, key)
 
 
-@builtin("Pipelines", "avg([1, 2, 4])", calls="each")
+@builtin("Pipelines", "avg([1, 2, 4])", calls="each", gives="mean")
 def avg(items: Any, key: Any = None) -> float:
-    """The mean of the numbers, or of their keys; always a float."""
+    """The mean of the numbers, or of their keys: a float, or of decimals a decimal."""
     total, amount = _total("avg", items, key, 0)
     if not amount:
         raise ScriptError("`avg` needs at least one number, but the list is empty")
+    if type(total) is Decimal:
+        return divide(total, amount)  # type: ignore[no-any-return]
     try:
         return float(total / amount)
     except OverflowError:

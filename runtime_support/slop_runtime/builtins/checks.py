@@ -1,12 +1,13 @@
 """Checks on the arguments of a builtin. `name` is the builtin's, for the message."""
 
 import sys
+from math import isinf
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.faults import float_overflow, wrong_kind
 from slop_runtime.values.iteration import snapshot
-from slop_runtime.values.kinds import NUMBERS, described
+from slop_runtime.values.kinds import ALL_NUMBERS, described
 
 _SEQUENCES = frozenset({str, set, dict, range, tuple})
 
@@ -33,12 +34,15 @@ def need_position(name: str, value: Any) -> int:
 
 
 def need_float(name: str, value: Any) -> float:
-    if type(value) not in NUMBERS:
+    if type(value) not in ALL_NUMBERS:
         raise refuse(name, "a number", value)
     try:
-        return float(value)
+        number = float(value)
     except OverflowError:
         raise float_overflow() from None
+    if isinf(number) and type(value) is not float:
+        raise float_overflow()
+    return number
 
 
 def need_list(name: str, value: Any) -> list[Any]:

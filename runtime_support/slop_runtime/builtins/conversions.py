@@ -1,6 +1,7 @@
 """Builtins that name, test and convert types."""
 
 import re
+from decimal import Decimal
 from math import isfinite, isinf
 from typing import Any
 
@@ -8,8 +9,8 @@ from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import elements, need_float, own_elements, refuse
 from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values.digits import parse_int
-from slop_runtime.values.faults import float_overflow
-from slop_runtime.values.kinds import NUMBERS, UNSET, type_name
+from slop_runtime.values.faults import float_overflow, not_finite
+from slop_runtime.values.kinds import ALL_NUMBERS, UNSET, type_name
 from slop_runtime.values.printing import key, shown, text
 from slop_runtime.values.sets import set_of
 
@@ -25,10 +26,12 @@ _DECIMAL = r"(?ai)[-+]?(?:(?:\d++\.?\d*+|\.\d+)(?:e[-+]?\d+)?|(inf|infinity|nan)
     parses=True,
 )
 def int_(value: Any) -> int:
-    """An int from a bool, a string of digits, or a float cut toward zero."""
+    """An int from a bool, a string of digits, or a float or decimal cut toward zero."""
     kind = type(value)
-    if kind is int or kind is bool or kind is float and isfinite(value):
+    if kind in (int, bool, Decimal) or kind is float and isfinite(value):
         return int(value)
+    if kind is float:
+        raise not_finite()
     if kind is str and re.fullmatch(_WHOLE, digits := value.strip()):
         return parse_int(digits)
     raise ScriptError(f"cannot convert {shown(value)} to an int")
@@ -37,7 +40,7 @@ def int_(value: Any) -> int:
 @builtin("Types", 'float("2.5")', native=[Native("function", "number")], parses=True)
 def float_(value: Any) -> float:
     """A float from a number, a bool or a string."""
-    if type(value) in NUMBERS:
+    if type(value) in ALL_NUMBERS:
         return need_float("float", value)
     if type(value) is bool:
         return float(value)
@@ -75,7 +78,7 @@ def set_(items: Any = UNSET) -> set[Any]:
     return set() if items is UNSET else set_of(elements("set", items))
 
 
-@builtin("Types", 'dict([["a", 1], ["b", 2]])', length="first")
+@builtin("Types", 'dict([["a", 1], ["b", 2]])', gives="paired", length="first")
 def dict_(pairs: Any = UNSET) -> dict[str, Any]:
     """A new map from a list of [key, value] pairs, or a copy of a map."""
     return {} if pairs is UNSET else map_of_pairs("dict", pairs)
@@ -123,8 +126,8 @@ def is_float(value: Any) -> bool:
 
 @builtin("Types", "is_number(2.5)", tests_type=True)
 def is_number(value: Any) -> bool:
-    """Whether the value is an int or a float."""
-    return type(value) in NUMBERS
+    """Whether the value is an int, a float or a decimal."""
+    return type(value) in ALL_NUMBERS
 
 
 @builtin("Types", 'is_string("a")', tests_type=True)

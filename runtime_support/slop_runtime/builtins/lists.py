@@ -12,12 +12,13 @@ from slop_runtime.builtins.checks import (
     need_string,
     refuse,
 )
+from slop_runtime.builtins.draining import forget, take_first, take_out
 from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values.comparison import positions
 from slop_runtime.values.faults import out_of_range
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.printing import key, shown
-from slop_runtime.values.sets import first_member, has_member
+from slop_runtime.values.sets import has_member, stored_form
 from slop_runtime.values.sizes import (
     MAX_NESTING,
     NO_RUN,
@@ -80,7 +81,7 @@ def remove(items: Any, item: Any) -> Any:
     elif type(items) is not set:
         raise refuse("remove", "a list or a set", items)
     elif has_member(items, item):
-        items.remove(item)
+        take_out(items, stored_form(items, item))
     else:
         raise ScriptError(f"`remove` did not find {shown(item)} in the set")
     return items
@@ -95,7 +96,10 @@ def remove(items: Any, item: Any) -> Any:
     native=[Native("method", "list")],
 )
 def pop(items: Any, at: Any = UNSET, default: Any = UNSET) -> Any:
-    """Takes out and gives a list's element (the last), a map's entry or a set's first."""
+    """Takes out and gives a list's element (the last), a map's entry or a set's first.
+
+    Draining a set is quick, but the `pop` after an `add` reads all its members.
+    """
     if type(items) is dict:
         if at is UNSET:
             raise ScriptError("`pop` needs a key to take from a map")
@@ -112,8 +116,7 @@ def pop(items: Any, at: Any = UNSET, default: Any = UNSET) -> Any:
     if type(items) is set:
         if at is not UNSET:
             raise ScriptError("`pop` takes no position for a set")
-        items.remove(member := first_member(items))
-        return member
+        return take_first(items)
     if at is UNSET:
         return items.pop()
     if not -len(items) <= need_int("pop", at) < len(items):
@@ -126,6 +129,8 @@ def clear(items: Any) -> Any:
     """Empties a list, map or set, and gives it."""
     if type(items) not in _CHANGEABLE:
         raise refuse("clear", "a list, map or set", items)
+    if type(items) is set:
+        forget(items)
     items.clear()
     return items
 

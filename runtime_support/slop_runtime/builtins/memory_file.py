@@ -5,12 +5,14 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values import json_text
+from slop_runtime.values.sets import in_order
 
 FILE_NAME = "memory.sqlite3"
 FORMAT = 1
@@ -25,7 +27,7 @@ CREATE TABLE entries (
     bank TEXT NOT NULL,
     key TEXT NOT NULL,
     value TEXT NOT NULL,  -- JSON
-    sets TEXT NOT NULL,  -- JSON: the path to each list in the value that is a set
+    sets TEXT NOT NULL,  -- JSON: the path to each set (a list) and decimal (a string)
     description TEXT,
     schema TEXT,  -- JSON
     created_at TEXT NOT NULL,
@@ -129,20 +131,22 @@ def _prepare(database: sqlite3.Connection, path: Path) -> None:
 
 def encode(value: Any) -> dict[str, str]:
     """The `value` and `sets` columns for a value that has been exported."""
-    return {"value": to_json(value), "sets": to_json(list(_set_paths([value], [])))}
+    return {"value": to_json(value), "sets": to_json(list(_retyped_paths([value], [])))}
 
 
 def to_json(value: Any) -> str:
     return json_text.dumps(value, allow_nan=True, separators=(",", ":"))
 
 
-def _set_paths(container: Any, path: list[Any]) -> Iterator[list[Any]]:
+def _retyped_paths(container: Any, path: list[Any]) -> Iterator[list[Any]]:
     places = container.items() if type(container) is dict else enumerate(container)
     for place, item in places:
         if type(item) is set:
+            yield from _retyped_paths(in_order(item), [*path, place])
+        if type(item) in (set, Decimal):
             yield [*path, place]
         elif type(item) in (dict, list):
-            yield from _set_paths(item, [*path, place])
+            yield from _retyped_paths(item, [*path, place])
 
 
 def decode(value: str, sets: str = "[]") -> Any:
@@ -152,7 +156,8 @@ def decode(value: str, sets: str = "[]") -> Any:
             container: Any = holder
             for step in route:
                 container = container[step]
-            container[place] = set(container[place])
-    except (ValueError, LookupError, TypeError):
+            written = container[place]
+            container[place] = (Decimal if type(written) is str else set)(written)
+    except (ValueError, LookupError, TypeError, ArithmeticError):
         raise damaged() from None
     return holder[0]

@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.checks import need_float, need_int, refuse
+from slop_runtime.builtins.counts import need_count
+from slop_runtime.builtins.hosting import ask_host, hosts_function
 from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.values import decimals
 from slop_runtime.values.arithmetic import power
+from slop_runtime.values.digits import int_text
 from slop_runtime.values.faults import float_overflow, negative_root, not_finite
-from slop_runtime.values.kinds import NUMBERS
+from slop_runtime.values.kinds import ALL_NUMBERS
 from slop_runtime.values.printing import shown
+from slop_runtime.values.sizes import sized
 
 _MOST_DIGITS = 308
+_MOST_PLACES = 1000
 
 
 def _undefined(name: str, number: Any) -> ScriptError:
@@ -21,7 +28,7 @@ def _undefined(name: str, number: Any) -> ScriptError:
 
 
 def _real(name: str, function: Callable[[float], float], number: Any) -> float:
-    if type(number) not in NUMBERS:
+    if type(number) not in ALL_NUMBERS:
         raise refuse(name, "a number", number)
     try:
         return function(number)
@@ -31,15 +38,19 @@ def _real(name: str, function: Callable[[float], float], number: Any) -> float:
         raise float_overflow() from None
 
 
-def _whole(name: str, function: Callable[[float], int], number: Any) -> int:
+def _whole(name: str, function: Callable[[Any], int], number: Any) -> int:
     if type(number) is int:
         return number
+    if type(number) is Decimal:
+        return function(number)
     if not math.isfinite(need_float(name, number)):
         raise not_finite()
     return function(number)
 
 
-def _nearest(number: float) -> int:
+def _nearest(number: float | Decimal) -> int:
+    if isinstance(number, Decimal):
+        return int(decimals.rounded(number, 0))
     whole = int(number)
     if abs(number - whole) < 0.5:
         return whole
@@ -49,22 +60,39 @@ def _nearest(number: float) -> int:
 @builtin("Math", "abs(-5)", gives="magnitude", native=[Native("function", "number")])
 def abs_(number: Any) -> Any:
     """The number without its sign."""
-    if type(number) not in NUMBERS:
+    if type(number) not in ALL_NUMBERS:
         raise refuse("abs", "a number", number)
-    return abs(number)
+    return number.copy_abs() if type(number) is Decimal else abs(number)
 
 
 @builtin("Math", "round(2.345, 1)", gives="rounded")
 def round_(number: Any, digits: Any = 0) -> Any:
-    """The nearest int, or with `digits` a float. Halves go away from zero."""
+    """The nearest int, or with `digits` a float, or of a decimal a decimal. Halves go away from zero."""
     if need_int("round", digits) == 0:
         return _whole("round", _nearest, number)
+    if type(number) is Decimal:
+        return decimals.rounded(number, digits)
     number = need_float("round", number)
     scale = 10.0 ** min(abs(digits), _MOST_DIGITS)
     scaled = number * scale if digits > 0 else number / scale
     if not abs(scaled) < 2**53:
         return number
     return _nearest(scaled) / scale if digits > 0 else _nearest(scaled) * scale
+
+
+@builtin("Math", "fixed(2.5, 2)", yields=True)
+def fixed(x: Any, places: Any) -> Any:
+    """A number as text with that many places. Halves, as it prints, go away from zero."""
+    if theirs := hosts_function("fixed"):
+        return ask_host("fixed", theirs, x, places)
+    if type(x) not in ALL_NUMBERS:
+        raise refuse("fixed", "a number", x)
+    need_count("fixed", places, 0, _MOST_PLACES)
+    if type(x) is int:
+        return sized(f"{int_text(x)}.{'0' * places}".removesuffix("."))
+    if type(x) is float and not math.isfinite(x):
+        raise _undefined("fixed", x)
+    return decimals.decimal_text(decimals.rounded(Decimal(str(x)), places))
 
 
 @builtin("Math", "floor(3.7)", gives="whole", native=[Native("math", "number")])
@@ -83,7 +111,7 @@ def ceil(number: Any) -> int:
 def pow_(base: Any, exponent: Any) -> Any:
     """`base` to the power `exponent`. Two ints give an int when the result is whole."""
     for number in (base, exponent):
-        if type(number) not in NUMBERS:
+        if type(number) not in ALL_NUMBERS:
             raise refuse("pow", "numbers", number)
     if type(base) is int and type(exponent) is int and abs(base) == 1:
         exponent = abs(exponent)
@@ -114,7 +142,7 @@ def atan2(y: Any, x: Any) -> float:
 @builtin("Math", "sqrt(16)", native=[Native("math", "number")])
 def sqrt(number: Any) -> float:
     """The square root, always a float."""
-    if type(number) in NUMBERS and number < 0:
+    if type(number) in ALL_NUMBERS and number < 0:
         raise negative_root()
     return _real("sqrt", math.sqrt, number)
 

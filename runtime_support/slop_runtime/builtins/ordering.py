@@ -1,6 +1,7 @@
 """Sorting, and the least and the greatest."""
 
 from collections.abc import Callable, Generator
+from decimal import Decimal
 from functools import partial
 from types import NoneType
 from typing import Any
@@ -11,19 +12,24 @@ from slop_runtime.builtins.callbacks import ask_each, awaiting_for, keys_of
 from slop_runtime.builtins.checks import own_elements, refuse
 from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values.calls import await_call
+from slop_runtime.values.decimals import as_written
 from slop_runtime.values.functions import required_parameters
-from slop_runtime.values.kinds import NUMBERS, UNSET, described
+from slop_runtime.values.kinds import ALL_NUMBERS, NUMBERS, UNSET, described
 
-_ORDERED_TOGETHER = (NUMBERS, {str}, {bool})
+_ORDERED_TOGETHER = (ALL_NUMBERS, {str}, {bool})
 
 
-def _need_ordering(name: str, keys: list[Any]) -> bool:
-    """Refuses keys that have no order. False if they are in order as they stand."""
+def _comparable(name: str, keys: list[Any]) -> list[Any] | None:
+    """The keys as Python can order them, or None if they are in order as they stand."""
     kinds = set(map(type, keys))
     if len(keys) < 2 or kinds == {NoneType}:
-        return False
+        return None
+    if {Decimal, float} <= kinds <= ALL_NUMBERS:
+        if any(key != key for key in keys):
+            raise ScriptError(f"`{name}` cannot order a decimal and NaN")
+        return list(map(as_written, keys))
     if any(kinds <= group for group in _ORDERED_TOGETHER):
-        return True
+        return keys
     kin = next((g for g in (*_ORDERED_TOGETHER, {NoneType}) if type(keys[0]) in g), ())
     other = next(key for key in keys[1:] if type(key) not in kin)
     raise ScriptError(
@@ -54,7 +60,7 @@ def _merge_sort(
             for _ in fuel:
                 answer = compare(later, earlier) if compare else (yield later, earlier)
                 kind = type(answer)
-                if kind is int or kind is float:
+                if kind in ALL_NUMBERS:
                     answer = answer < 0
                 elif kind is not bool:
                     wanted = "a comparator that gives a number or a bool"
@@ -87,10 +93,9 @@ def _in_sorted_order(name: str, items: Any, key: Any, reverse: Any) -> list[Any]
     if key is not None and _is_comparator(key):
         _next_pair(_merge_sort(name, result, reverse, key))
         return result
-    keys = keys_of(name, result, key)
-    if _need_ordering(name, keys):
+    if keys := _comparable(name, keys_of(name, result, key)):
         # Python asks for the keys once each, in the order of the elements.
-        known = None if key is None else partial(next, iter(keys))
+        known = None if keys is result else partial(next, iter(keys))
         result.sort(key=known, reverse=bool(reverse))
     return result
 
@@ -181,10 +186,10 @@ def _extreme(
     name: str, choose: Callable[[Any], Any], values: tuple[Any, ...], key: Any
 ) -> Any:
     items, key = _candidates(name, values, key)
-    keys = keys_of(name, items, key)
-    if not _need_ordering(name, keys):
+    keys = _comparable(name, keys_of(name, items, key))
+    if keys is None:
         return items[0]
-    return choose(items) if key is None else items[keys.index(choose(keys))]
+    return choose(items) if keys is items else items[keys.index(choose(keys))]
 
 
 @builtin(

@@ -115,9 +115,20 @@ class Globals(dict[str, Any]):
             else:
                 self[name] = from_host(value, f"global `{name}`", run.max_size)
 
-    def __missing__(self, name: str) -> Service:
+    def or_builtin(self, name: str) -> Any:
+        """A builtin's name, read as a value. A function could only be called, so it loses."""
+        from slop_runtime.spec.builtins import BUILTINS
+
+        is_data = name in self and not callable(self[name])
+        return self[name] if is_data else BUILTINS[name].function
+
+    def __missing__(self, name: str) -> Any:
         if name in self._services or name in OWN_SERVICES:
             return Service(name)
+        from slop_runtime.spec.builtins import BUILTINS
+
+        if (row := BUILTINS.get(name)) and row.yields:
+            return row.function
         raise ScriptError(
             f"`{name}` is not defined: the program does not set it,"
             " and the host supplies no global or service of that name"

@@ -87,6 +87,8 @@ class Run:
         self.keeps_outputs = options.get("keep_outputs") is not False
         self.on_end: list[Callable[[RunError | None], None]] = []
         """Told when the result is complete, with the error that the run ends in."""
+        self.draining: dict[int, Any] = {}
+        """What `pop` remembers of large sets."""
         self.host = Host(self)
 
     # Guards

@@ -38,6 +38,8 @@ _CLASSES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "null": (type(None),),
 }
+_LONGEST_INT_BITS = 13_288
+"""Generated code prints a declared int with Python's `str`, which stops at 4,300 digits."""
 
 
 _FROM_DECIMAL: dict[str, Callable[[Decimal], Any]] = {
@@ -143,8 +145,11 @@ def is_of_type(value: Any, kind: str) -> bool:
 def _scalar(word: str) -> Fit:
     kind = JSON_TYPES[word]
     usual = _CLASSES[kind][-1]
+    keeps_ints = word in ("int", "number")
 
     def fit(value: Any) -> Any:
+        if type(value) is int and keeps_ints and value.bit_length() > _LONGEST_INT_BITS:
+            raise ScriptError("an int has more than 4,000 digits: declare it as `any`")
         if type(value) is usual:
             return value
         if type(value) is Decimal and word in _FROM_DECIMAL:

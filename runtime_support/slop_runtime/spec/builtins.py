@@ -48,7 +48,9 @@ Gives = Literal[
     "answers",  # a list of the answers
     "folded",  # the last answer
     "total",  # the sum of the elements, or of the answers
+    "mean",  # a float as its annotation says, but of decimals a decimal
     "entry",  # a map's value under the second argument, or the third
+    "paired",  # a map from [key, value] rows
     "keys",
     "values",
     "entries",  # a [key, value] row for each entry
@@ -148,6 +150,8 @@ class Builtin:
     """It reads or changes something besides its arguments: clock, store, log."""
     awaited: bool = False
     """It is an `async def` that makes requests."""
+    yields: bool = False
+    """It is newer than contract 1, so even a call of it gives way to a host's function."""
 
     # These only make types, plans, findings and code more precise.
     gives: Gives | None = None

@@ -1,12 +1,14 @@
 """The arithmetic operators, for operands whose types the compiler does not know."""
 
+from decimal import Decimal
 from math import fmod, isinf, log2, nan
 from math import pow as float_power
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.values import decimals
 from slop_runtime.values.faults import bad_operands, division_by_zero, float_overflow
-from slop_runtime.values.kinds import NUMBERS, described
+from slop_runtime.values.kinds import ALL_NUMBERS, NUMBERS, described
 from slop_runtime.values.printing import text
 from slop_runtime.values.sizes import (
     MAX_INT_BITS,
@@ -18,8 +20,11 @@ from slop_runtime.values.sizes import (
 )
 
 
-def _refuse(operator: str, a: Any, b: Any) -> ScriptError:
-    return bad_operands(operator, described(a), described(b))
+def _on_decimals(operator: str, a: Any, b: Any) -> Any:
+    """The last case of each operator: all else is refused."""
+    if type(a) in ALL_NUMBERS and type(b) in ALL_NUMBERS:
+        return decimals.calculate(operator, a, b)
+    raise bad_operands(operator, described(a), described(b))
 
 
 def add(a: Any, b: Any) -> Any:
@@ -35,7 +40,7 @@ def add(a: Any, b: Any) -> Any:
     elif kind in NUMBERS and type(b) in NUMBERS:
         return a + b
     elif kind is not list or type(b) is not list:
-        raise _refuse("+", a, b)
+        return _on_decimals("+", a, b)
     if len(a) + len(b) > run_or(NO_RUN).max_size:
         raise too_large()
     return a + b
@@ -49,7 +54,7 @@ def subtract(a: Any, b: Any) -> Any:
         return difference
     if type(a) in NUMBERS and type(b) in NUMBERS:
         return a - b
-    raise _refuse("-", a, b)
+    return _on_decimals("-", a, b)
 
 
 def multiply(a: Any, b: Any) -> Any:
@@ -66,7 +71,7 @@ def multiply(a: Any, b: Any) -> Any:
     if (kind is str or kind is list) and type(b) is int:
         check_size(len(a) * b)
         return a * (b if a and b > 0 else 0)
-    raise _refuse("*", a, b)
+    return _on_decimals("*", a, b)
 
 
 def divide(a: Any, b: Any) -> Any:
@@ -74,7 +79,7 @@ def divide(a: Any, b: Any) -> Any:
     if type(a) is int and type(b) is int and b:
         return a // b if (a < 0) is (b < 0) else -(-a // b)
     if type(a) not in NUMBERS or type(b) not in NUMBERS:
-        raise _refuse("/", a, b)
+        return _on_decimals("/", a, b)
     if not b:
         raise division_by_zero()
     return a / b
@@ -85,7 +90,7 @@ def remainder(a: Any, b: Any) -> Any:
     if type(a) is int and type(b) is int and b:
         return a % b if (a < 0) is (b < 0) else -(-a % b)
     if type(a) not in NUMBERS or type(b) not in NUMBERS:
-        raise _refuse("%", a, b)
+        return _on_decimals("%", a, b)
     if not b:
         raise division_by_zero()
     return nan if isinf(a) else fmod(a, b)
@@ -100,7 +105,7 @@ def power(a: Any, b: Any) -> Any:
             raise int_too_large()
         return a**b
     if type(a) not in NUMBERS or type(b) not in NUMBERS:
-        raise _refuse("**", a, b)
+        return _on_decimals("**", a, b)
     if not a and b < 0:
         raise division_by_zero()
     try:
@@ -114,10 +119,12 @@ def power(a: Any, b: Any) -> Any:
 def negate(a: Any) -> Any:
     if type(a) in NUMBERS:
         return -a
+    if type(a) is Decimal:
+        return a.copy_negate()
     raise bad_operands("-", described(a))
 
 
 def positive(a: Any) -> Any:
-    if type(a) in NUMBERS:
+    if type(a) in ALL_NUMBERS:
         return a
     raise bad_operands("+", described(a))

@@ -1,25 +1,30 @@
 """Equality, ordering and membership. A bool is never equal to a number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import partial
 from itertools import compress, count, repeat
-from operator import eq
+from operator import eq, ge, gt, le, lt
 from typing import Any
 
+from slop_runtime.values.decimals import comparable
 from slop_runtime.values.faults import bad_operands
-from slop_runtime.values.kinds import NUMBERS, SCALARS, Service, described
+from slop_runtime.values.kinds import ALL_NUMBERS, NUMBERS, SCALARS, Service, described
 from slop_runtime.values.printing import key
-from slop_runtime.values.sets import has_member
+from slop_runtime.values.sets import has_member, shared
 
 _ORDERED = frozenset({int, float, str, bool})
-_NATIVELY_EQUAL = SCALARS - {bool, float}
+_NATIVELY_EQUAL = SCALARS - {bool, float, Decimal}
 
 
 def equal(a: Any, b: Any) -> bool:
     kind = type(a)
     if kind is not type(b):
+        if kind in ALL_NUMBERS and type(b) in ALL_NUMBERS:
+            is_decimal = kind is Decimal or type(b) is Decimal
+            return eq(*comparable(a, b)) if is_decimal else a == b  # type: ignore[no-any-return]
         if kind in SCALARS:
-            return kind in NUMBERS and type(b) in NUMBERS and a == b
+            return False
     elif kind in SCALARS:
         return a == b  # type: ignore[no-any-return]
     return _deeply_equal(a, b)
@@ -60,7 +65,7 @@ def _deeply_equal(first: Any, second: Any) -> bool:
 
 def _leaves_equal(a: Any, b: Any) -> bool:
     if type(a) is set:
-        return a == b and all(has_member(a, n) == has_member(b, n) for n in (0, 1))
+        return len(a) == len(b) == len(shared(a, b))
     if isinstance(a, Service):
         return bool(a._name == b._name)
     return a is b
@@ -71,47 +76,51 @@ def same(a: Any, b: Any) -> bool:
     return type(a) is type(b) and equal(a, b)
 
 
-def _check_order(operator: str, a: Any, b: Any) -> bool:
-    """Whether Python can order the two. None and none are simply equal."""
+def _across_kinds(
+    operator: str, test: Callable[[Any, Any], Any], a: Any, b: Any
+) -> bool:
+    """None and none are simply equal."""
     if type(a) in NUMBERS and type(b) in NUMBERS:
-        return True
+        return bool(test(a, b))
+    if type(a) in ALL_NUMBERS and type(b) in ALL_NUMBERS:
+        return bool(test(*comparable(a, b)))
     if a is None and b is None:
-        return False
+        return "=" in operator
     raise bad_operands(operator, described(a), described(b))
 
 
 def less(a: Any, b: Any) -> bool:
-    if type(a) is type(b) and type(a) in _ORDERED or _check_order("<", a, b):
+    if type(a) is type(b) and type(a) in _ORDERED:
         return a < b  # type: ignore[no-any-return]
-    return False
+    return _across_kinds("<", lt, a, b)
 
 
 def less_equal(a: Any, b: Any) -> bool:
-    if type(a) is type(b) and type(a) in _ORDERED or _check_order("<=", a, b):
+    if type(a) is type(b) and type(a) in _ORDERED:
         return a <= b  # type: ignore[no-any-return]
-    return True
+    return _across_kinds("<=", le, a, b)
 
 
 def greater(a: Any, b: Any) -> bool:
-    if type(a) is type(b) and type(a) in _ORDERED or _check_order(">", a, b):
+    if type(a) is type(b) and type(a) in _ORDERED:
         return a > b  # type: ignore[no-any-return]
-    return False
+    return _across_kinds(">", gt, a, b)
 
 
 def greater_equal(a: Any, b: Any) -> bool:
-    if type(a) is type(b) and type(a) in _ORDERED or _check_order(">=", a, b):
+    if type(a) is type(b) and type(a) in _ORDERED:
         return a >= b  # type: ignore[no-any-return]
-    return True
+    return _across_kinds(">=", ge, a, b)
 
 
 def compares_natively(item: Any) -> bool:
     """Whether Python's `==` treats this item as SLOP does, whatever it meets."""
-    return type(item) in SCALARS and item not in (0, 1) and item == item
+    return type(item) in _NATIVELY_EQUAL and item not in (0, 1)
 
 
 def positions(item: Any, items: list[Any]) -> Iterator[int]:
     """The indices at which a list holds the item."""
-    if type(item) not in SCALARS:
+    if type(item) not in _NATIVELY_EQUAL and type(item) is not bool:
         return compress(count(), map(partial(equal, item), items))
     alike = compress(count(), map(eq, repeat(item), items))
     return (at for at in alike if (type(items[at]) is bool) is (type(item) is bool))
@@ -130,6 +139,6 @@ def is_in(item: Any, container: Any) -> bool:
     if kind is set:
         return item in container if type(item) is str else has_member(container, item)
     if kind is range:
-        whole = type(item) is int or type(item) is float and item.is_integer()
+        whole = type(item) in ALL_NUMBERS and item - item == 0 and item == int(item)
         return whole and int(item) in container
     raise bad_operands("in", described(item), described(container))

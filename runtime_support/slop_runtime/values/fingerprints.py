@@ -1,11 +1,13 @@
 """Hashable stand-ins for values, equal exactly when the values are."""
 
+from decimal import Decimal
 from typing import Any
 
+from slop_runtime.values.decimals import as_float_if_equal
 from slop_runtime.values.kinds import SCALARS, Service
 from slop_runtime.values.sizes import MAX_NESTING, nested_too_deeply
 
-OWN_FINGERPRINT = SCALARS - {bool}
+OWN_FINGERPRINT = SCALARS - {bool, float, Decimal}
 """Values of these types can stand for themselves."""
 
 
@@ -21,6 +23,10 @@ class Fingerprints:
         kind = type(value)
         if kind in OWN_FINGERPRINT:
             return value
+        if kind is float:
+            return value if value == value else object()
+        if kind is Decimal:
+            return as_float_if_equal(value)
         if kind is bool:
             return (bool, value)
         if kind is not list and kind is not dict and kind is not set:

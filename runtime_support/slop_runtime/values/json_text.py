@@ -7,14 +7,14 @@ from math import isfinite
 from typing import Any
 
 from slop_runtime.values.digits import int_text, parse_int
-from slop_runtime.values.kinds import CONTAINERS, SCALARS
+from slop_runtime.values.kinds import CONTAINERS, JSON_SCALARS
 from slop_runtime.values.printing import text
 from slop_runtime.values.sets import in_order
 from slop_runtime.values.sizes import WORD, measure, size_limit
 
 
 def jsonable(value: Any, max_size: int | None = None) -> Any:
-    """A copy with sets as sorted lists, and functions and errors as they print."""
+    """A copy with sets as sorted lists, and decimals, functions and errors as they print."""
     if type(value) in CONTAINERS:
         measure(value, size_limit() if max_size is None else max_size)
     return _rebuilt(value, lambda number: number)
@@ -33,7 +33,7 @@ def _rebuilt(value: Any, number: Callable[[Any], Any]) -> Any:
         return copy
     if kind is int or kind is float:
         return number(value)
-    return value if kind in SCALARS else text(value)
+    return value if kind in JSON_SCALARS else text(value)
 
 
 def dumps(

@@ -1,9 +1,11 @@
 """The one printed form that `str`, interpolation, `+`, `join` and `print` share."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from slop_runtime.values.decimals import decimal_text
 from slop_runtime.values.digits import float_text, int_text
 from slop_runtime.values.kinds import (
     CONTAINERS,
@@ -96,6 +98,8 @@ def _container_text(value: Any, printed: dict[int, str], limit: int) -> str:
 
 
 def _other_text(value: Any) -> str:
+    if type(value) is Decimal:
+        return decimal_text(value)
     if type(value) is ErrorValue:
         return f"Error: {value.error.message}"
     if type(value) is range:
@@ -122,6 +126,8 @@ def shown(value: Any) -> str:
     if type(value) is str:
         clipped = value[:_QUOTED_LENGTH].replace("\n", "\\n")
         return f'"{clipped}..."' if len(value) > _QUOTED_LENGTH else f'"{clipped}"'
+    if type(value) is Decimal and len(text(value)) <= _QUOTED_LENGTH:
+        return text(value)
     if type(value) in (bool, float) or type(value) is int and value.bit_length() < 200:
         return text(value)
     return described(value)

@@ -1,24 +1,96 @@
-"""Sets: they hold scalars only, and are always read in sorted order."""
+"""Sets: they hold scalars only, and are always read in sorted order.
+
+Python's sets differ from the language in what they take for one member: `true` and `1`
+are, and so is a NaN with itself, while a decimal and the float that it equals are not.
+"""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
+from slop_runtime.values.decimals import as_float_if_equal, as_written
 from slop_runtime.values.faults import wrong_kind
 from slop_runtime.values.kinds import SCALARS, described
 
-
-def not_a_member(item: Any) -> ScriptError:
-    return wrong_kind(
-        f"a set holds only strings, numbers, bools and none, not {described(item)}"
-    )
+_PLAIN_MEMBERS = SCALARS - {bool, float, Decimal}
+"""Among these, Python's sets are right."""
 
 
 def set_of(items: Iterable[Any]) -> set[Any]:
-    members = items if type(items) is list else list(items)
-    if not SCALARS.issuperset(map(type, members)):
-        raise not_a_member(next(item for item in members if type(item) not in SCALARS))
-    return set(members)
+    items = items if type(items) is list else list(items)
+    if _PLAIN_MEMBERS.issuperset(map(type, items)):
+        return set(items)
+    members: set[Any] = set()
+    for item in items:
+        add_member(members, item)
+    return members
+
+
+def add_member(members: set[Any], item: Any) -> None:
+    if type(item) not in SCALARS:
+        raise wrong_kind(
+            f"a set holds only strings, numbers, bools and none, not {described(item)}"
+        )
+    if item != item:
+        members.add(float("nan"))
+    elif not has_member(members, item):
+        if item in members:
+            raise _cannot_hold_both(item)
+        members.add(item)
+
+
+def _cannot_hold_both(number: Any) -> ScriptError:
+    both = "`true` and `1`" if number else "`false` and `0`"
+    return ScriptError(f"a set cannot hold both {both}: use a list")
+
+
+class _Lookalike:
+    """Finds 0 or 1 in a set but not false or true, or the other way round."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+
+    def __hash__(self) -> int:
+        return hash(self.item)
+
+    def __eq__(self, other: object) -> bool:
+        return self.item == other and (type(other) is bool) == (type(self.item) is bool)
+
+
+def stored_form(members: set[Any], item: Any) -> Any:
+    """What Python finds the item by, in a set that has it."""
+    if item in members:
+        return item
+    return as_float_if_equal(item) if type(item) is Decimal else as_written(item)
+
+
+def has_member(members: set[Any], item: Any) -> bool:
+    kind = type(item)
+    if kind is float or kind is Decimal:
+        item = stored_form(members, item)
+    if kind not in SCALARS or item not in members or item != item:
+        return False
+    return item not in (0, 1) or _Lookalike(item) in members
+
+
+def shared(members: set[Any], other: set[Any]) -> set[Any]:
+    """The members that the other set has too."""
+    smaller = members if len(members) < len(other) else other
+    if _PLAIN_MEMBERS.issuperset(map(type, smaller)):
+        differing = {
+            n for n in (0, 1) if has_member(members, n) != has_member(other, n)
+        }
+        return (members & other) - differing
+    return {member for member in members if has_member(other, member)}
+
+
+def united(members: set[Any], other: set[Any]) -> set[Any]:
+    more = other - shared(other, members)
+    for number in (0, 1):
+        if number in members and number in more:
+            raise _cannot_hold_both(number)
+    return members | more
 
 
 def _rank(member: Any) -> tuple[int, Any]:
@@ -44,22 +116,3 @@ def in_order(members: set[Any]) -> list[Any]:
 
 def first_member(members: set[Any]) -> Any:
     return min(members, key=_order(members))
-
-
-class _Lookalike:
-    """Finds 0 or 1 in a set but not false or true, or the other way round."""
-
-    def __init__(self, item: Any) -> None:
-        self.item = item
-
-    def __hash__(self) -> int:
-        return hash(self.item)
-
-    def __eq__(self, other: object) -> bool:
-        return self.item == other and (type(other) is bool) == (type(self.item) is bool)
-
-
-def has_member(members: set[Any], item: Any) -> bool:
-    if type(item) not in SCALARS or item not in members:
-        return False
-    return item not in (0, 1) or _Lookalike(item) in members

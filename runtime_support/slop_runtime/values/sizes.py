@@ -1,12 +1,14 @@
 """Limits on the size of a value, and the measuring that precedes printing or copying."""
 
 from collections.abc import Collection, Sized
+from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import LimitExceeded, ScriptError, limit_exceeded
 from slop_runtime.base.limits import Limits
+from slop_runtime.values.decimals import decimal_text
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue
 
 S = TypeVar("S", bound=Sized)
@@ -124,6 +126,8 @@ def _measure(
             size += part[0] or 1
             containers += part[1]
             below = max(below, part[2])
+        elif kind is Decimal:
+            size += len(decimal_text(item))
         else:
             size += len(item.error.message) if kind is ErrorValue else 1
         if size > max_size:

@@ -95,6 +95,9 @@ class Host:
             self._servers = describe(wanted)
             self.service_names.update(self._servers)
 
+    def gives_data(self, name: str) -> bool:
+        return name in self.globals and not callable(self.globals[name])
+
     def supplies(self, name: str) -> bool:
         return name in self.globals or name in self.service_names
 

@@ -10,6 +10,7 @@ from slop_runtime.spec.model_calls import OWN_SERVICES
 from slopc import ir
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
+from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by
 from slopc.source.diagnostics import Diagnostic, warning
 
@@ -96,10 +97,16 @@ def _services(
 def _hidden_by_builtins(program: Program) -> Iterator[Diagnostic]:
     host = program.host
     reads = [
-        (n.span, n.name) for n in program.nodes(ir.BuiltinRef) if host.supplies(n.name)
+        (n.span, n.name)
+        for n in program.nodes(ir.BuiltinRef)
+        if host.supplies(n.name) and not (n.unless_global and host.gives_data(n.name))
     ]
     for call in program.nodes(ir.BuiltinCall):
-        if call.method is None and call.name in host.globals:
+        if (
+            call.method is None
+            and call.name in host.globals
+            and not row_of(call).yields
+        ):
             reads.append((call.span, call.name))
     for name, span in {
         name: span for span, name in sorted(reads, reverse=True)

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from slop_runtime.spec.builtins import Builtin
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.types import Type
@@ -12,12 +13,19 @@ MAX_KNOWN_EXPONENT = 64
 def numbers_in(value: Type) -> Type:
     if value.kinds & t.UNKNOWN:
         return t.join(t.ANY_INTEGER, t.FLOAT_TYPE)
-    return Type(value.kinds & t.NUMBER, value.low, value.high, value.growth)
+    kinds = value.kinds & t.NUMBER
+    return Type(kinds, value.low, value.high, value.growth, long=value.long)
 
 
 def negated(value: Type) -> Type:
     number = numbers_in(value)
     return number._replace(low=-number.high, high=-number.low)
+
+
+def with_long_integers(row: Builtin, given: Type, result: Type) -> Type:
+    """A builtin that makes an int of its arguments can make one as long as they are."""
+    long = given.long or given.may(t.STR) or given.growth > t.PARSED_GROWTH
+    return result._replace(long=long) if row.gives in ("whole", "between") else result
 
 
 def arithmetic(operator: ir.BinaryOperator, left: Type, right: Type) -> Type:
@@ -29,7 +37,10 @@ def arithmetic(operator: ir.BinaryOperator, left: Type, right: Type) -> Type:
     if (a.kinds | b.kinds) & t.FLOAT or (operator == "**" and b.low < 0):
         result = t.FLOAT_TYPE
     if a.kinds & b.kinds & t.INT:
-        result = t.join(result, _on_integers(operator, a, b))
+        integers = _on_integers(operator, a, b)
+        factors = {"*": min(a.growth, b.growth), "**": a.growth}.get(operator, 0)
+        long = a.long or b.long or factors >= t.PARSED_GROWTH
+        result = t.join(result, integers._replace(long=long and bool(integers.growth)))
     return result
 
 

@@ -11,7 +11,7 @@ from slop_runtime.spec.builtins import FOR_EACH, Builtin, Gives
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.inference import types as t
-from slopc.facts.inference.arithmetic import arithmetic, numbers_in
+from slopc.facts.inference.arithmetic import arithmetic, numbers_in, with_long_integers
 from slopc.facts.inference.calls import Calls
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
@@ -101,6 +101,8 @@ def _by_annotation(call: TypedCall) -> Type:
         callbacks = t.join_all([*call.args[len(call.args) > 1 :], *call.named.values()])
         for count in (1, 2):
             store.escape(call.calls.call(call.node, callbacks, [t.ANY] * count))
+    if row.yields:
+        return t.ANY
     if row.mutates or row.never_returns or not declared.is_concrete(hint):
         store.escape(everything)
     if row.mutates:
@@ -111,7 +113,7 @@ def _by_annotation(call: TypedCall) -> Type:
     result = declared.of_hint(store, call.node, hint, feeds)
     if not declared.is_concrete(hint):
         store.escape(result)
-    return result
+    return with_long_integers(row, everything, result)
 
 
 @_rule(None)
@@ -152,7 +154,8 @@ def _range(call: TypedCall) -> Type | None:
         growth = max(
             [start.growth, *(numbers_in(step).growth for step in call.args[2:])]
         )
-    return call.list_of(t.integer(low, high, growth))
+    long = len(ends) == 2 and any(arg.long for arg in call.args)
+    return call.list_of(t.integer(low, high, growth)._replace(long=long))
 
 
 @_rule("whole")
@@ -163,7 +166,8 @@ def _whole_number(call: TypedCall) -> Type | None:
     if value.only(t.INT):
         return value
     growth = t.RUNAWAY_GROWTH if value.kinds & t.UNKNOWN else value.growth
-    return t.integer(growth=max(growth, t.PARSED_GROWTH))
+    long = value.long or value.may(t.STR)
+    return t.integer(growth=max(growth, t.PARSED_GROWTH))._replace(long=long)
 
 
 @_rule("rounded")

@@ -7,6 +7,7 @@ from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.inference import types as t
+from slopc.facts.inference.arithmetic import with_long_integers
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.passes import signatures
@@ -98,9 +99,10 @@ class Calls:
             store.put(t.ANY, t.NOTHING)
         if row.calls_back:
             self.may_call_any(site, t.ANY)
-        if row.mutates or not declared.is_concrete(hint):
+        if row.mutates or row.yields or not declared.is_concrete(hint):
             return t.ANY
-        return declared.of_hint(store, (site, name), hint, feeds)
+        result = declared.of_hint(store, (site, name), hint, feeds)
+        return with_long_integers(row, everything, result)
 
     def may_call_any(self, site: ir.Expr, among: Type) -> None:
         """Note that the site may call these functions, which have escaped."""

@@ -138,9 +138,10 @@ class ExpressionTypes:
             case ir.Function():
                 return store.callee(node).type
             case ir.BuiltinRef():
-                return store.callee(node.name).type
+                builtin = store.callee(node.name).type
+                return t.join(builtin, t.ANY) if node.unless_global else builtin
             case ir.HostName():
-                return _FROM_HOST
+                return t.ANY if node.default == node.name else _FROM_HOST
             case ir.Steps():
                 for var, step in node.steps:
                     self.reads.assign(var, self.evaluate(step), node)

@@ -84,4 +84,5 @@ def _compared(value: Type, operator: str, other: Type) -> Type:
     high = {"<": other.high - 1, "<=": other.high, "==": other.high}.get(operator, inf)
     low, high = max(low, value.low), min(high, value.high)
     integers = t.integer(low, high, value.growth) if low <= high else t.NOTHING
+    integers = integers._replace(long=value.long and bool(integers.growth))
     return t.join(value.keeping(~t.INT), integers)

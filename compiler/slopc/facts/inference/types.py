@@ -31,6 +31,7 @@ SAMPLES: dict[int, Callable[[], Any]] = {
 EXACT_RANGE = 1 << 64
 """Bounds beyond this count as infinite."""
 PARSED_GROWTH = 3
+"""Of an integer from outside. A schema lets in none that Python could not print."""
 PRINTABLE_GROWTH = 6
 """Up to here, an integer is short enough for Python's own `str`."""
 RUNAWAY_GROWTH = 10
@@ -58,6 +59,8 @@ class Type(NamedTuple):
     """The enum members that the strings are among, or None for any string."""
     cells: frozenset[Cell] = frozenset()
     functions: frozenset[Callee] = frozenset()
+    long: bool = False
+    """An integer may have too many digits for Python's own `str`, whatever its growth."""
 
     def only(self, kinds: int) -> bool:
         """Whether there are values, and all are of these kinds."""
@@ -77,7 +80,7 @@ class Type(NamedTuple):
         cells = frozenset(c for c in self.cells if kinds & KIND_OF_CELL[c.kind])
         kept = self._replace(kinds=kinds, cells=cells)
         if not kinds & INT:
-            kept = kept._replace(low=inf, high=-inf, growth=0)
+            kept = kept._replace(low=inf, high=-inf, growth=0, long=False)
         return kept if kinds & FUNCTION else kept._replace(functions=frozenset())
 
 
@@ -190,6 +193,7 @@ def join(a: Type, b: Type) -> Type:
         None if a.words is None or b.words is None else a.words | b.words,
         a.cells | b.cells,
         _union(a.functions, b.functions),
+        a.long or b.long,
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from decimal import Decimal
 from math import isfinite
 from typing import Any
 
@@ -33,6 +34,8 @@ def encode(value: Any) -> Any:
         return value if value.bit_length() < 64 else {"$int": hex(value)}
     if kind is float:
         return value if isfinite(value) else {"$float": repr(value)}
+    if kind is Decimal:  # A tag of its own could be the key of a map in an old journal.
+        return {"$float": {"decimal": str(value)}}
     if kind is list or kind is tuple:
         return list(map(encode, value))
     if kind is set:
@@ -55,7 +58,9 @@ def decode(encoded: Any) -> Any:
     content = decode(encoded[tag])
     if tag == "$int":
         return int(content, 16)
-    return float(content) if tag == "$float" else set(content)
+    if tag == "$float":
+        return Decimal(content["decimal"]) if type(content) is dict else float(content)
+    return set(content)
 
 
 def _tag_of(entries: Record) -> str | None:
