@@ -27,6 +27,7 @@ from slop_runtime.program import Program
 from slop_runtime.spec.services import host_name
 
 if TYPE_CHECKING:
+    from slop_runtime.llm.attachments import attachment
     from slop_runtime.llm.guards import (
         Guard,
         ascii_only,
@@ -69,6 +70,7 @@ __all__ = [
     "Usage",
     "Verbs",
     "ascii_only",
+    "attachment",
     "current_request",
     "english_only",
     "host_name",

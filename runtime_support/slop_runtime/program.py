@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from slop_runtime.base import parts, reserve
@@ -95,12 +96,25 @@ class Program(Generic[Input, Output]):
         return await looped.run(self, input, options)
 
     def astream(
-        self, input: Input | None = None, **options: Unpack[RunOptions]
+        self,
+        input: Input | None = None,
+        *,
+        resume: FilePath | None = None,
+        answer: Any = UNSET,
+        **options: Unpack[RunOptions],
     ) -> AsyncGenerator[Event, None]:
-        """As `arun`, giving events as they happen. The last carries the result."""
-        from slop_runtime.drivers.streaming import stream
+        """As `arun`, or `aresume`, giving events as they happen. The last has the result."""
+        from slop_runtime.drivers import looped, streaming
 
-        return stream(self, input, options)
+        if resume is None:
+            if answer is not UNSET:
+                raise TypeError("`answer` needs `resume`, the journal of a paused run")
+            return streaming.stream(partial(looped.run, self, input), options)
+        if input is not None:
+            raise TypeError("a resume takes no input: its journal holds that")
+        from slop_runtime.drivers.resume import aresume
+
+        return streaming.stream(partial(aresume, self, resume, answer), options)
 
     def start(
         self, input: Input | None = None, **options: Unpack[RunOptions]

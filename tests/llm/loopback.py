@@ -18,6 +18,11 @@ class Answer(NamedTuple):
     headers: dict | None = None
 
 
+class Stream(NamedTuple):
+    events: list
+    """Each is sent as JSON. A function is called with the socket, and may give one."""
+
+
 class Seen(NamedTuple):
     path: str
     headers: dict
@@ -46,6 +51,8 @@ class ScriptedServer:
                 answer = scripted.rules(self.path, body) or scripted.next_answer()
                 if answer is DROP:
                     self.close_connection = True
+                elif isinstance(answer, Stream):
+                    self.stream(answer.events)
                 else:
                     self.send(answer)
 
@@ -58,6 +65,23 @@ class ScriptedServer:
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(payload)
+
+            def stream(self, events):
+                self.send_response(200)
+                self.send_header("content-type", "text/event-stream")
+                self.send_header("transfer-encoding", "chunked")
+                self.end_headers()
+                for event in events:
+                    if callable(event):
+                        event = event(self.connection)
+                    if event is DROP:
+                        self.close_connection = True
+                        return
+                    if event is not None:
+                        name = f"event: {event['type']}\n" if "type" in event else ""
+                        data = f"{name}data: {json.dumps(event)}\n\n".encode()
+                        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+                self.wfile.write(b"0\r\n\r\n")
 
             def log_message(self, *_):
                 pass

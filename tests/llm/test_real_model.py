@@ -109,6 +109,29 @@ def test_a_native_tool_round(address, name):
     assert found == "Rain in Paris" and reply
 
 
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+def test_streaming(address, name):
+    events = []
+    source = """
+        question = "What is the capital of France? Answer in one word."
+        emit(llm.call(question, stream: true, thinking: false, cache: true, max_tokens: 150))
+    """
+    result = build(source).run(llm=on(address, name), on_event=events.append)
+    pieces = [event.value["text"] for event in events if event.kind == "text"]
+    assert len(pieces) > 1 and ["".join(pieces)] == result.outputs
+    assert result.usage.llm_calls == 1 and result.usage.output_tokens >= len(pieces)
+
+
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+def test_a_local_model_costs_nothing_under_a_hosted_name(address, name):
+    source = """
+        earlier = [{role: "user", content: "My name is Ada."}, {role: "assistant", content: "Hello."}]
+        emit(models.chat(earlier + [{role: "user", content: "Who am I?"}], max_tokens: 5))
+    """
+    result = build(source).run(llm=on(address, name), model="claude-haiku")
+    assert result.usage.tokens > 0 and result.usage.cost == 0
+
+
 def test_a_flow(address):
     source = """
         flow "capital" {

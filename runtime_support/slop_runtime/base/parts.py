@@ -49,6 +49,7 @@ HOMES = {
     "no_emoji": "llm.guards",
     "no_markdown": "llm.guards",
     "no_preamble": "llm.guards",
+    "attachment": "llm.attachments",
     "LLMReply": "llm.messages",
     "LLMRequest": "llm.messages",
     "Verbs": "verbs",

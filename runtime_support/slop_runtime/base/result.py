@@ -64,9 +64,13 @@ class Event:
     """Something that just happened in a run.
 
     `value` is the output of an `emit`, the trace record of a `request`, `{level, message}`
-    for a `log`, and `{agent, state, detail, round}` for an `agent` of a flow.
+    for a `log`, and `{agent, state, detail, round}` for an `agent` of a flow. A streamed
+    reply gives `{text, run, id, agent}` for a `text`, and a `retract` with the `reason`
+    when its text so far will not be used.
     """
 
-    kind: Literal["emit", "request", "log", "agent", "result"]
+    kind: Literal["emit", "request", "log", "agent", "text", "retract", "result"]
     value: Any = None
     result: Result | None = None
+    replayed: bool = False
+    """Whether the run gave this event before it was resumed."""

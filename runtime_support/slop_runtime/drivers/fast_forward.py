@@ -18,6 +18,7 @@ from slop_runtime.layers.journal.encoding import (
     same,
 )
 from slop_runtime.layers.journal.history import History
+from slop_runtime.values import printing
 
 CHANGED = "E551"
 _SHOWN = 80
@@ -112,7 +113,12 @@ def _arguments(request: Record) -> Record:
     numbered = {f"argument {n}": arg for n, arg in enumerate(request["args"], 1)}
     named = {f"`{name}`": arg for name, arg in request["kwargs"].items()}
     if request["kind"] == "llm":
-        named.pop("`cache`", None)  # It changes no reply, and journal 1 left it out.
+        # Neither changes the reply. Journal 1 also holds a prompt of parts as text.
+        named = {
+            name: named[name] for name in named if name not in ("`cache`", "`stream`")
+        }
+        if type(prompt := named.get("`prompt`")) is list:
+            named["`prompt`"] = printing.text(prompt)
     return numbered | named
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError
 from slop_runtime.base.requests import WAITS, Request
-from slop_runtime.base.result import Result
+from slop_runtime.base.result import Event, Result
 from slop_runtime.core.host import check_answer, from_host
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import conclude, locate
@@ -50,7 +52,11 @@ def resume(
 
 
 async def aresume(
-    program: parts.Program[Any], journal: FilePath, answer: Any, options: RunOptions
+    program: parts.Program[Any],
+    journal: FilePath,
+    answer: Any,
+    options: RunOptions,
+    gate: Callable[[], Awaitable[None]] | None = None,
 ) -> Result:
     from slop_runtime.drivers import looped
 
@@ -62,7 +68,7 @@ async def aresume(
     except BaseException:
         resumption.release()
         raise
-    return result or await looped.drive(run, brief=False)
+    return result or await looped.drive(run, False, gate)
 
 
 class Resumption:
@@ -79,6 +85,10 @@ class Resumption:
         if any(chosen(options, Trait.FRESH).values()):
             names = "` nor `".join(options_with(Trait.FRESH))
             raise TypeError(f"resume takes neither `{names}` as an option")
+        self._is_past: Callable[[], bool] = lambda: False
+        """Whether the recorded run had got further than the program is."""
+        if listener := options.get("on_event"):
+            options = {**options, "on_event": partial(self._tell, listener)}
         self._file = JournalFile(journal)
         self._replay: Replay | None = None
         self._was_refused = False
@@ -105,11 +115,17 @@ class Resumption:
     def release(self) -> None:
         self._file.close()
 
+    def _tell(self, listener: Callable[[Event], object], event: Event) -> None:
+        # A log that was shown before is not given again, so any that comes is new.
+        is_old = event.kind != "log" and self._is_past()
+        listener(replace(event, replayed=True) if is_old else event)
+
     def catch_up(self) -> Result | None:
         """The result if there is nothing left to do. Otherwise the run is ready to drive."""
         if self._replay is not None:
             if self._answer is not UNSET:
                 self.run.warn(_NOT_PAUSED)
+            self._is_past = lambda: True
             return self._replay.finish()
         try:
             forward = FastForward(self.run, self._history)
@@ -127,14 +143,18 @@ class Resumption:
 
     def _play(self, forward: FastForward) -> bool:
         """What the program did to the host's store before, it must not do again."""
-        store = self.run.store
-        if not isinstance(store, RecordedStore):
-            return forward.play()
         ended_waiting = self._history.is_paused or self._retries
-        store.is_past = lambda: ended_waiting or forward.is_behind()
+        self._is_past = lambda: ended_waiting or forward.is_behind()
+        store = self.run.store
+        if isinstance(store, RecordedStore):
+            store.is_past = lambda: self._is_past()
         caught_up = forward.play()
-        store.is_past = lambda: False
-        if caught_up and store.lacks_the_runs_writes():
+        self._is_past = lambda: False
+        if (
+            caught_up
+            and isinstance(store, RecordedStore)
+            and store.lacks_the_runs_writes()
+        ):
             self.run.warn(_STORE_IS_NEW)
         return caught_up
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from typing import Any
 
-from slop_runtime.base import parts
-from slop_runtime.base.result import Event
-from slop_runtime.drivers import looped
+from slop_runtime.base.result import Event, Result
+from slop_runtime.drivers.looped import Gate
 from slop_runtime.drivers.tasks import outlast_cancel
 from slop_runtime.spec.options import RunOptions
 
@@ -19,11 +18,13 @@ BACKLOG = 64
 
 
 async def stream(
-    program: parts.Program[Any], input: Any, options: RunOptions
+    start: Callable[[RunOptions, Gate], Coroutine[Any, Any, Result]],
+    options: RunOptions,
 ) -> AsyncGenerator[Event, None]:
+    """`start` runs or resumes a program."""
     backlog = _Backlog(options.get("on_event"))
     options = {**options, "on_event": backlog.put}
-    running = asyncio.create_task(looped.run(program, input, options, backlog.has_room))
+    running = asyncio.create_task(start(options, backlog.has_room))
     running.add_done_callback(lambda _: backlog.arrived.set())
     try:
         while backlog.events or not running.done():

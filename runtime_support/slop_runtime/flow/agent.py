@@ -14,7 +14,7 @@ from slop_runtime.flow.expressions import dot, is_number, text_of
 from slop_runtime.flow.mailbox import Mailbox, Message
 from slop_runtime.flow.stakes import Stake
 from slop_runtime.llm.messages import LLMRequest
-from slop_runtime.spec.flows import ANY, HUMAN, Scope, read_scope
+from slop_runtime.spec.flows import ANY, HUMAN, OUT, Scope, read_scope
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export
 
@@ -90,6 +90,8 @@ class Agent:
         if len(prompt) > flow.rt.max_size:
             flow.rt.too_large()
         tools = [tool["name"] for tool in self._tools]
+        recipients = [to] if isinstance(to, str) else list(to)
+        is_output = OUT in recipients and not flow.prefix  # Not an imported flow's.
         request = LLMRequest(
             [{"role": "user", "content": prompt}],
             prompts.system_prompt(flow.name, self.name, self._role, contract, tools),
@@ -97,8 +99,8 @@ class Agent:
             schema=contract.json_schema() if contract else None,
             agent=self.name,
             tools=self._tools,
+            stream=True if is_output and flow.rt.options.get("stream") else None,
         )
-        recipients = [to] if isinstance(to, str) else list(to)
         stake = Stake(self, task, request, contract, recipients, self._attempts)
         await flow.rounds.perform(stake)
         return stake.reply

@@ -9,9 +9,10 @@ from slop_runtime.base.errors import ModelError, RunError, SchemaError, ServiceE
 from slop_runtime.base.requests import Request
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import is_number, text_of
+from slop_runtime.llm import streams
 from slop_runtime.llm.messages import LLMRequest, assistant
 from slop_runtime.llm.tool_calls import Call, is_refusal, objection_to, tool_message
-from slop_runtime.llm.turns import take_turn
+from slop_runtime.llm.turns import as_reply, turn_request
 from slop_runtime.spec.flows import MAX_TOOL_CALLS
 from slop_runtime.spec.versions import FIRST_RULES
 
@@ -34,6 +35,7 @@ class Stake:
     round: int = 0
     in_flight: bool = False
     reply: str = ""
+    _turn: Request | None = None
 
     @property
     def order(self) -> tuple[int, int]:
@@ -50,6 +52,8 @@ class Stake:
                 self.reply = await self._converse()
                 return self._check()
             except (ModelError, ServiceError) as failure:
+                if self._turn is not None:
+                    streams.retract(self._turn, failure.message)
                 if attempt == self.attempts:
                     raise self._given_up(failure) from failure.__cause__ or failure
                 self.agent.report("retrying", failure.message)
@@ -82,11 +86,13 @@ class Stake:
         while True:
             # `retry:` replaces a provider's usual retries, so that they never multiply.
             tries = {} if self.retry is None else {"attempts": 1}
-            reply = await take_turn(flow.rt, "llm.stake", request, **tries)
+            self._turn = turn_request(flow.rt, "llm.stake", request, **tries)
+            reply = as_reply(await self._turn, self._turn)
             flow.spending.spend(reply.input_tokens + reply.output_tokens)
             calls = reply.tool_calls[:calls_left]
             if not calls:
                 return reply.text
+            streams.retract(self._turn, "the model went on to call a tool")
             calls_left -= len(calls)
             asked = assistant(reply.text, calls, reply.reasoning)
             answers = [tool_message(call, await self._use_tool(call)) for call in calls]

@@ -156,6 +156,7 @@ class Models(_OwnService):
         max_tokens: Any = None,
         thinking: Any = None,
         cache: Any = None,
+        stream: Any = None,
     ) -> Chat:
         """One stateless round. It gives `reply` or `tool_calls`, and runs no tool."""
         call = "models.chat"
@@ -166,6 +167,7 @@ class Models(_OwnService):
             "max_tokens": max_tokens,
             "thinking": thinking,
             "cache": cache,
+            "stream": stream,
         }
         given = _merged(call, options, named)
         checked = arguments.settings(call, given, tuple(named))

@@ -24,6 +24,9 @@ class Options(TypedDict, total=False):
     guards: Any
     thinking: Any
     cache: Any
+    stream: Any
+    messages: Any
+    attachments: Any
 
 
 OPTIONS = tuple(Options.__annotations__)
@@ -79,7 +82,7 @@ def model_name(call: str, model: Any) -> str:
 def settings(
     call: str, options: Mapping[str, Any], allowed: tuple[str, ...] = OPTIONS
 ) -> dict[str, Any]:
-    """The options that were given, but for `guards`, as a request holds them."""
+    """The options that were given, but for `guards` and content, as a request holds them."""
     checked: dict[str, Any] = {}
     for name, value in options.items():
         if name not in allowed:
@@ -103,6 +106,10 @@ def settings(
                 raise ScriptError(
                     f"`thinking` of `{call}` must be {THINKING_VALUES}, not {shown(value)}"
                 )
+            checked[name] = value
+        elif name == "stream":
+            if type(value) is not bool:
+                raise wrong(call, name, "a bool", value)
             checked[name] = value
         elif name == "cache" and type(value) is bool:
             checked[name] = value

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from slop_runtime.base.errors import SchemaError, ScriptError
 from slop_runtime.base.requests import Request
-from slop_runtime.llm import arguments
+from slop_runtime.llm import arguments, streams
 from slop_runtime.llm.messages import as_text, assistant, user
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
@@ -54,7 +54,7 @@ class Asker:
         `args` and `kwargs` are copies already. With no `result`, the answer is text.
         """
         kwargs = {name: value for name, value in kwargs.items() if value is not None}
-        kwargs |= self.settings(call, options)
+        kwargs |= self.settings(call, options) | content_of(call, options)
         named, own = split_guards(call, options.get("guards"))
         if named:
             kwargs["guards"] = named
@@ -69,6 +69,8 @@ class Asker:
             broken = await self.broken_guards(own, answer)
             if not broken:
                 return answer
+            names = ", ".join(guard.name for guard in broken)
+            streams.retract(request, f"the reply broke a guard: {names}")
             if retries >= GUARD_RETRIES:
                 raise guards.gave_up(broken, answer)
             kwargs["feedback"] = [
@@ -101,6 +103,15 @@ class Asker:
     async def _call_back(self, function: Any, subject: Any) -> Any:
         # A copy, because the program's code trusts the type of the answer.
         return await await_call(function, export(subject, self.run.max_size))
+
+
+def content_of(call: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The `messages` and `attachments` that were given, as a request holds them."""
+    if options.get("messages") is None and options.get("attachments") is None:
+        return {}
+    from slop_runtime.llm.conversation import history_and_parts
+
+    return history_and_parts(call, options.get("messages"), options.get("attachments"))
 
 
 def split_guards(call: str, given: Any) -> tuple[list[Any], list[dict[str, Any]]]:

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
+from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm.arguments import Options, spells_out_options
 from slop_runtime.llm.asking import Asker
 from slop_runtime.schemas.checker import checker_for
+from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.printing import text as printed
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ class ModelCalls(_WithVerbs):
 
     @overload
     async def call(
-        self, prompt: Any, schema: None = None, **options: Unpack[Options]
+        self, prompt: Any = None, schema: None = None, **options: Unpack[Options]
     ) -> str: ...
 
     @overload
@@ -45,15 +47,35 @@ class ModelCalls(_WithVerbs):
     ) -> T: ...
 
     @overload
+    async def call(self, *, schema: type[T], **options: Unpack[Options]) -> T: ...
+
+    @overload
     async def call(
-        self, prompt: Any, schema: Any, **options: Unpack[Options]
+        self, prompt: Any = None, schema: Any = None, **options: Unpack[Options]
     ) -> Any: ...
 
     @spells_out_options
     async def call(
-        self, prompt: Any, schema: Any = None, **options: Unpack[Options]
+        self, prompt: Any = UNSET, schema: Any = None, **options: Unpack[Options]
     ) -> Any:
         """The model's text or, given a schema, a value that fits it."""
         result = None if schema is None else checker_for(schema)
-        kwargs = {"prompt": printed(prompt), "schema": result and result.json_schema()}
+        asked = _prompt(prompt, options.get("messages"))
+        kwargs = {"prompt": asked, "schema": result and result.json_schema()}
         return await self.asker.ask("llm.call", (), kwargs, options, result)
+
+
+def _prompt(prompt: Any, messages: Any) -> Any:
+    """Text, a list of parts, or None if the last of the `messages` is the question."""
+    if prompt is UNSET or (prompt is None and messages):
+        match messages:
+            case [*_, {"role": "user"}]:
+                return None
+        raise ScriptError(
+            "`llm.call` needs a `prompt`, or `messages` that end with a user's"
+        )
+    if type(prompt) is list:
+        from slop_runtime.llm.conversation import prompt_parts
+
+        return prompt_parts(prompt) or printed(prompt)
+    return printed(prompt)

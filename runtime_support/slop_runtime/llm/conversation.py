@@ -1,10 +1,10 @@
-"""Checks the message list that a program builds for `models.chat`."""
+"""Checks the message list that a program builds for a model call."""
 
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.llm import arguments
-from slop_runtime.llm.messages import Message, as_text
+from slop_runtime.llm import arguments, attachments
+from slop_runtime.llm.messages import Message, as_text, user
 from slop_runtime.values.printing import shown
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -29,17 +29,17 @@ class Conversations:
         recent = reversed(self._calls.values())
         return any(c["name"] == name and c["arguments"] == given for c in recent)
 
-    def checked(self, messages: Any) -> list[Message]:
-        given = arguments.as_list("models.chat", "messages", messages)
+    def checked(self, messages: Any, call: str = "models.chat") -> list[Message]:
+        given = arguments.as_list(call, "messages", messages)
         if not given:
-            raise ScriptError("`models.chat` needs at least one message")
+            raise ScriptError(f"`{call}` needs at least one message")
         checked = []
         for number, message in enumerate(given, 1):
             try:
                 checked.append(self._message(message))
             except ScriptError as problem:
                 raise ScriptError(
-                    f"message {number} of `models.chat`: {problem.message}"
+                    f"message {number} of `{call}`: {problem.message}"
                 ) from None
         return checked
 
@@ -51,6 +51,8 @@ class Conversations:
             raise ScriptError(
                 f"`role` must be one of {', '.join(ROLES)}, not {shown(role)}"
             )
+        if type(content) is list and role == "user":
+            content = as_parts(content) or content
         message = {"role": role, "content": content}
         if role == "assistant" and (calls := given.get("tool_calls")):
             if type(calls) is not list:
@@ -69,7 +71,7 @@ class Conversations:
         if not _is_content(message["content"]):
             if role != "tool":
                 raise ScriptError(
-                    "`content` must be a string, or a list of `text` and `image_url` parts"
+                    "`content` must be a string, or a list of `text` and `image_url` parts and attachments"
                 )
             message["content"] = as_text(content)
         return message
@@ -85,6 +87,47 @@ class Conversations:
         return {key: call.get(key) for key in ("id", "name", "arguments", "reasoning")}
 
 
+def as_parts(content: list[Any]) -> list[Any] | None:
+    """A list of parts and attachments as parts alone, or None if it is other data."""
+    if not content or not all(_is_part(p) or _is_attachment(p) for p in content):
+        return None
+    return [part if _is_part(part) else attachments.as_part(part) for part in content]
+
+
+def prompt_parts(prompt: list[Any]) -> list[Any] | None:
+    """The parts of a prompt that is a list of them."""
+    if not all(_is_part(part) or _is_attachment(part) for part in prompt):
+        return None
+    parts = as_parts(arguments.data(prompt))
+    _require_remote([user(parts or "")])
+    return parts
+
+
+def history_and_parts(call: str, messages: Any, attached: Any) -> dict[str, Any]:
+    """A call's `messages` and `attachments`, without those that are empty."""
+    history = [] if messages in (None, []) else Conversations().checked(messages, call)
+    _require_remote(history)
+    listed = (
+        [attached] if type(attached) is dict else [] if attached is None else attached
+    )
+    parts = list(
+        map(attachments.as_part, arguments.as_list(call, "attachments", listed))
+    )
+    found = {"messages": history, "attachments": parts}
+    return {name: value for name, value in found.items() if value}
+
+
+def _require_remote(messages: list[Message]) -> None:
+    for part in attachments.parts_in(messages):
+        attachments.require_remote(attachments.url_of(part))
+
+
+def _is_attachment(part: Any) -> bool:
+    """A map with other fields too is a program's own record."""
+    forms = {"media_type", "data"}, {"media_type", "url"}
+    return type(part) is dict and part.keys() in forms
+
+
 def _is_content(content: Any) -> bool:
     if type(content) is list:
         return bool(content) and all(map(_is_part, content))
@@ -96,5 +139,7 @@ def _is_part(part: Any) -> bool:
         case {"type": "text", "text": str()}:
             return True
         case {"type": "image_url", "image_url": {"url": str()}}:
+            return True
+        case {"type": "file", "file": {"file_data": str()}}:
             return True
     return False

@@ -6,6 +6,7 @@ Prices, spending limits and retries each load when a run first needs them.
 from __future__ import annotations
 
 import sys
+from collections.abc import Awaitable, Callable
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from slop_runtime.base.errors import RefusalError, TokenLimitError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
+from slop_runtime.llm import streams
 from slop_runtime.llm.backends.base import Billed, Transient
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message
 from slop_runtime.llm.routing import Route
@@ -50,6 +52,8 @@ class Exchanges:
         attempt = partial(self._counted, request, route, strict)
         if self._run.limits.tokens is not None or self._run.limits.cost is not None:
             attempt = partial(self.spending.within, request, route, attempt)
+        if ask.stream:
+            attempt = partial(_shown, request, attempt)
         try:
             return await attempt(ask)
         except Transient as failure:
@@ -92,6 +96,21 @@ class Exchanges:
         return reply
 
 
+async def _shown(
+    request: Request,
+    attempt: Callable[[LLMRequest], Awaitable[LLMReply]],
+    ask: LLMRequest,
+) -> LLMReply:
+    try:
+        reply = await attempt(ask)
+    except Transient as failure:
+        streams.retract(request, failure.error.message)
+        raise
+    if reply.finish_reason != "refusal":
+        streams.complete(request, reply.text)
+    return reply
+
+
 def _describe(details: dict[str, Any], reply: LLMReply) -> None:
     """For spans: the last reply's model and ending, and the tokens of all of them."""
     details.update(response_model=reply.model, finish_reason=reply.finish_reason)
@@ -118,6 +137,7 @@ def first_ask(
         given.get("max_tokens", route.max_tokens),
         given.get("thinking", route.thinking),
         given.get("cache", route.cache),
+        given.get("stream") and bool(request.run and request.run.on_event),
     )
     request.details.update(
         provider=route.backend.provider,

@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.base.errors import InputError, SchemaError, ScriptError
+from slop_runtime.base.errors import InputError, RunError, SchemaError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
+from slop_runtime.llm import streams
 from slop_runtime.llm.backends.base import checked_reply
 from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
 from slop_runtime.llm.messages import LLMReply, as_text, assistant, user
-from slop_runtime.llm.questions import Question, question_for
+from slop_runtime.llm.questions import Question, opening, question_for
 from slop_runtime.llm.reading import read_value
 from slop_runtime.llm.routing import Route, Router
 from slop_runtime.schemas.checker import json_checker
@@ -32,6 +33,13 @@ class ModelHandler:
         self.exchanges = Exchanges(run)
 
     async def answer(self, request: Request) -> Any:
+        try:
+            return await self._answer(request)
+        except RunError as error:
+            streams.retract(request, error.message)
+            raise
+
+    async def _answer(self, request: Request) -> Any:
         route = self._route(request.kwargs.get("model"))
         if request.name in TURNS:
             from slop_runtime.llm.turn_handler import answer_turn
@@ -85,7 +93,10 @@ class ModelHandler:
     async def _settle(self, request: Request, route: Route, question: Question) -> Any:
         """Ask one question until its answer fits."""
         active = self._guards(request, question) if "guards" in request.kwargs else []
-        messages = [user(question.prompt), *request.kwargs.get("feedback", ())]
+        messages = [
+            *opening(question.prompt, request.kwargs),
+            *request.kwargs.get("feedback", ()),
+        ]
         ask = first_ask(request, route, messages, question.schema)
         repairs = retries = 0
         while True:
@@ -119,6 +130,7 @@ class ModelHandler:
             request.details.setdefault("rejected", []).append(
                 {"reply": reply.text, "complaint": complaint}
             )
+            streams.retract(request, complaint)
             sent_back = [assistant(reply.text or "(nothing)"), user(complaint)]
             ask = replace(ask, messages=[*ask.messages, *sent_back])
 

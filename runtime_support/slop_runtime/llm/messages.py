@@ -15,7 +15,8 @@ class LLMRequest:
     Each of `tools` has `name`, `description` and `parameters`. An assistant message may
     hold `tool_calls`, and a `tool` message answers one by its `tool_call_id`. An
     assistant message also holds the `reasoning` of the reply that it repeats, if any.
-    `thinking` is a bool or a level, and None leaves it to the model.
+    `thinking` is a bool or a level, and None leaves it to the model. `stream` says that
+    the host is reading the text as it comes.
     """
 
     messages: list[dict[str, Any]]
@@ -28,6 +29,7 @@ class LLMRequest:
     max_tokens: int | None = None
     thinking: bool | str | None = None
     cache: bool | None = None
+    stream: bool | None = None
 
     @property
     def prompt(self) -> str:
@@ -65,7 +67,7 @@ class LLMReply:
     reasoning: dict[str, Any] | None = None
 
 
-def user(content: str) -> Message:
+def user(content: Any) -> Message:
     return {"role": "user", "content": content}
 
 

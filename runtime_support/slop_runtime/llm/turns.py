@@ -106,8 +106,13 @@ def as_reply(answer: Any, request: Request) -> LLMReply:
     return replace(reply, tool_calls=offered_calls(reply.tool_calls, request))
 
 
-async def take_turn(run: Run, name: str, ask: LLMRequest, **more: Any) -> LLMReply:
+async def take_turn(run: Run, name: str, ask: LLMRequest) -> LLMReply:
     """The program's side: one request, whose answer is checked whoever gave it."""
+    request = turn_request(run, name, ask)
+    return as_reply(await request, request)
+
+
+def turn_request(run: Run, name: str, ask: LLMRequest, **more: Any) -> Request:
     given = {
         key: value
         for key, value in vars(ask).items()
@@ -115,5 +120,4 @@ async def take_turn(run: Run, name: str, ask: LLMRequest, **more: Any) -> LLMRep
     }
     kwargs = export({**given, **more}, run.max_size)
     args = (kwargs.pop("messages"),) if name == "models.chat" else ()
-    request = Request(name, args, kwargs, "llm", agent=ask.agent)
-    return as_reply(await request, request)
+    return Request(name, args, kwargs, "llm", agent=ask.agent)

@@ -79,6 +79,7 @@ class RunOptions(TypedDict, total=False):
     on_event: Annotated[
         Callable[[Event], object] | None, Trait.IN_REPLAY, Trait.IN_ACTIVITY
     ]
+    stream: bool | None
     keep_outputs: Annotated[bool | None, Trait.IN_REPLAY]
     trace: Annotated[FilePath | None, Trait.ONE_RUN]
     otel: Annotated[Any, Trait.IN_ACTIVITY]

@@ -16,6 +16,9 @@ _KINDS_FOR_THE_MODEL = {
     "model": t.STR | t.MAP | t.NONE,
     "temperature": t.NUMBER | t.NONE,
     "max_tokens": t.INT | t.NONE,
+    "stream": t.BOOL | t.NONE,
+    "messages": t.LIST | t.NONE,
+    "attachments": t.LIST | t.MAP | t.NONE,
     "thinking": t.BOOL | t.STR | t.NONE,
     "max_iterations": t.INT,
     "tools": _SEVERAL | t.NONE,
@@ -68,6 +71,9 @@ def _of_model_call(program: Program, call: ir.ServiceCall) -> Iterator[Diagnosti
         if name in _KINDS_FOR_THE_MODEL and name in signature.named:
             wanted = _KINDS_FOR_THE_MODEL[name]
             yield from of_wrong_kind(program, f"`{name}` of {label}", value, wanted)
+    if call.method == "call" and given.keys() <= set(signature.named):
+        if given.keys().isdisjoint(["prompt", "messages"]):
+            yield warning("K401", f"{label} needs `prompt` or `messages`", call.span)
     match given.get("thinking"):
         case ir.Const(value=str(level), span=span) if level not in THINKING_LEVELS:
             hint = program.one_of(level, THINKING_LEVELS, "the levels")

@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from functools import partial
 from typing import Any
 
+from slop_runtime.base.errors import ModelError
 from slop_runtime.base.requests import CURRENT_REQUEST
 from slop_runtime.builtins import memory_file
+from slop_runtime.llm.attachments import parts_in
 from slop_runtime.llm.messages import LLMReply, LLMRequest, joined, text_of
 from slop_runtime.spec.model_calls import MAX_TOKENS
 from slopc.mcp_server.worker.channel import Channel
@@ -57,6 +59,10 @@ class RemoteStore(MutableMapping[str, Any]):
 
 
 async def sample(channel: Channel, request: LLMRequest) -> LLMReply:
+    if parts_in(request.messages):
+        raise ModelError(
+            "sampling takes text only: for attachments, choose a provider with --llm"
+        )
     turns = [(message["role"], text_of(message)) for message in request.messages]
     system = joined(request.system, *(text for role, text in turns if role == "system"))
     question = {

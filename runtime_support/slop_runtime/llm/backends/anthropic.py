@@ -8,7 +8,9 @@ from typing import Any
 
 from slop_runtime.base.errors import ModelError
 from slop_runtime.base.extras import require
+from slop_runtime.llm.attachments import media_of
 from slop_runtime.llm.backends import native_schema, tool_forms
+from slop_runtime.llm.backends.assembly import MessageEvents
 from slop_runtime.llm.backends.choices import Choices, Form
 from slop_runtime.llm.backends.reasoning import CALL, TEXT, in_order, layout_of
 from slop_runtime.llm.backends.sdk import SdkBackend, http_client
@@ -63,6 +65,7 @@ class Anthropic(SdkBackend):
 
 class Messages(Wire):
     state_name = "anthropic"
+    assembly = MessageEvents
 
     def call(self, client: Any) -> Callable[..., Any]:
         import anthropic
@@ -237,9 +240,8 @@ def _blocks(message: Message, layout: list[Any]) -> list[Json]:
 def _block(part: Json) -> Json:
     if part["type"] == "text":
         return {"type": "text", "text": part["text"]}
-    url = part["image_url"]["url"]
-    source = {"type": "url", "url": url}
-    if url.startswith("data:"):
-        kind, _, data = url.removeprefix("data:").partition(";base64,")
-        source = {"type": "base64", "media_type": kind, "data": data}
-    return {"type": "image", "source": source}
+    media = media_of(part)
+    source: Json = {"type": "url", "url": media.url}
+    if media.data is not None:
+        source = {"type": "base64", "media_type": media.media_type, "data": media.data}
+    return {"type": "document" if media.is_pdf else "image", "source": source}

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any
 
 from slop_runtime.base import errors
@@ -72,6 +72,10 @@ class FunctionBackend(Backend):
     ) -> LLMReply:
         try:
             reply = await run.host.invoke(request, self._function, ask)
+            if isinstance(reply, AsyncGenerator | Generator):
+                from slop_runtime.llm.backends.generators import drain
+
+                reply = await drain(reply, bool(ask.stream), request, run)
         except RateLimitError as error:
             data = error.data if isinstance(error.data, dict) else {}
             raise Transient(error, data.get("retry_after")) from None

@@ -5,7 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from slop_runtime.base.errors import ModelError
+from slop_runtime.llm.attachments import PDF_NAME, media_of
 from slop_runtime.llm.backends import native_schema, tool_forms
+from slop_runtime.llm.backends.assembly import ChatChunks
 from slop_runtime.llm.backends.choices import Form
 from slop_runtime.llm.backends.failures import BAD_GATEWAY, Failure, inside_a_200
 from slop_runtime.llm.backends.wire import (
@@ -37,6 +40,8 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 
 class ChatCompletions(Wire):
     state_name = "chat"
+    assembly = ChatChunks
+    fetches_pdfs = False
     caps = ("max_tokens", "max_completion_tokens")
     """OpenAI's newer models refuse the old name, and some servers know only that one."""
 
@@ -60,6 +65,8 @@ class ChatCompletions(Wire):
         turns += self._turns()
         if self.needs_cache_marks() and self.wants_cache():
             _mark_for_cache(turns)
+        if self.streams and self.choices.pick("usage", Form(True), Form(False)):
+            more["stream_options"] = {"include_usage": True}
         create = client.chat.completions.create
         return partial(create, model=ask.model, messages=turns, extra_body=more)
 
@@ -77,6 +84,9 @@ class ChatCompletions(Wire):
 
     def _turns(self) -> list[Message]:
         turns = list(map(_turn, self.ask.messages, self.states()))
+        for turn in turns:
+            if isinstance(turn["content"], list):
+                turn["content"] = list(map(self._part, turn["content"]))
         # A history may come from another model, or from a journal that kept no state.
         said = [turn for turn in turns if turn["role"] == "assistant"]
         calls = [turn["tool_calls"][0] for turn in said if "tool_calls" in turn]
@@ -87,6 +97,19 @@ class ChatCompletions(Wire):
             for turn in said:
                 turn.setdefault("reasoning_content", "")
         return turns
+
+    def _part(self, part: Json) -> Json:
+        if part["type"] == "text":
+            return part
+        media = media_of(part, images=None)
+        if not media.is_pdf:
+            return {
+                "type": "image_url",
+                "image_url": part.get("image_url") or {"url": media.url},
+            }
+        if media.data is None and not self.fetches_pdfs:
+            raise ModelError("this backend takes a PDF as `data`, and not by its `url`")
+        return {"type": "file", "file": {"filename": PDF_NAME, "file_data": media.url}}
 
     def usage(self, response: Json) -> LLMReply:
         usage = response.get("usage")
@@ -145,6 +168,8 @@ class SelfHostedChat(ChatCompletions):
 
 
 class OpenRouterChat(ChatCompletions):
+    fetches_pdfs = True
+
     def effort(self, level: str) -> Json:
         return {"reasoning": {"effort": level}}
 

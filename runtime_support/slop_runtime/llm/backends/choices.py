@@ -31,7 +31,8 @@ _SIGNS = [
     ("template", r"chat_template_kwargs"),
     ("thinking", r"thinking|reasoning|effort"),
     ("cache", r"cache_control|prompt_cache"),
-    ("usage", r"stream_options"),
+    ("usage", r"stream_options|include_usage"),
+    ("stream", r"\bstream"),
     # Gemini says no more than this.
     ("schema", r"invalid argument|output_config"),
     ("tools", r"invalid argument"),

@@ -98,6 +98,16 @@ def inside_a_200(error: Any, otherwise: int | None = None) -> Failure:
     return Failure(next(numbers, None) or next(words, otherwise), error)
 
 
+def in_mid_stream(raised: Exception) -> dict[str, Any] | None:
+    """The error of a stream that began and broke off, as a response would hold it."""
+    if any(kind.__name__ == "TransportError" for kind in type(raised).__mro__):
+        return {"code": BAD_GATEWAY, "message": f"the stream broke off: {raised}"}
+    body = getattr(raised, "body", None)
+    if not body or getattr(raised, "status_code", 200) != 200:
+        return None
+    return _innermost(body) | {"status": inside_a_200(body, BAD_GATEWAY).status}
+
+
 def _innermost(body: Any) -> dict[str, Any]:
     if isinstance(body, list) and body:  # Gemini puts its error in a list.
         return _innermost(body[0])

@@ -25,12 +25,34 @@ def without_thoughts(reply: LLMReply) -> LLMReply:
     return has_thought(replace(reply, text=text or ""))
 
 
+class SpokenText:
+    """The pieces of a streamed reply, without the thoughts that it opens with."""
+
+    def __init__(self) -> None:
+        self._held: str | None = ""
+        """None once the answer has begun."""
+
+    def add(self, piece: str) -> str:
+        if self._held is None:
+            return piece
+        self._held += piece
+        spoken = _after_opening_thoughts(self._held)
+        if spoken is None or any(tag.startswith(spoken.lstrip()) for tag in TAGS):
+            return ""
+        self._held = None
+        return spoken
+
+
 def _after_thoughts(text: str) -> str | None:
     """None if the text ends in mid-thought."""
     end = _LONE_END.search(text)
     if end and not re.search(r"<think>|\A\s*[{\"]", before := text[: end.start()]):
         if before.count("```") % 2 == 0 and not _opening_tag(text):
             return text[end.end() :]
+    return _after_opening_thoughts(text)
+
+
+def _after_opening_thoughts(text: str) -> str | None:
     while tag := _opening_tag(text):
         _, closed, rest = text.partition(TAGS[tag])
         if not closed:

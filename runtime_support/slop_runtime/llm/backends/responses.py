@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from slop_runtime.llm.attachments import PDF_NAME, media_of
 from slop_runtime.llm.backends import native_schema, tool_forms
+from slop_runtime.llm.backends.assembly import ResponseEvents
 from slop_runtime.llm.backends.choices import Form
 from slop_runtime.llm.backends.failures import BAD_GATEWAY, Failure, inside_a_200
 from slop_runtime.llm.backends.reasoning import CALL, TEXT, in_order, layout_of
@@ -22,6 +24,7 @@ _CACHES_UNMARKED = re.compile(r"(ft:)?(o\d|(chat)?gpt-([34]|5(\.[0-5])?(-|$)))")
 
 class Responses(Wire):
     state_name = "responses"
+    assembly = ResponseEvents
 
     def call(self, client: Any) -> Callable[..., Any]:
         ask, system = self.ask, self.ask.system
@@ -161,6 +164,10 @@ def _items(message: Message, state: Json) -> list[Json]:
 def _part(part: Json) -> Json:
     if part["type"] == "text":
         return {"type": "input_text", "text": part["text"]}
-    image = part["image_url"]
-    detail = image.get("detail", "auto")
-    return {"type": "input_image", "image_url": image["url"], "detail": detail}
+    media = media_of(part)
+    if not media.is_pdf:
+        detail = part.get("image_url", {}).get("detail", "auto")
+        return {"type": "input_image", "image_url": media.url, "detail": detail}
+    if media.data is None:
+        return {"type": "input_file", "file_url": media.url}
+    return {"type": "input_file", "filename": PDF_NAME, "file_data": media.url}

@@ -4,12 +4,10 @@ import asyncio
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
-from inspect import iscoroutinefunction
 from ipaddress import ip_address
 from types import ModuleType
 from typing import Any
@@ -24,6 +22,7 @@ from slop_runtime.llm.backends.base import Backend, Billed, Transient
 from slop_runtime.llm.backends.choices import Choices, Refusals
 from slop_runtime.llm.backends.failures import Failure
 from slop_runtime.llm.backends.reasoning import without_thoughts
+from slop_runtime.llm.backends.receiving import Receiver
 from slop_runtime.llm.backends.tool_forms import Renamed
 from slop_runtime.llm.backends.wire import BadCount, Wire
 from slop_runtime.llm.messages import LLMReply, LLMRequest
@@ -146,7 +145,7 @@ class SdkBackend(Backend):
         choices = Choices(self._refusals, (self.url, ask.model, ask.thinking))
         wire = self.wire(renamed.ask, strict, choices)
         try:
-            response = await self._send(client, wire.call(client), request, run)
+            response = await self._send(client, wire, request, run)
         except RunError:
             raise
         except Exception as failure:
@@ -179,20 +178,21 @@ class SdkBackend(Backend):
         # Its own retries would pass our limits unseen.
         return self.given_client.with_options(max_retries=0)
 
-    async def _send(
-        self, client: Any, call: Callable[..., Any], request: Request, run: Run
-    ) -> Any:
-        headers = self.headers()
-        if not iscoroutinefunction(client.close):
-            response = await run.host.invoke(request, call, extra_headers=headers)
-        else:
-            if self.given_client is not None and run.host.owns_loop:
-                # A connection kept for the next run would belong to a closed loop.
-                headers["Connection"] = "close"
-            response = await call(extra_headers=headers)
-        return (
-            response.to_dict(warnings=False) if hasattr(response, "to_dict") else None
-        )
+    async def _send(self, client: Any, wire: Wire, request: Request, run: Run) -> Any:
+        receiver, headers = Receiver(client, request, run), self.headers()
+        if self.given_client is not None and receiver.is_async and run.host.owns_loop:
+            # A connection kept for the next run would belong to a closed loop.
+            headers["Connection"] = "close"
+        call = partial(wire.call(client), extra_headers=headers)
+        if not wire.streams:
+            return await receiver.whole(call)
+        assembly = wire.assembly()
+        try:
+            return await receiver.streamed(call, assembly)
+        except Exception as failure:
+            if not (error := failures.in_mid_stream(failure)):
+                raise
+        return assembly.response | {"error": error}
 
     def _read(self, wire: Wire, response: Any) -> LLMReply:
         usage, words = (

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from slop_runtime.llm.backends.assembly import Assembly
 from slop_runtime.llm.backends.choices import Choices, Form
 from slop_runtime.llm.backends.failures import Failure, inside_a_200
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message
@@ -25,12 +26,15 @@ class Wire(ABC):
 
     state_name: str
     """The key of this format's own part of a message's `reasoning`."""
+    assembly: type[Assembly]
 
     def __init__(self, ask: LLMRequest, strict: bool, choices: Choices) -> None:
         self.ask = ask
         self.schema = ask.schema if strict else None
         self.max_tokens = ask.max_tokens or MAX_TOKENS
         self.choices = choices
+        whole = Form(False, "cannot stream, so its text comes in one piece")
+        self.streams = bool(ask.stream and choices.pick("stream", Form(True), whole))
 
     @abstractmethod
     def call(self, client: Any) -> Callable[..., Any]:

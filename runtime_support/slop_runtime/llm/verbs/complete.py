@@ -7,11 +7,12 @@ from typing import Any, Literal
 from slop_runtime.base.errors import (
     ModelError,
     SchemaError,
+    ScriptError,
     ServiceError,
     TokenLimitError,
 )
 from slop_runtime.llm import arguments, guards
-from slop_runtime.llm.asking import Asker, split_guards
+from slop_runtime.llm.asking import Asker, content_of, split_guards
 from slop_runtime.llm.messages import (
     LLMReply,
     LLMRequest,
@@ -20,6 +21,7 @@ from slop_runtime.llm.messages import (
     joined,
     user,
 )
+from slop_runtime.llm.questions import opening
 from slop_runtime.llm.tool_calls import objection_to, tool_message
 from slop_runtime.llm.turns import take_turn
 from slop_runtime.llm.verbs import steering
@@ -54,6 +56,10 @@ class TaskLoop:
         self._confirm, self._classifier = confirm, classifier
         self._finish = None if finish is None else text(finish)
         self._settings = asker.settings(CALL, options)
+        if self._settings.get("stream"):
+            raise ScriptError(
+                f"`{CALL}` cannot stream: any of its rounds may be the last"
+            )
         self._named_guards, self._own_guards = split_guards(CALL, options.get("guards"))
         self._tools = self._run.tools.offer(CALL, tools)
         self._checks = self._run.rules != FIRST_RULES
@@ -62,7 +68,7 @@ class TaskLoop:
         if self._finish and all(tool["name"] != self._finish for tool in self._tools):
             self._tools.append(steering.finishing_tool(self._finish))
         self._task = as_text(arguments.data(task))
-        self._history = [user(self._task)]
+        self._history = opening(self._task, content_of(CALL, options))
         self._round = 0
         self._output = ""
         self._terminal_data: dict[str, Any] | None = None
