@@ -233,7 +233,7 @@ def thought(**fields):
                     block(3, type="tool_use", id="b", name="work", input={}),
                 ]
             ),
-            "'thinking': 'Hm', 'signature': 'S'",
+            "'signature': 'S', 'thinking': 'Hm'",
         ),
         (
             "openrouter",
