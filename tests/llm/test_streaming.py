@@ -22,7 +22,8 @@ from tests.support import build
 CALL = 'emit(llm.call("x", stream: true))'
 CHAT = """
     for turn in range(3):
-        emit(llm.call(pause("next?"), stream: true))
+        said = pause("next?")
+        emit(llm.call(said, stream: true))
 """
 FLOW = """
     flow "f" {

@@ -1,6 +1,8 @@
 """Gets a response from an SDK's client, blocking or async, whole or as a stream."""
 
+import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from inspect import iscoroutinefunction
 from typing import Any
@@ -39,9 +41,11 @@ class Receiver:
                 streams.show(self._request, spoken.add(piece))
         finally:
             # Also on a cancel, so that the provider stops writing, and billing.
-            closing = stream.close()
             if self.is_async:
-                await closing
+                await stream.close()
+            else:
+                _hang_up(stream.response)
+                stream.close()
         ending = {} if assembly.is_whole else {"error": BROKE_OFF}
         return ending | assembly.response
 
@@ -49,6 +53,15 @@ class Receiver:
         if self.is_async:
             return await call()
         return await self._run.host.invoke(self._request, call)
+
+
+def _hang_up(response: Any) -> None:
+    """A socket stays open after `close` for as long as a thread is reading it."""
+    network = response.extensions.get("network_stream")
+    # An HTTP/2 connection carries other requests too.
+    if network and not response.is_closed and response.http_version == "HTTP/1.1":
+        with suppress(OSError):
+            network.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
 
 
 def _as_json(answer: Any) -> Any:
