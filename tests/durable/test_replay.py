@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slop_runtime import JournalError, Limits, RunError
-from slop_runtime.cli import journals as commands
 from slop_runtime.layers.journal.encoding import decode, dumps, encode
+from slop_runtime.layers.journal.history import read_history
 from slop_runtime.testing.replay import assert_replays
+from slopc.cli.commands.replay import replayed
 from tests.support import build
 
 SOURCE = """\
@@ -29,7 +30,7 @@ def recorded(journal, web):
 
 
 def replay(journal, source):
-    return commands.replay(journal, lambda path: build(source).program, "agent.slop")
+    return replayed(build(source).program, read_history(journal), {})
 
 
 def test_a_replay_needs_nothing_and_gives_the_same_result(journal, recorded):

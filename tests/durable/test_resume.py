@@ -15,9 +15,9 @@ from slop_runtime import (
     ScriptError,
     ServiceError,
 )
-from slop_runtime.cli import journals as commands
+from slop_runtime.layers.journal.history import read_history
 from slop_runtime.testing import assert_replays
-from slop_runtime.values.kinds import UNSET
+from slopc.cli import main
 from tests.support import build
 
 FOUR_CALLS = "for n in range(4):\n    emit(web.get(n))\n"
@@ -63,7 +63,7 @@ def test_a_pause_gives_its_answer_and_nothing_is_logged_twice(journal, web, caps
     assert (result.status, result.outputs) == ("completed", [{"by": "Ada"}])
     assert web.calls == ["draft", {"by": "Ada"}]
     assert capsys.readouterr().err.split()[1::2] == ["drafting", "asking", "sending"]
-    marks = commands.read_history(journal).of_kind("checkpoint")
+    marks = read_history(journal).of_kind("checkpoint")
     assert [(mark["name"], mark["value"]) for mark in marks] == [("drafted", "draft")]
 
 
@@ -194,11 +194,17 @@ def test_the_budget_carries_over_and_can_be_raised(journal):
     agent.resume(journal, **model)
     with pytest.raises(LimitExceeded, match="2 model calls"):
         agent.resume(journal, **model)
-    load = {"load": lambda path: agent.program, "source": "agent.slop"}
-    commands.resume(journal, UNSET, model, limit_changes={"llm_calls": 4}, **load)
+    agent.resume(journal, limits=Limits(llm_calls=4, depth=7), **model)
     usage = agent.resume(journal, **model).usage
     assert (usage.llm_calls, usage.tokens, usage.iterations) == (4, 20, 4)
-    assert commands.read_history(journal).setup["limits"]["depth"] == 7
+
+
+def test_a_limit_flag_on_a_resume_leaves_the_other_limits(journal, tmp_path):
+    source = tmp_path / "agent.slop"
+    source.write_text("pause\n")
+    build("pause\n").run(journal=journal, limits=Limits(llm_calls=2, depth=7))
+    assert main(["resume", str(journal), str(source), "--max-llm-calls", "4"]) == 0
+    assert read_history(journal).limits == Limits(llm_calls=4, depth=7)
 
 
 def test_running_time_carries_over_but_time_spent_paused_does_not(journal):

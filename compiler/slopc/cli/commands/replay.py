@@ -1,6 +1,7 @@
 """`slopc replay`."""
 
 import argparse
+from typing import Any
 
 from slop_runtime.base.errors import JournalError
 from slop_runtime.base.result import Result
@@ -9,7 +10,8 @@ from slop_runtime.cli.reporting import Reporter
 from slop_runtime.drivers.ending import locate
 from slop_runtime.drivers.fast_forward import CHANGED
 from slop_runtime.drivers.replay import Replay
-from slop_runtime.layers.journal.history import read_history
+from slop_runtime.layers.journal.history import History, read_history
+from slop_runtime.program import Program
 from slop_runtime.spec.options import RunOptions
 from slopc.cli.journals import add_recorded_program, recorded_program
 
@@ -20,14 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(temporal=None)
 
 
+def replayed(program: Program[Any], history: History, options: RunOptions) -> Result:
+    """The recorded result, or an error where the program now does something else."""
+    replay = Replay(program, history, options)
+    result = replay.finish()
+    if difference := replay.difference():
+        result.status = "failed"
+        raise locate(JournalError(difference, code=CHANGED), replay.run, None)
+    return result
+
+
 def main(args: argparse.Namespace) -> int:
     def start(reporting: RunOptions) -> Result:
         history = read_history(args.journal)
-        replay = Replay(recorded_program(history, args), history, reporting)
-        result = replay.finish()
-        if difference := replay.difference():
-            result.status = "failed"
-            raise locate(JournalError(difference, code=CHANGED), replay.run, None)
-        return result
+        return replayed(recorded_program(history, args), history, reporting)
 
     return Reporter(args).report(start)
