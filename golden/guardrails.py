@@ -42,9 +42,8 @@ async def main(rt: Run, input: Any) -> None:
             rt.emit({"ticket": ops.field(ticket, "id"), "outcome": "declined"})
             continue
         if proposal["cents"] > 5000:
-            approved = await rt.pause(
-                f"Refund {proposal['cents']} cents? {proposal['reason']}",
-                yes_or_no=True,
+            approved: bool = await rt.pause(
+                f"Refund {proposal['cents']} cents? {proposal['reason']}", schema=bool
             )
             if not approved:
                 return

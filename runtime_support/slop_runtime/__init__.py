@@ -21,7 +21,7 @@ from slop_runtime.base.errors import (
 )
 from slop_runtime.base.limits import Limits, Plan, Usage
 from slop_runtime.base.requests import Request, current_request
-from slop_runtime.base.result import Event, Result
+from slop_runtime.base.result import Event, Pause, Result
 from slop_runtime.core.run import Run
 from slop_runtime.program import Program
 from slop_runtime.spec.services import host_name
@@ -55,6 +55,7 @@ __all__ = [
     "Limits",
     "ModelError",
     "OutputGuardError",
+    "Pause",
     "Plan",
     "Program",
     "RateLimitError",

@@ -177,5 +177,7 @@ def runtime_call(w: Writer, node: ir.RuntimeCall) -> Expression:
 
 def pause(w: Writer, node: ir.Pause) -> Expression:
     reason = [w.expression(node.reason)] if node.reason else []
-    marks = [("yes_or_no", syntax.constant(True))] if node in w.yes_or_no else []
+    marks = [("schema", w.expression(node.schema))] if node.schema else []
+    if node in w.yes_or_no:
+        marks.append(("yes_or_no", syntax.constant(True)))
     return _awaiting(w, node, w.build.call(syntax.dotted("rt.pause"), reason, marks))

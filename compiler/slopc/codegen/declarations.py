@@ -155,6 +155,8 @@ class Declarations:
                 return ANY if node.maybe_unset else self._of_variable(node.var)
             case ir.BuiltinRef(unless_global=True):
                 return ANY
+            case ir.Pause(schema=ir.SchemaRef(shape=shape)):
+                return shape if isinstance(shape, ir.RecordShape) else None
             case ir.HostName(default=None) | ir.Pause() | ir.MethodCall():
                 return ANY
             case ir.Const() | ir.Template() | ir.Unary(operator="not"):

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from slop_runtime.schemas.shapes import options_of
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.facts.program import Facts
@@ -32,11 +33,19 @@ Outcome = Holder | Literal["tested", "used"]
 
 
 def yes_or_no_pauses(facts: Facts) -> set[ir.Pause]:
-    pauses = facts.tree.nodes(ir.Pause)
+    pauses = [pause for pause in facts.tree.nodes(ir.Pause) if not _is_typed(pause)]
     if not pauses:
         return set()
     uses = _AnswerUses(facts)
     return {pause for pause in pauses if uses.only_tests(pause)}
+
+
+def _is_typed(pause: ir.Pause) -> bool:
+    """Whether its schema already keeps out an answer that could be misread."""
+    if not isinstance(pause.schema, ir.SchemaRef):
+        return False
+    kinds = (getattr(each, "kind", None) for each in options_of(pause.schema.shape))
+    return all(kind in ("bool", "none", "int", "float", "number") for kind in kinds)
 
 
 class _AnswerUses:

@@ -245,6 +245,8 @@ class MethodCall(BaseExpr):
 @node
 class Pause(BaseExpr):
     reason: Expr | None
+    schema: Expr | None = None
+    """What the answer must fit: a `SchemaRef`, unless it is only known at run time."""
 
 
 class Cost(NamedTuple):

@@ -248,7 +248,8 @@ class _Printer:
             case ir.Function():
                 return "\n".join([*self.function(f"def {node.name}", node), ""])
             case ir.Pause():
-                return f"pause({self._optional('', node.reason)})"
+                schema = self._optional(", schema: ", node.schema)
+                return f"pause({self._optional('', node.reason)}{schema})"
             case ir.IsUnset():
                 return f"unset({self.var(node.var)})"
             case ir.Steps():

@@ -145,7 +145,7 @@ def _call(
     if isinstance(callee, ir.BuiltinRef) and callee.name == "match":
         special = {1: _template, "template": _template}
     elif isinstance(callee, ir.BuiltinRef) and callee.name == "validate_schema":
-        special = {1: _schema, "schema": _schema}
+        special = {1: schema_argument, "schema": schema_argument}
     is_named = isinstance(callee, ir.Name | ir.BuiltinRef | ir.HostName)
     span = callee.span.through(call.span) if is_named else call.span
     return ir.Call(span, callee, *lower_arguments(call, scope, leading, special))
@@ -162,9 +162,9 @@ def _method_call(
         if name.text == "match":
             special = {0: _template, "template": _template}
     elif f"{receiver.name}.{name.text}" in _SCHEMA_SECOND:
-        special = {1: _schema, "schema": _schema}
+        special = {1: schema_argument, "schema": schema_argument}
     elif receiver.name == "llm":
-        special = {"schema": _schema}
+        special = {"schema": schema_argument}
     args, kwargs = lower_arguments(call, scope, leading, special)
     span = name.span.through(call.span)
     match receiver, name.text, args, kwargs:
@@ -201,7 +201,7 @@ def _template(node: Syntax, scope: Scope) -> ir.Expr:
     return expressions.lower(node, scope)
 
 
-def _schema(node: Syntax, scope: Scope) -> ir.Expr:
+def schema_argument(node: Syntax, scope: Scope) -> ir.Expr:
     schema = schemas.lower(node, scope)
     scope.notes.schema_arguments.add(schema)
     return schema

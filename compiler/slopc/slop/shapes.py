@@ -185,12 +185,17 @@ def _reply_names(nodes: list[ir.Node], arguments: set[ir.Expr]) -> dict[ir.Node,
         for node in nodes
         if isinstance(node, ir.Assign)
         and isinstance(node.targets[0], ir.Name)
-        and isinstance(node.value, ir.MethodCall)
-        and isinstance(node.value.receiver, ir.HostName)
-        and node.value.receiver.name == "llm"
+        and _asks(node.value)
         for child in ir.children(node.value)
         if child in arguments
     }
+
+
+def _asks(value: ir.Expr) -> bool:
+    match value:
+        case ir.Pause() | ir.MethodCall(receiver=ir.HostName(name="llm")):
+            return True
+    return False
 
 
 def _needing_their_variables(

@@ -48,6 +48,17 @@ class Usage:
         for name, amount in spent.items():
             setattr(self, name, getattr(self, name) + amount)
 
+    def __add__(self, other: "Usage") -> "Usage":
+        if not isinstance(other, Usage):
+            return NotImplemented
+        total = Usage(**vars(self))
+        total.add(vars(other))
+        return total
+
+    def __radd__(self, other: int) -> "Usage":
+        """For `sum`, which starts from 0."""
+        return self + Usage() if other == 0 else NotImplemented
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from slop_runtime.builtins import callbacks as callbacks
     from slop_runtime.builtins import groups as groups
     from slop_runtime.cli import run_as_script as run_as_script
+    from slop_runtime.core import approvals as approvals
     from slop_runtime.core.run import Run as Run
     from slop_runtime.layers.declared import Declarations as Declarations
     from slop_runtime.layers.mcp.client import McpServers as McpServers
@@ -22,10 +23,17 @@ if TYPE_CHECKING:
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
     from slop_runtime.llm.tool_specs import typed_arguments as typed_arguments
     from slop_runtime.program import Program as Program
+    from slop_runtime.schemas.checker import Checker as Checker
+    from slop_runtime.schemas.checker import checker_for as checker_for
+    from slop_runtime.schemas.checker import json_checker as json_checker
     from slop_runtime.temporal.commands import run_remote as run_remote
 
 HOMES = {
     "Run": "core.run",
+    "approvals": "core.approvals",
+    "Checker": "schemas.checker",
+    "checker_for": "schemas.checker",
+    "json_checker": "schemas.checker",
     "groups": "builtins.groups",
     "callbacks": "builtins.callbacks",
     "ModelCalls": "llm.calls",

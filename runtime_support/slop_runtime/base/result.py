@@ -44,6 +44,16 @@ class Expectation:
     column: int | None = None
 
 
+@dataclass(frozen=True)
+class Pause:
+    """A question that waits for a person. No other, of any run, has its `id`."""
+
+    id: str
+    reason: Any = None
+    schema: dict[str, Any] | None = None
+    """The JSON Schema that the answer must fit."""
+
+
 @dataclass
 class Result(Generic[Output]):
     """The status is `failed` only on the result that a `RunError` carries."""
@@ -57,6 +67,9 @@ class Result(Generic[Output]):
     expectations: list[Expectation] = field(default_factory=list)
     rounds: int = 0
     warnings: list[str] = field(default_factory=list)
+    # Two runs that did the same are equal, whatever their ids.
+    pause: Pause | None = field(default=None, compare=False)
+    run_id: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
-"""Keeps an answer that refuses from passing a test of truth, as all text and maps do."""
+"""A pause: the question, and which answers it takes."""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from slop_runtime.base.errors import InputError
-from slop_runtime.values.printing import shown
+from slop_runtime.base import parts
+from slop_runtime.base.errors import InputError, ScriptError
+from slop_runtime.base.requests import Request
+from slop_runtime.base.result import Pause, Result
+from slop_runtime.values.plain import export
+from slop_runtime.values.printing import shown, text
 
 _REFUSALS = frozenset("""
     no n nope nah nay never not don't dont negative false f off none null nil
@@ -17,9 +24,54 @@ _WORD = re.compile(r"\d+(?:\.\d+)?(?!\w)|[^\W_]+(?:'t)?|[👎❌]")
 _FILLERS = ("i", "we", "do", "please")
 
 
-def check_approval(answer: Any) -> None:
-    """Refuse an answer that says no, but that a test of truth would take for a yes."""
-    if answer and _refuses(answer):
+async def ask(
+    run: parts.Run, reason: Any, schema: Any, yes_or_no: bool, agent: str | None = None
+) -> Any:
+    given = export(reason, run.max_size, printable=True)
+    request = Request("pause", (given,), kind="pause", agent=agent)
+    # Not an argument, so that a journal matches a module with it and one without.
+    request.details["yes_or_no"] = yes_or_no
+    if schema is None:
+        return await request
+    checker = parts.checker_for(schema)
+    request.kwargs["schema"] = checker.json_schema()
+    # The program trusts this type, and middleware can answer with anything.
+    return _fitted(checker, await request)
+
+
+def waiting_pauses(run: parts.Run) -> list[Request]:
+    return [request for request in run.scheduler.pending() if request.kind == "pause"]
+
+
+def mark_paused(result: Result, waiting: Sequence[Request]) -> Result:
+    """The result names the oldest of the pauses that wait."""
+    result.status = "paused"
+    for request in waiting[:1]:
+        reason, schema = request.args[0], request.kwargs.get("schema")
+        result.pause = Pause(pause_id(result.run_id, request.id), reason, schema)
+        result.reason = None if reason is None else text(reason)
+    return result
+
+
+def pause_id(run_id: str, request_id: str) -> str:
+    return f"{run_id}:{request_id}"
+
+
+def _fitted(checker: parts.Checker, answer: Any) -> Any:
+    try:
+        return checker.conform(answer)
+    except ScriptError as misfit:
+        raise InputError(f"the answer does not fit: {misfit.message}") from None
+
+
+def check_answer(pause: Request, answer: Any) -> None:
+    """An InputError if this plain answer does not fit, or the program would misread it.
+
+    All text and every map pass a test of truth, even those that say no.
+    """
+    if (schema := pause.kwargs.get("schema")) is not None:
+        _fitted(parts.json_checker(schema), answer)
+    if pause.details.get("yes_or_no") and answer and _refuses(answer):
         raise InputError(
             f"the answer {shown(answer)} seems to refuse, but the program only tests it"
             " for truth and would take it for a yes: answer true or false"

@@ -62,14 +62,6 @@ def from_host(value: Any, complaint: str, max_size: int = sys.maxsize) -> Any:
         raise InputError(f"{complaint}: {problem.message}") from None
 
 
-def check_answer(pause: Request, answer: Any) -> None:
-    """An InputError if the program would misread this plain answer to a pause."""
-    if pause.details.get("yes_or_no"):
-        from slop_runtime.core.approvals import check_approval
-
-        check_approval(answer)
-
-
 class Host:
     inline = False
     """Whether the driver is performing a request on its own stack, with no event loop."""
@@ -212,7 +204,7 @@ class Host:
             name = request.target.name
             raise kind(f"the answer to {name}: {problem.message}") from None
         if request.kind == "pause":
-            check_answer(request, plain)
+            parts.approvals.check_answer(request, plain)
         return plain
 
     async def _dispatch(self, request: Request) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterator, MutableMapping
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
@@ -71,6 +71,8 @@ class Run:
     declared: parts.Declarations | None = None
     undoable: list[tuple[Request, Any]] | None = None
     """Finished calls and their answers; kept only if the program can roll back."""
+    left_waiting: Sequence[Request] = ()
+    """The pauses that had no answer when the run ended, oldest first."""
     output_room: int | None = None
     """If set, `result.outputs` is given up once it would take more bytes than this."""
 
@@ -78,7 +80,7 @@ class Run:
         self.options = options
         self.source_map = source_map
         self.limits = limits = options.get("limits") or DEFAULT_LIMITS
-        self.result = Result()
+        self.result = Result(run_id=os.urandom(12).hex())
         self.meter = Meter(limits, self.result.usage, options.get("cancel"))
         self.fuel = self.meter.fuel
         """`next(rt.fuel)` charges one iteration."""
@@ -166,13 +168,21 @@ class Run:
     def stop(self, *, rollback: bool = False) -> NoReturn:
         raise Stop(rollback)
 
-    async def pause(self, reason: Any = None, *, yes_or_no: bool = False) -> Any:
+    @overload
+    async def pause(
+        self, reason: Any = None, *, schema: type[T], yes_or_no: bool = False
+    ) -> T: ...
+
+    @overload
+    async def pause(
+        self, reason: Any = None, *, schema: Any = None, yes_or_no: bool = False
+    ) -> Any: ...
+
+    async def pause(
+        self, reason: Any = None, *, schema: Any = None, yes_or_no: bool = False
+    ) -> Any:
         """`yes_or_no` says that the program only tests the answer for truth."""
-        given = export(reason, self.max_size, printable=True)
-        request = Request("pause", (given,), kind="pause")
-        # Not an argument, so that a journal matches a module with it and one without.
-        request.details["yes_or_no"] = yes_or_no
-        return await request
+        return await parts.approvals.ask(self, reason, schema, yes_or_no)
 
     async def sleep(self, seconds: float) -> None:
         await Request("sleep", (seconds,), kind="sleep")
@@ -246,9 +256,9 @@ class Run:
 
     # For the rest of the runtime
 
-    @cached_property
+    @property
     def id(self) -> str:
-        return os.urandom(12).hex()
+        return self.result.run_id
 
     def publish(self, output: Any) -> None:
         if self.keeps_outputs:

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from slop_runtime.base import reserve
+from slop_runtime.base import parts, reserve
 from slop_runtime.base.errors import Exited, Interrupted, JournalError, RunError
 from slop_runtime.base.positions import Position
 from slop_runtime.base.result import Result
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Run
 from slop_runtime.values.failures import as_error
-from slop_runtime.values.printing import text
 
 
 def locate(error: RunError, run: Run, position: Position | None) -> RunError:
@@ -45,14 +44,14 @@ def conclude(run: Run, stopped_by: BaseException | None = None) -> Result:
         exited.__cause__ = failure
         locate(exited.error, run, _position_of(failure, run))
         failure = exited
-    unfinished, reason = not scheduler.root.done, None
+    unfinished = not scheduler.root.done
     if unfinished:
-        reason = pause_reason(run)
+        run.left_waiting = [r for r in scheduler.pending() if r.kind == "pause"]
         scheduler.cancel(scheduler.root)
     if failure is not None:
         result.status = "cancelled" if error is None else "failed"
     elif unfinished:
-        result.status, result.reason = "paused", reason
+        parts.approvals.mark_paused(result, run.left_waiting)
     result.usage.iterations = run.meter.iterations
     for tell in run.on_end:
         try:
@@ -82,12 +81,6 @@ def _free_memory(failure: BaseException) -> None:
             with suppress(RuntimeError):  # The frame is still running.
                 step.tb_frame.clear()
             step = step.tb_next
-
-
-def pause_reason(run: Run) -> str | None:
-    pauses = (request for request in run.scheduler.pending() if request.kind == "pause")
-    reason = next((request.args[0] for request in pauses), None)
-    return None if reason is None else text(reason)
 
 
 def _position_of(failure: BaseException, run: Run) -> Position | None:

@@ -29,7 +29,7 @@ def reopen(program: parts.Program[Any], history: History, options: RunOptions) -
     if rules > RULES:
         raise JournalError("a newer slopc wrote this journal: upgrade to run it again")
     run = program.open(decode(start["input"]), restored(history.setup, options))
-    run.id, run.rules = start["run"], rules
+    run.result.run_id, run.rules = start["run"], rules
     store = options.get("store")
     names = (reading["name"] for reading in history.of_kind("reading"))
     if store is not None or any(name.startswith(STORE_READING) for name in names):

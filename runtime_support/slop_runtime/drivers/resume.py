@@ -11,7 +11,8 @@ from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError
 from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.base.result import Event, Result
-from slop_runtime.core.host import check_answer, from_host
+from slop_runtime.core.approvals import check_answer, mark_paused
+from slop_runtime.core.host import from_host
 from slop_runtime.drivers import blocking
 from slop_runtime.drivers.ending import conclude, locate
 from slop_runtime.drivers.fast_forward import FastForward
@@ -139,7 +140,7 @@ class Resumption:
             return conclude(self.run, stopped_by)
         finally:
             if self._was_refused:
-                self.run.result.status = "paused"
+                mark_paused(self.run.result, self.run.left_waiting)
 
     def _play(self, forward: FastForward) -> bool:
         """What the program did to the host's store before, it must not do again."""

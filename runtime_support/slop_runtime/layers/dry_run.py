@@ -73,7 +73,9 @@ def _stand_in(run: Run, request: Request, guesser: Guesser) -> Any:
     if request.kind in ("deliver", "undo"):
         return None
     if request.kind == "pause":
-        return True  # So that the calls behind an approval are listed too.
+        schema = request.kwargs.get("schema")
+        # A yes, so that the calls behind an approval are listed too.
+        return placeholder(schema) if schema else True
     guess = guesser.result_of("tools.call" if request.kind == "tool" else request.name)
     if run.declared and (method := run.declared.method_for(request)):
         declared = placeholder(method.result.json_schema(), "dry")

@@ -85,7 +85,7 @@ class Served:
         limits = decode_limits(order["limits"])
         options: RunOptions = {**self.options, "limits": limits}
         run = self.program.new_run(options)
-        run.id = order["run"]
+        run.result.run_id = order["run"]
         run.result.usage.add(order["usage"])
         run.meter.set_clock(order["clock"])
         run.host.call_blocking = in_thread

@@ -16,7 +16,7 @@ from temporalio.exceptions import ActivityError, is_cancelled_exception
 
 from slop_runtime.base.errors import InputError, LimitExceeded, ServiceError
 from slop_runtime.base.requests import WAITS, Request
-from slop_runtime.core.host import check_answer
+from slop_runtime.core.approvals import check_answer
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.layers.journal.encoding import (

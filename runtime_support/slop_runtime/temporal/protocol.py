@@ -57,6 +57,7 @@ def encode_result(result: Result) -> Record:
         "agents": {name: vars(agent) for name, agent in result.agents.items()},
         "expectations": [vars(expectation) for expectation in result.expectations],
     }
+    del parts["pause"], parts["run_id"]  # A client of release 1 knows neither.
     record: Record = encode(parts)
     return record
 

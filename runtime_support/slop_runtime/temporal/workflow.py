@@ -12,9 +12,10 @@ from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
 from slop_runtime.base.errors import LimitExceeded, RunError
 from slop_runtime.base.result import Result
+from slop_runtime.core.approvals import mark_paused, waiting_pauses
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Run
-from slop_runtime.drivers.ending import conclude, locate, pause_reason
+from slop_runtime.drivers.ending import conclude, locate
 from slop_runtime.layers.journal.encoding import (
     Record,
     decode,
@@ -64,7 +65,7 @@ class ProgramWorkflow:
         run, result = self._run, None
         if run and self._driver and self._driver.pause:
             run.result.usage.iterations = run.meter.iterations
-            result = replace(run.result, status="paused", reason=pause_reason(run))
+            result = mark_paused(replace(run.result), waiting_pauses(run))
         elif run and run.result.status == "cancelled":
             result = run.result
         return _fitted(result, lambda encoded: encoded) if result else _NULL
@@ -79,7 +80,7 @@ class ProgramWorkflow:
         if start.get("limits"):
             options["limits"] = decode_limits(start["limits"])
         run = self.served.program.open(decode(start.get("input")), options)
-        run.id = workflow.info().first_execution_run_id
+        run.result.run_id = workflow.info().first_execution_run_id
         # A mark in the history, and not in the argument: it is the worker that decides.
         run.rules = RULES if workflow.patched("slopc-rules-2") else FIRST_RULES
         run.meter.be_watchful()

@@ -149,6 +149,10 @@ class ExpressionTypes:
             case ir.Pause():
                 if node.reason is not None:
                     store.print(self.evaluate(node.reason))
+                if node.schema is not None:
+                    self.evaluate(node.schema)
+                if isinstance(node.schema, ir.SchemaRef):
+                    return declared.of_shape(store, node, node.schema.shape)
                 return t.ANY
             case ir.Truthy():
                 self.evaluate(node.value)

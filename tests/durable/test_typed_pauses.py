@@ -1,0 +1,97 @@
+"""`pause(reason, schema: T)`, and what a paused result says."""
+
+from decimal import Decimal
+
+import pytest
+
+import slopc
+from slop_runtime import InputError, Usage
+from tests.support import build
+
+REFUND = """
+    Verdict = {ok: bool, amount: decimal, note: string?}
+    verdict = pause({order: 7, items: ["a"]}, schema: Verdict)
+    emit(verdict.ok, fixed(verdict.amount * 3, 2))
+"""
+
+
+def test_a_paused_result_holds_the_question():
+    result = build('pause({order: 7}, schema: enum(pay, "hold"))').run()
+    assert result.pause.reason == {"order": 7}
+    assert result.pause.schema == {"type": "string", "enum": ["pay", "hold"]}
+    other = build("pause").run()
+    assert (other.pause.reason, other.pause.schema) == (None, None)
+    assert other.pause.id != result.pause.id and other.run_id != result.run_id
+    assert build("emit(1)").run().pause is None
+
+
+@pytest.mark.parametrize("infer", [True, False])
+@pytest.mark.parametrize("amount", ["0.10", 0.1, Decimal("0.1")])
+def test_the_answer_gets_its_declared_type(journal, amount, infer):
+    agent = build(REFUND, infer=infer)
+    agent.run(journal=journal)
+    done = agent.resume(journal, answer={"ok": True, "amount": amount})
+    assert done.outputs == [True, "0.30"]
+
+
+@pytest.mark.parametrize("answer", ["no", "true", 1, 0, None, {"approved": True}])
+def test_an_answer_that_does_not_fit_is_refused(journal, answer):
+    agent = build('ok = pause("Pay?", schema: bool)\nemit(ok)')
+    pause = agent.run(journal=journal).pause
+    before = journal.read_bytes()
+    with pytest.raises(InputError, match="does not fit") as refused:
+        agent.resume(journal, answer=answer)
+    assert (refused.value.result.status, refused.value.line) == ("paused", 1)
+    assert refused.value.result.pause == pause and journal.read_bytes() == before
+    assert agent.resume(journal, answer=False).outputs == [False]
+
+
+def test_stepping_checks_the_answer_and_keeps_waiting():
+    handle = build('n = pause("How many?", schema: int(min: 1))\nemit(n + 1)').start()
+    assert handle.request.kwargs == {"schema": {"type": "integer", "minimum": 1}}
+    with pytest.raises(InputError, match="does not fit"):
+        handle.answer(0)
+    handle.answer(2)
+    assert handle.result.outputs == [3]
+
+
+def test_middleware_cannot_slip_in_another_type():
+    async def says_no(request, call_next):
+        return "no"
+
+    with pytest.raises(InputError, match="does not fit"):
+        build("ok = pause(schema: bool)\nif ok: emit(1)").run(middleware=[says_no])
+
+
+def test_a_schema_may_be_known_only_at_run_time():
+    agent = build("who = pause(1, schema: enum(input.names))\nemit(who)")
+    assert agent.run({"names": ["a", "b"]}).pause.schema["enum"] == ["a", "b"]
+
+
+def test_text_that_refuses_is_still_caught_under_a_schema_for_text(journal):
+    agent = build("ok = pause(1, schema: string)\nif ok: emit(1)")
+    agent.run(journal=journal)
+    with pytest.raises(InputError, match="seems to refuse"):
+        agent.resume(journal, answer="no")
+
+
+def test_a_dry_run_answers_with_what_fits():
+    assert build(REFUND).run(dry=True).outputs == [True, "3.00"]
+
+
+def test_the_type_reaches_the_generated_code():
+    code = slopc.compile_source("v = pause(1, schema: {n: int})\nemit(v.n + 1)\n")
+    assert 'rt.emit(v["n"] + 1)' in code
+
+
+@pytest.mark.parametrize("call", ["pause(1, bool)", "pause(1, type: bool)"])
+def test_other_arguments_are_refused(call):
+    with pytest.raises(slopc.CompileError, match="and then `schema:`"):
+        build(call)
+
+
+def test_usages_add_up():
+    first, second = Usage(llm_calls=1, cost=0.5), Usage(llm_calls=2, tokens=3)
+    total = Usage(llm_calls=3, tokens=3, cost=0.5)
+    assert first + second == sum([first, second]) == total
+    assert first == Usage(llm_calls=1, cost=0.5)
