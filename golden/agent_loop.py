@@ -49,6 +49,20 @@ PLAN = Plan(
     iterations=40,
     # Model calls, at most
     llm_calls=8,
+    # With every retry and repair
+    llm_requests=72,
+    # Tokens of all replies, at most
+    output_tokens=294_912,
+    # Requests to each model, at most
+    models={
+        "assistant": 72,
+    },
+    # Tools that a model is offered
+    tools=[
+        "read_file",
+    ],
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={
         "tools.*": 32,

@@ -55,6 +55,16 @@ PLAN = Plan(
     iterations=None,
     # Model calls, at most
     llm_calls=1,
+    # With every retry and repair
+    llm_requests=9,
+    # Tokens of all replies, at most
+    output_tokens=36864,
+    # Requests to each model, at most
+    models={
+        "default": 9,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

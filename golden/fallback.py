@@ -48,6 +48,16 @@ PLAN = Plan(
     iterations=2,
     # Model calls, at most
     llm_calls=4,
+    # With every retry and repair
+    llm_requests=36,
+    # Tokens of all replies, at most
+    output_tokens=147_456,
+    # Requests to each model, at most
+    models={
+        "*": 36,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

@@ -53,6 +53,16 @@ PLAN = Plan(
     iterations=0,
     # Model calls, at most
     llm_calls=5,
+    # With every retry and repair
+    llm_requests=15,
+    # Tokens of all replies, at most
+    output_tokens=61440,
+    # Requests to each model, at most
+    models={
+        "default": 15,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

@@ -73,6 +73,16 @@ PLAN = Plan(
     iterations=0,
     # Model calls, at most
     llm_calls=6,
+    # With every retry and repair
+    llm_requests=18,
+    # Tokens of all replies, at most
+    output_tokens=73728,
+    # Requests to each model, at most
+    models={
+        "default": 18,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

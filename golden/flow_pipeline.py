@@ -61,6 +61,21 @@ PLAN = Plan(
     iterations=0,
     # Model calls, at most
     llm_calls=3,
+    # With every retry and repair
+    llm_requests=69,
+    # Tokens of all replies, at most
+    output_tokens=282_624,
+    # Requests to each model, at most
+    models={
+        "claude-haiku": 3,
+        "default": 66,
+    },
+    # Tools that a model is offered
+    tools=[
+        "search_manual",
+    ],
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={
         "post_reply": 1,

@@ -76,6 +76,16 @@ PLAN = Plan(
     iterations=200,
     # Model calls, at most
     llm_calls=16,
+    # With every retry and repair
+    llm_requests=40,
+    # Tokens of all replies, at most
+    output_tokens=163_840,
+    # Requests to each model, at most
+    models={
+        "default": 40,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

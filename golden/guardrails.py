@@ -60,6 +60,16 @@ PLAN = Plan(
     iterations=60,
     # Model calls, at most
     llm_calls=20,
+    # With every retry and repair
+    llm_requests=180,
+    # Tokens of all replies, at most
+    output_tokens=737_280,
+    # Requests to each model, at most
+    models={
+        "default": 180,
+    },
+    # Questions to a person, at most
+    pauses=1,
     # Calls of each service, at most
     service_calls={
         "tickets.open": 1,

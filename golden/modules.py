@@ -47,6 +47,8 @@ PLAN = Plan(
     iterations=None,
     # Model calls, at most
     llm_calls=0,
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

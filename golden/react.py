@@ -55,6 +55,16 @@ PLAN = Plan(
     iterations=6,
     # Model calls, at most
     llm_calls=6,
+    # With every retry and repair
+    llm_requests=54,
+    # Tokens of all replies, at most
+    output_tokens=221_184,
+    # Requests to each model, at most
+    models={
+        "default": 54,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={
         "wiki.page": 6,

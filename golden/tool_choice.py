@@ -55,6 +55,16 @@ PLAN = Plan(
     iterations=2,
     # Model calls, at most
     llm_calls=2,
+    # With every retry and repair
+    llm_requests=12,
+    # Tokens of all replies, at most
+    output_tokens=49152,
+    # Requests to each model, at most
+    models={
+        "default": 12,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={
         "sky.forecast": 1,

@@ -33,6 +33,16 @@ PLAN = Plan(
     iterations=2,
     # Model calls, at most
     llm_calls=5,
+    # With every retry and repair
+    llm_requests=33,
+    # Tokens of all replies, at most
+    output_tokens=135_168,
+    # Requests to each model, at most
+    models={
+        "default": 33,
+    },
+    # Questions to a person, at most
+    pauses=0,
     # Calls of each service, at most
     service_calls={},
 )

@@ -278,6 +278,8 @@ def test_a_loop_without_a_bound_is_named_and_spoils_only_what_it_spends():
         "  model calls                        1",
         "    with retries and repairs         3",
         "    output tokens               12,288",
+        "  requests to each model",
+        "    default                          3",
         "  service calls",
         "    web.get                   no bound",
         "",

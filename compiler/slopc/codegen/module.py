@@ -33,6 +33,19 @@ _INTERFACE = """\
 run, arun, astream = program.run, program.arun, program.astream
 start, resume, aresume = program.start, program.resume, program.aresume
 """
+_PLAN_ROWS = {
+    "iterations": "Loop rounds, at most",
+    "llm_calls": "Model calls, at most",
+    "llm_requests": "With every retry and repair",
+    "output_tokens": "Tokens of all replies, at most",
+    "max_tokens": "Tokens of one reply, at most",
+    "models": "Requests to each model, at most",
+    "tools": "Tools that a model is offered",
+    "memory": "Memory banks",
+    "pauses": "Questions to a person, at most",
+    "service_calls": "Calls of each service, at most",
+    "overridable_calls": "Builtins that the host may replace with a service",
+}
 _AS_SCRIPT = """
 if __name__ == "__main__":
     program.cli()
@@ -135,28 +148,28 @@ def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
 
 def _plan(w: Writer, bounds: Plan) -> str:
     """One row to a line. The captions keep rows apart, which lets Git merge them."""
-    rows: list[tuple[str, str, Any]] = [
-        ("Loop rounds, at most", "iterations", bounds.iterations),
-        ("Model calls, at most", "llm_calls", bounds.llm_calls),
-        ("Calls of each service, at most", "service_calls", bounds.service_calls),
-    ]
-    if bounds.overridable_calls:
-        caption = "Builtins that the host may replace with a service"
-        rows.append((caption, "overridable_calls", bounds.overridable_calls))
+    left_out = Plan(llm_calls=bounds.llm_calls)
+    always = {"iterations", "llm_calls", "pauses", "service_calls"}
+    if bounds.llm_calls != 0:
+        always |= {"llm_requests", "output_tokens"}
     body = "".join(
-        f"    # {caption}\n    {name}={_plan_value(value)},\n"
-        for caption, name, value in rows
+        f"    # {caption}\n    {name}={_plan_value(getattr(bounds, name))},\n"
+        for name, caption in _PLAN_ROWS.items()
+        if name in always or getattr(bounds, name) != getattr(left_out, name)
     )
     return f"PLAN = {syntax.code_of(w.imports.of(RUNTIME, 'Plan'))}(\n{body})"
 
 
 def _plan_value(value: Any) -> str:
-    if not isinstance(value, Mapping):
+    if isinstance(value, Mapping):
+        rows = [f"{_plan_value(k)}: {_plan_value(n)}" for k, n in value.items()]
+    elif isinstance(value, list):
+        rows = list(map(_plan_value, value))
+    else:
         return syntax.code_of(syntax.constant(value))
-    entries = (
-        f"        {_plan_value(k)}: {_plan_value(n)},\n" for k, n in value.items()
-    )
-    return "{\n" + "".join(entries) + "    }" if value else "{}"
+    opening, closing = "[]" if isinstance(value, list) else "{}"
+    lines = "".join(f"\n        {row}," for row in rows) + "\n    " * bool(rows)
+    return opening + lines + closing
 
 
 def _globals(w: Writer) -> list[str]:

@@ -257,6 +257,8 @@ class Cost(NamedTuple):
     llm_requests: int = 0
     """Model calls with the tool turns and retries that the source asks for."""
     service_calls: tuple[tuple[str, int], ...] = ()
+    """Beside model calls, these are the tools that the model is offered."""
+    model: str | None = None
 
 
 @node

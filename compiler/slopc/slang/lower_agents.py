@@ -175,7 +175,8 @@ class AgentLowering:
         turns = 1 + MAX_TOOL_CALLS if tools else 1
         tool_calls = tuple((tool, attempts * MAX_TOOL_CALLS) for tool in tools)
         tries = attempts if "retry" in self._settings else ATTEMPTS
-        return ir.Cost(1, tries * turns, tool_calls)
+        model = next(map(str, self._settings.get("model", ())), None)
+        return ir.Cost(1, tries * turns, tool_calls, model)
 
 
 def _attempts(retry: tuple[Any, ...]) -> int:

@@ -1,6 +1,6 @@
 """What a run may spend, what it has spent, and the most that its program can."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 
@@ -62,10 +62,26 @@ class Usage:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """Upper bounds worked out at compile time. `None` means there is no such bound."""
+    """Upper bounds worked out at compile time. `None` means that none is known.
+
+    A name of `*` is worked out while the program runs, and so may be any.
+    """
 
     iterations: int | None = 0
     llm_calls: int | None = 0
+    llm_requests: int | None = None
+    """With retries and repairs, as `Usage.llm_calls` counts."""
+    output_tokens: int | None = None
+    max_tokens: int | None = None
+    """The cap on one reply, where `output_tokens` has no bound."""
+    models: Mapping[str, int | None] = field(default_factory=dict)
+    tools: Sequence[str] = ()
+    memory: Mapping[str, str] = field(default_factory=dict)
+    pauses: int | None = None
     service_calls: Mapping[str, int | None] = field(default_factory=dict)
     overridable_calls: Mapping[str, int | None] = field(default_factory=dict)
     """Dotted builtins such as `log.info`: service calls if the host has that service."""
+
+    def __post_init__(self) -> None:
+        if self.llm_calls == 0:
+            vars(self).update(llm_requests=0, output_tokens=0)

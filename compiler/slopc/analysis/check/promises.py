@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from slopc import ir
 from slopc.analysis.check.host import Host, use_at
-from slopc.analysis.plan.requests import own_arguments
 from slopc.facts.inference.builtin_rules import constant_key
+from slopc.facts.model_calls import own_arguments
 from slopc.facts.program import Facts
 
 

@@ -7,8 +7,8 @@ from slopc import ir
 from slopc.analysis.check.binding import misfits, of_wrong_kind
 from slopc.analysis.check.host import ServiceUse, use_at
 from slopc.analysis.check.program import Program
-from slopc.analysis.plan.requests import own_arguments
 from slopc.facts.inference import types as t
+from slopc.facts.model_calls import own_arguments
 from slopc.source.diagnostics import Diagnostic, warning
 
 _SEVERAL = t.LIST | t.SET

@@ -37,7 +37,11 @@ Amount = int | Unbounded
 
 
 class Measure(NamedTuple):
-    kind: Literal["total", "service", "overridable"]
+    """Of the last four kinds it matters only that the program has them at all."""
+
+    kind: Literal[
+        "total", "service", "overridable", "model", "offered", "read", "write", "cap"
+    ]
     name: str
 
 
@@ -45,6 +49,7 @@ ITERATIONS = Measure("total", "iterations")
 LLM_CALLS = Measure("total", "llm_calls")
 LLM_REQUESTS = Measure("total", "llm_requests")
 OUTPUT_TOKENS = Measure("total", "output_tokens")
+PAUSES = Measure("total", "pauses")
 ANY_METHOD = Measure("service", "*")
 ANY_TOOL = Measure("service", "tools.*")
 

@@ -2,7 +2,9 @@
 
 from slopc import ir
 from slopc.analysis.plan import amounts
-from slopc.analysis.plan.amounts import Cause, Cost, Unbounded
+from slopc.analysis.plan.amounts import Cause, Cost, Measure, Unbounded
+from slopc.analysis.plan.questions import of_any_question
+from slopc.facts.model_calls import ANY_NAME
 
 ADD_LIMIT = "add `with limit(N)` to the loop"
 
@@ -54,5 +56,6 @@ def relayed(site: ir.Node) -> Cause:
 def too_deep(entry: ir.Function) -> Cost:
     message = "the program's calls nest too deeply to be followed"
     endless = Unbounded(Cause(entry.span, "size", message))
-    models = (amounts.LLM_CALLS, amounts.LLM_REQUESTS, amounts.OUTPUT_TOKENS)
-    return dict.fromkeys((amounts.ITERATIONS, amounts.ANY_METHOD, *models), endless)
+    measures = [amounts.ITERATIONS, amounts.ANY_METHOD, amounts.PAUSES]
+    measures += Measure("read", ANY_NAME), Measure("write", ANY_NAME)
+    return dict.fromkeys(measures, endless) | of_any_question(endless)

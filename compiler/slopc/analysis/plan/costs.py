@@ -18,10 +18,12 @@ from slopc.analysis.plan.amounts import (
     times,
 )
 from slopc.analysis.plan.exits import Exits
-from slopc.analysis.plan.requests import Requests, own_arguments
+from slopc.analysis.plan.questions import Questions
+from slopc.analysis.plan.requests import Requests, of_memory
 from slopc.facts.analysis import Analysis
 from slopc.facts.exits import raises
 from slopc.facts.inference import types as t
+from slopc.facts.model_calls import own_arguments
 from slopc.facts.program import Targets
 from slopc.facts.sizes import lengths
 from slopc.facts.sizes.bounds import Argument, Sizes
@@ -40,7 +42,8 @@ class Costs:
         self._facts = facts = analysis.facts.with_types()
         self._cycle_of = analysis.effects.cycle_of
         self._sizes = self._whole = Sizes(facts)
-        self._requests = Requests(facts, self._whole)
+        self._questions = Questions(self._whole)
+        self._requests = Requests(facts, self._questions)
         self._of_function: dict[Hashable, Exits] = {}
         self._of_many: dict[Targets, tuple[Cost, Iterable[ir.Function]]] = {}
         self._variants: Counter[ir.Function] = Counter()
@@ -246,6 +249,8 @@ class Costs:
                 return self._service(node)
             case ir.RuntimeCall():
                 return self._runtime(node)
+            case ir.Pause():
+                return {amounts.PAUSES: 1}
         return {}
 
     def _any_target(
@@ -256,6 +261,7 @@ class Costs:
         others, recursive = self._of_targets(targets, site)
         costs = [others, *(exits.worst(self._called(f, site)) for f in recursive)]
         rows = [BUILTINS[name] for name in targets.builtins]
+        costs += map(of_memory, rows)
         relays = any(row.calls_back for row in rows)
         reaches_host = site in self._facts.reach_host
         if MCP_CALL in targets.builtins or (relays and reaches_host):
@@ -283,6 +289,7 @@ class Costs:
 
     def _builtin(self, call: ir.BuiltinCall) -> Cost:
         cost = self._requests.of_mcp_call(call) if call.name == MCP_CALL else {}
+        cost |= self._requests.of_builtin_memory(call, row_of(call))
         if not self._facts.targets(call) and call not in self._facts.reach_host:
             return cost
         calls_back, given = row_of(call).calls_back, lengths.all_arguments(call)
@@ -321,7 +328,7 @@ class Costs:
     def _service(self, call: ir.ServiceCall) -> Cost:
         cost = self._requests.of_service_call(call, self._sizes)
         if (given := own_arguments(call)) is not None:
-            count = self._requests.guard_calls(call, self._sizes)
+            count = self._questions.guard_calls(call, self._sizes)
             if count == 0:
                 return cost
             each = self._any_target(call, [])

@@ -7,14 +7,22 @@ from typing import Any
 from slop_runtime.base.limits import Plan
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
+from slopc.facts.model_calls import ANY_NAME
 
 _TOTALS = {
     amounts.ITERATIONS: "iterations",
     amounts.LLM_CALLS: "model calls",
     amounts.LLM_REQUESTS: "  with retries and repairs",
     amounts.OUTPUT_TOKENS: "  output tokens",
+    amounts.PAUSES: "questions to a person",
 }
-_WILDCARDS = {amounts.ANY_METHOD: "any method", amounts.ANY_TOOL: "any tool"}
+_WILDCARDS = {
+    amounts.ANY_METHOD: "any method",
+    amounts.ANY_TOOL: "any tool",
+    Measure("model", ANY_NAME): "any model",
+}
+_ACCESS = ("read", "write")
+_COUNTED = ("total", "service", "overridable")
 _FOLLOWERS = {amounts.LLM_REQUESTS, amounts.OUTPUT_TOKENS}
 
 
@@ -43,9 +51,26 @@ class PlanReport:
         self.plan = Plan(
             iterations=_number(self._amount(amounts.ITERATIONS)),
             llm_calls=_number(self._amount(amounts.LLM_CALLS)),
+            llm_requests=self.llm_requests,
+            output_tokens=self.output_tokens,
+            max_tokens=self._largest_cap() if self.output_tokens is None else None,
+            models=self._by_name("model"),
+            tools=self._names("offered") or (),
+            memory={
+                bank: ", ".join(w for w in _ACCESS if bank in self._names(w))
+                for bank in sorted({*self._names("read"), *self._names("write")})
+            },
+            pauses=_number(self._amount(amounts.PAUSES)),
             service_calls=self._by_name("service"),
             overridable_calls=self._by_name("overridable"),
         )
+
+    def _largest_cap(self) -> int | None:
+        caps = self._names("cap")
+        return max(map(int, caps)) if caps and ANY_NAME not in caps else None
+
+    def _names(self, kind: str) -> list[str]:
+        return [measure.name for measure in self._measures(kind)]
 
     def _by_name(self, kind: str) -> dict[str, int | None]:
         return {each.name: _number(self._amount(each)) for each in self._measures(kind)}
@@ -56,8 +81,11 @@ class PlanReport:
     def _amount(self, measure: Measure) -> Amount:
         """With the calls whose target is not known, which may be this one."""
         total = self._cost.get(measure, 0)
-        if measure.kind == "total" or measure == amounts.ANY_METHOD:
+        if measure.kind == "total" or measure.name == ANY_NAME:
             return total
+        if measure.kind == "model":
+            total = amounts.plus(total, self._cost.get(Measure("model", ANY_NAME), 0))
+            return amounts.smaller(total, self._amount(amounts.LLM_REQUESTS))
         if "." not in measure.name:
             total = amounts.plus(total, self._cost.get(amounts.ANY_TOOL, 0))
         return amounts.plus(total, self._cost.get(amounts.ANY_METHOD, 0))
@@ -67,7 +95,7 @@ class PlanReport:
         """Each reason for a missing bound, in source order, with what it leaves open."""
         found: dict[Cause, list[Measure]] = {}
         for measure, amount in self._cost.items():
-            if isinstance(amount, Unbounded):
+            if isinstance(amount, Unbounded) and measure.kind in _COUNTED:
                 for cause in amount.causes():
                     found.setdefault(cause, []).append(measure)
         order = {measure: place for place, measure in enumerate(_TOTALS)}
@@ -103,6 +131,10 @@ class PlanReport:
             "overridable_calls": dict(self.plan.overridable_calls),
             "llm_requests": self.llm_requests,
             "output_tokens": self.output_tokens,
+            "models": dict(self.plan.models),
+            "tools": list(self.plan.tools),
+            "memory": dict(self.plan.memory),
+            "pauses": self.plan.pauses,
             "unbounded": [
                 {
                     "file": cause.span.file,
@@ -117,10 +149,11 @@ class PlanReport:
         }
 
     def __str__(self) -> str:
-        rows = [(label, _shown(self._amount(m))) for m, label in _TOTALS.items()]
-        if amounts.LLM_CALLS not in self._cost:
-            del rows[2:]
+        shown = {amounts.ITERATIONS, amounts.LLM_CALLS, *self._cost}
+        totals = ((label, m) for m, label in _TOTALS.items() if m in shown)
+        rows = [(label, _shown(self._amount(m))) for label, m in totals]
         for kind, heading in (
+            ("model", "requests to each model"),
             ("service", "service calls"),
             ("overridable", "service calls if the host replaces them"),
         ):
@@ -132,6 +165,10 @@ class PlanReport:
         right = max(len(figure) for _, figure in rows)
         lines = ["At most:"]
         lines += (f"  {a:<{left}}  {b:>{right}}".rstrip() for a, b in rows)
+        if self.plan.tools:
+            lines.append(f"Tools that a model is offered: {', '.join(self.plan.tools)}")
+        if banks := [f"{bank} ({use})" for bank, use in self.plan.memory.items()]:
+            lines.append(f"Memory banks: {', '.join(banks)}")
         for cause, measures in self.unbounded.items():
             lines += ["", f"{_place(cause)}: {cause.message}"]
             lines.append(f"  no bound on: {', '.join(map(_label, measures))}")

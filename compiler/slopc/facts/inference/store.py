@@ -25,7 +25,7 @@ class Store:
         """Functions whose name or kind the program may get to see."""
         self._cells: dict[Hashable, Cell] = {}
         self._escaped_cells: list[Cell] = []
-        self._unknown_is_mutated = False
+        self.unknown_is_mutated = False
         self._serials = count()
         self._pending: dict[Unit, None] = {}
         self._unit: Unit | None = None
@@ -158,8 +158,8 @@ class Store:
             self.escape(value)
             if self._trusts_shapes and key is not None:
                 self.write(self._set_on_unknown(key), t.ANY)
-            if not self._unknown_is_mutated:
-                self._unknown_is_mutated = True
+            if not self.unknown_is_mutated:
+                self.unknown_is_mutated = True
                 for cell in list(self._escaped_cells):
                     self._forget(cell)
 
@@ -200,7 +200,7 @@ class Store:
                 self._escaped_cells.append(cell)
                 for slot in [*cell.slots(), self._key_slot(cell)]:
                     self._escape_slot(slot)
-                if self._unknown_is_mutated:
+                if self.unknown_is_mutated:
                     self._forget(cell)
 
     def _escape_slot(self, slot: Slot) -> None:
