@@ -16,7 +16,9 @@ async def Lead(me: slang.Agent) -> Any:
     me.role("The incident commander")
     await me.stake("brief", incident="checkout was down for 40 minutes", to=slang.ALL)
     findings = await me.receive_all()  # every message that is waiting
-    report = await me.stake("write_postmortem", findings, to=slang.OUT)
+    report = await me.stake(
+        "write_postmortem", findings, to=slang.OUT, variables={"findings": findings}
+    )
     if slang.compare(slang.dot(report, "confidence"), "<", 0.4):
         return me.escalate(slang.HUMAN, reason="the findings disagree")
     return me.commit()
@@ -24,23 +26,42 @@ async def Lead(me: slang.Agent) -> Any:
 
 async def Database(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
-    await me.stake("investigate", briefing, area="locks and slow queries", to="Lead")
+    await me.stake(
+        "investigate",
+        briefing,
+        area="locks and slow queries",
+        to="Lead",
+        variables={"briefing": briefing},
+    )
     return me.commit()
 
 
 async def Network(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
-    await me.stake("investigate", briefing, area="DNS and load balancers", to="Lead")
+    await me.stake(
+        "investigate",
+        briefing,
+        area="DNS and load balancers",
+        to="Lead",
+        variables={"briefing": briefing},
+    )
     return me.commit()
 
 
 async def Releases(me: slang.Agent) -> Any:
     briefing = await me.receive("Lead")
-    await me.stake("investigate", briefing, area="the day's deployments", to="Lead")
+    await me.stake(
+        "investigate",
+        briefing,
+        area="the day's deployments",
+        to="Lead",
+        variables={"briefing": briefing},
+    )
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
+    # Every prompt of this flow holds all of the input.
     flow = slang.Flow(rt, "incident-review", input, barrier=True)
     flow.converge(lambda: flow.all_committed)
     flow.budget(rounds=3, tokens=40000)

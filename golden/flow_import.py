@@ -20,7 +20,9 @@ async def flow_fan_out(parent: slang.Flow) -> Any:
             "brief", incident="checkout was down for 40 minutes", to=slang.ALL
         )
         findings = await me.receive_all()  # every message that is waiting
-        report = await me.stake("write_postmortem", findings, to=slang.OUT)
+        report = await me.stake(
+            "write_postmortem", findings, to=slang.OUT, variables={"findings": findings}
+        )
         if slang.compare(slang.dot(report, "confidence"), "<", 0.4):
             return me.escalate(slang.HUMAN, reason="the findings disagree")
         return me.commit()
@@ -28,20 +30,34 @@ async def flow_fan_out(parent: slang.Flow) -> Any:
     async def Database(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
         await me.stake(
-            "investigate", briefing, area="locks and slow queries", to="Lead"
+            "investigate",
+            briefing,
+            area="locks and slow queries",
+            to="Lead",
+            variables={"briefing": briefing},
         )
         return me.commit()
 
     async def Network(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
         await me.stake(
-            "investigate", briefing, area="DNS and load balancers", to="Lead"
+            "investigate",
+            briefing,
+            area="DNS and load balancers",
+            to="Lead",
+            variables={"briefing": briefing},
         )
         return me.commit()
 
     async def Releases(me: slang.Agent) -> Any:
         briefing = await me.receive("Lead")
-        await me.stake("investigate", briefing, area="the day's deployments", to="Lead")
+        await me.stake(
+            "investigate",
+            briefing,
+            area="the day's deployments",
+            to="Lead",
+            variables={"briefing": briefing},
+        )
         return me.commit()
 
     flow = parent.subflow("incident-review", barrier=True)
@@ -54,11 +70,18 @@ async def flow_fan_out(parent: slang.Flow) -> Any:
 async def Spokesperson(me: slang.Agent) -> Any:
     me.role("The person who writes the public status page")
     postmortem = await me.receive("review")
-    await me.stake("summarise", postmortem, audience="customers", to=slang.OUT)
+    await me.stake(
+        "summarise",
+        postmortem,
+        audience="customers",
+        to=slang.OUT,
+        variables={"postmortem": postmortem},
+    )
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
+    # Every prompt of this flow holds all of the input.
     flow = slang.Flow(rt, "status-update", input)
     flow.converge(lambda: flow.all_committed)
     # The import's tokens count here too; its rounds do not.

@@ -23,25 +23,34 @@ class Classify(TypedDict):
 
 
 async def Triager(me: slang.Agent) -> Any:
+    ticket = me.argument("ticket")
     me.model("claude-haiku")
-    await me.stake("classify", me.argument("ticket"), to="Responder", output=Classify)
+    await me.stake("classify", ticket, to="Responder", output=Classify)
     return me.commit()
 
 
 async def Responder(me: slang.Agent) -> Any:
+    language = me.param("language")
+    ticket = me.argument("ticket")
     me.role("A patient support engineer")
     me.tools("search_manual")
 
     triage = await me.receive("Triager")
     reply = await me.stake(
-        "answer", me.argument("ticket"), topic=slang.dot(triage, "topic")
+        "answer", ticket, topic=slang.dot(triage, "topic"), variables={"triage": triage}
     )
-    if slang.truthy(me.param("language")):
-        reply = await me.stake("translate", reply, into=me.argument("language"))
+    if slang.truthy(language):
+        reply = await me.stake(
+            "translate",
+            reply,
+            into=me.argument("language"),
+            variables={"triage": triage, "reply": reply},
+        )
     return me.commit(reply)
 
 
 async def main(rt: Run, input: Any) -> Any:
+    # Every prompt of this flow holds all of the input.
     flow = slang.Flow(rt, "support-reply", input)
     flow.converge(lambda: flow.all_committed)
     flow.budget(rounds=3, time=90)

@@ -7,6 +7,7 @@ from slop_runtime import (
     Plan,
     Program,
     Run,
+    ops,
 )
 
 # A review loop: the author revises a release note until the editor accepts it.
@@ -21,34 +22,42 @@ class Review(TypedDict):
     notes: str
 
 
-async def Author(rt: Run, me: slang.Agent) -> Any:
+async def Author(me: slang.Agent) -> Any:
+    change = me.argument("change")
     me.role("An engineer who writes for the people who use the product")
 
     accepted: Any = False
     draft = await me.stake(
-        "write_release_note", me.argument("change"), words=80, to="Editor"
+        "write_release_note",
+        change,
+        words=80,
+        to="Editor",
+        variables={"accepted": accepted},
     )
-    for _ in rt.bounded(range(100)):
-        if slang.truthy(accepted):
-            break
+    repeat = slang.Repeat(at_most=100)
+    while repeat.until(accepted):
         verdict = await me.receive("Editor")
         accepted = slang.dot(verdict, "approved")
         if slang.truthy(accepted):
             return me.commit(draft)
         else:
             draft = await me.stake(
-                "revise", draft, advice=slang.dot(verdict, "notes"), to="Editor"
+                "revise",
+                draft,
+                advice=slang.dot(verdict, "notes"),
+                to="Editor",
+                variables={"accepted": accepted, "draft": draft, "verdict": verdict},
             )
 
 
-async def Editor(rt: Run, me: slang.Agent) -> Any:
+async def Editor(me: slang.Agent) -> Any:
+    verdict: str = ops.UNSET
     me.role("An editor who strikes out jargon")
     me.retry(2)  # a reply that breaks the contract gets one more try
 
     satisfied: Any = False
-    for _ in rt.bounded(range(100)):
-        if slang.truthy(satisfied):
-            break
+    repeat = slang.Repeat(at_most=100)
+    while repeat.until(satisfied):
         draft = await me.receive("Author")
         verdict = await me.stake(
             "review",
@@ -56,12 +65,14 @@ async def Editor(rt: Run, me: slang.Agent) -> Any:
             criteria=["plain words", "no hype"],
             to="Author",
             output=Review,
+            variables={"satisfied": satisfied, "draft": draft, "verdict": verdict},
         )
         satisfied = slang.dot(verdict, "approved")
     return me.commit()
 
 
 async def main(rt: Run, input: Any) -> Any:
+    # Every prompt of this flow holds all of the input.
     flow = slang.Flow(rt, "release-note", input)
     flow.converge(lambda: flow.all_committed)
     # Four drafts at most, each with its review.

@@ -69,6 +69,7 @@ class Program(Generic[Input, Output]):
         self.plan = plan
         self.namespace: dict[str, Any] = self._main.__globals__
         self.source_map = SourceMap(self.namespace, beside=contract >= 2)
+        self._contract = contract
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back
@@ -179,6 +180,7 @@ class Program(Generic[Input, Output]):
 
     def new_run(self, options: RunOptions) -> Run:
         run = Run(options, self.source_map)
+        run.contract = self._contract
         if self._declared:
             run.declared = parts.Declarations(run, self._declared)
         return run

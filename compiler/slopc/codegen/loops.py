@@ -44,6 +44,8 @@ def for_loop(w: Writer, node: ir.For) -> list[Statement]:
 
 def while_loop(w: Writer, node: ir.While) -> list[Statement]:
     build = w.build
+    if node.until is not None:
+        return _repeat_until(w, node, node.until)
     match node.modifiers:
         case ir.Modifiers(limit=ir.Const(value=int(limit)), rate=None, timeout=None):
             if limit >= 0 and not isinstance(limit, bool):
@@ -61,8 +63,20 @@ def while_loop(w: Writer, node: ir.While) -> list[Statement]:
     return [*before, cst.While(test, prepend([tick], _loop_body(w, node.body)))]
 
 
+def _repeat_until(w: Writer, node: ir.While, kind: ir.RuntimeName) -> list[Statement]:
+    assert isinstance(node.test, ir.Unary) and node.modifiers and node.modifiers.limit
+    name, done = w.names.invent("repeat", w.frame.scope), node.test.operand
+    cap = [("at_most", w.expression(node.modifiers.limit))]
+    counter = w.build.call(w.imports.runtime(kind), (), cap)
+    ended = w.expression(done.value if isinstance(done, ir.Truthy) else done)
+    test = w.build.at(node.span, w.build.method(cst.Name(name), "until", ended))
+    start = syntax.line(syntax.assign(cst.Name(name), counter))
+    return [start, cst.While(test, _loop_body(w, node.body))]
+
+
 def _at_most(w: Writer, node: ir.While, limit: int) -> Statement:
     """A `while` with a fixed limit is a `for` that breaks."""
+    counter = w.build.at(node.span, cst.Name(w.names.shared("_")))
     leave: list[Statement] = []
     match node.test:
         case ir.Const(value=True) | ir.Unary(
@@ -75,7 +89,6 @@ def _at_most(w: Writer, node: ir.While, limit: int) -> Statement:
         case going_on:
             leave.append(_break_if(negation(w, going_on)))
     rounds = w.on_run("bounded", w.python("range", syntax.constant(limit)))
-    counter = w.build.at(node.span, cst.Name(w.names.shared("_")))
     return cst.For(counter, rounds, prepend(leave, _loop_body(w, node.body)))
 
 

@@ -11,7 +11,6 @@ Scope = ir.Function | ir.For
 
 _USES_RUN = (
     ir.For,
-    ir.While,
     ir.Comprehension,
     ir.Emit,
     ir.Stop,
@@ -109,6 +108,7 @@ class Scopes:
         return any(
             isinstance(node, _USES_RUN)
             or (isinstance(node, ir.BuiltinRef) and node.unless_global)
+            or (isinstance(node, ir.While) and node.until is None)
             or node in guards.sized
             or node in guards.keyed
             or node in guards.enters_recursion

@@ -281,6 +281,9 @@ class RuntimeCall(BaseExpr):
     shortcut: Expr | None = None
     """Gives the same value, once the variables in it are assigned. Name resolution puts it
     in the call's place where they are sure to be, and drops it elsewhere."""
+    offers: Keywords = ()
+    """Maps of variables. Name resolution adds each to `kwargs`, less the variables that
+    cannot have been assigned, unless none is left. One that has not been is `UNSET`."""
 
 
 @node

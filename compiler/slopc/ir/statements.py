@@ -17,6 +17,7 @@ from slopc.ir.expressions import (
     Keywords,
     Name,
     Parameter,
+    RuntimeName,
     Scalar,
     Var,
 )
@@ -116,6 +117,9 @@ class While(BaseStmt):
     test: Expr
     modifiers: Modifiers | None
     body: Block
+    until: RuntimeName | None = None
+    """A class whose `until` counts the passes and tests what ends them. The test is then
+    a `not` that has no effect, and the one modifier is a constant limit."""
 
 
 class BasePattern(BaseNode):

@@ -25,8 +25,12 @@ def validate(root: ir.Function, *, resolved: bool) -> None:
         seen.add(node)
         if isinstance(node, absent):
             _refuse(node, "there may be none at this stage")
-        if resolved and isinstance(node, ir.RuntimeCall) and node.shortcut:
-            _refuse(node, "its shortcut is still there")
+        if (
+            resolved
+            and isinstance(node, ir.RuntimeCall)
+            and (node.shortcut or node.offers)
+        ):
+            _refuse(node, "its shortcut or offers are still there")
         for problem in (*_wrong_fields(node), *_wrong_form(node)):
             _refuse(node, problem)
     _check_variables(root, frozenset())

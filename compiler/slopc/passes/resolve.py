@@ -48,6 +48,11 @@ class _Resolver:
                 return self.rewrite(
                     shortcut if is_safe else replace(node, shortcut=None)
                 )
+            case ir.RuntimeCall(offers=offers) if offers:
+                call = self.rewrite(replace(node, offers=()))
+                maps = [(word, self._offered(values)) for word, values in offers]
+                kept = ((word, values) for word, values in maps if values.entries)
+                return replace(call, kwargs=(*call.kwargs, *kept))
             case ir.Function():
                 function = ir.map_children(node, self.rewrite)
                 first = [
@@ -57,6 +62,18 @@ class _Resolver:
                 ]
                 return replace(function, body=(*first, *function.body))
         return ir.map_children(node, self.rewrite)
+
+    def _offered(self, values: ir.Expr) -> ir.MapLiteral:
+        assert isinstance(values, ir.MapLiteral)
+        entries = []
+        for key, read in values.entries:
+            assert isinstance(read, ir.Name)
+            state, var = self._flow.status(read, read.var), read.var
+            if state == "maybe":
+                self._first_values[var] = ir.RuntimeValue(var.span, UNSET)
+            if state != "unassigned":
+                entries.append((key, read))
+        return replace(values, entries=tuple(entries))
 
     def _has_value(self, read: ir.Name, var: ir.Var) -> bool:
         """Whether the read is sure to find one and the same assigned variable."""

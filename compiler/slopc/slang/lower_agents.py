@@ -1,5 +1,6 @@
 """An agent to the function that plays it."""
 
+from dataclasses import replace
 from typing import Any
 
 from slop_runtime.spec.flows import HUMAN, MAX_TOOL_CALLS
@@ -18,22 +19,38 @@ SHAPES = {
     "boolean": ir.ScalarShape("bool"),
 }
 ANY_SHAPE = ir.ScalarShape("any")
-_STAKE_OPTIONS = ("to", "output", "unchecked")
+_STAKE_OPTIONS = ("to", "output", "unchecked", "variables", "hidden")
+MOST_LISTED = 2_000
+"""Of variables, over all of an agent's prompts. Past it they are kept in maps instead,
+since listing each at every prompt grows with the square of the agent's length."""
 
 
 class AgentLowering:
     def __init__(
-        self, agent: tree.Agent, placer: CommentPlacer, aliases: frozenset[str]
+        self,
+        flow: tree.Flow,
+        agent: tree.Agent,
+        placer: CommentPlacer,
+        aliases: frozenset[str],
     ) -> None:
         self._agent = agent
         self._placer = placer
         me = ir.Var("me", agent.span, declared=runtime("Agent"), invented=True)
-        self._names = AgentExpressions(me, aliases, agent)
+        self._names = AgentExpressions(me, flow, aliases, agent)
         self._call = self._names.call
         self._settings = {s.name: s.values for s in tree.own(agent, tree.Setting)}
         self._last_await = [None, *tree.within(agent, tree.Await)][-1]
         self._loops = 0
         self._sees_order = False
+        self._kept: dict[str, ir.Var] = {}
+        if (
+            len(self._names.locals) * len([*tree.within(agent, tree.Stake)])
+            > MOST_LISTED
+        ):
+            words = ("variables", "hidden")
+            self._kept = {
+                word: ir.Var(word, agent.span, invented=True) for word in words
+            }
 
     @property
     def needs_barrier(self) -> bool:
@@ -48,6 +65,11 @@ class AgentLowering:
                 pass
             case _ if not any(tree.within(agent, tree.Commit)):
                 body += (ir.Return(span, self._call(span, "finish")),)
+        maps = [
+            ir.Assign(span, ir.MapLiteral(span, ()), (ir.Name(span, var),))
+            for var in self._kept.values()
+        ]
+        body = (*self._names.parameter_reads(), *maps, *body)
         parameter = ir.Parameter(span, self._names.owner)
         return ir.Function(span, agent.name, (parameter,), body)
 
@@ -68,11 +90,30 @@ class AgentLowering:
         if isinstance(item, tree.Repeat):
             return (self._repeat(item),)
         guard: tree.Expression | None = getattr(item, "condition", None)
-        if guard is None:
-            return (self._operation(item), *after)
-        test = names.condition(guard)
-        body = (self._operation(item), *after)
-        return (ir.If(span, (ir.Branch(span, test, body),)),)
+        test = None if guard is None else names.condition(guard)
+        operation = self._operation(item)
+        body = (operation, *after, *self._keep(item, operation))
+        return body if test is None else (ir.If(span, (ir.Branch(span, test, body),)),)
+
+    def _keep(self, item: tree.Item, operation: ir.Stmt) -> ir.Block:
+        """Copy what was just assigned to its map, if the agent has such maps."""
+        if not (self._kept and isinstance(operation, ir.Assign)):
+            return ()
+        assert isinstance(item, (tree.Await, tree.Assign, tree.Stake))
+        name = item.binding if isinstance(item, tree.Await) else str(item.target)
+        is_hidden = isinstance(item, tree.Await) and name in self._names.variables
+        span, word = item.span, "hidden" if is_hidden else "variables"
+        entry = ir.Index(span, ir.Name(span, self._kept[word]), ir.Const(span, name))
+        value = ir.Name(span, self._names.holders(name)[word])
+        return (ir.Assign(span, value, (entry,)),)
+
+    def _telling(self, call: ir.RuntimeCall) -> ir.RuntimeCall:
+        """The call, given all of the agent's variables."""
+        span, names = call.span, self._names
+        if not self._kept:
+            return replace(call, offers=names.offers(span, names.locals))
+        maps = ((word, ir.Name(span, var)) for word, var in self._kept.items())
+        return replace(call, kwargs=(*call.kwargs, *maps))
 
     def _when(self, when: tree.When) -> ir.Stmt:
         test = self._names.condition(when.condition)
@@ -88,9 +129,8 @@ class AgentLowering:
         self._loops += 1
         body = self._block(repeat.body)
         self._loops -= 1
-        return ir.While(
-            span, test, ir.Modifiers(span, ir.Const(span, MAX_PASSES)), body
-        )
+        cap = ir.Modifiers(span, ir.Const(span, MAX_PASSES))
+        return ir.While(span, test, cap, body, until=runtime("Repeat"))
 
     def _operation(self, item: tree.Item) -> ir.Stmt:
         span, names = item.span, self._names
@@ -120,7 +160,9 @@ class AgentLowering:
         )
         target_agent = address(item.target)
         call = self._call(span, "escalate", target_agent, kwargs=tuple(reason))
-        return ir.Return(span, call)
+        return ir.Return(
+            span, call if item.target.name == HUMAN else self._telling(call)
+        )
 
     def _receive(self, item: tree.Await) -> ir.Expr:
         span, count = item.span, item.count
@@ -140,7 +182,7 @@ class AgentLowering:
             kwargs.append(("to", several if len(to) > 1 else to[0]))
         if stake.contract is not None:
             kwargs += _contract(span, stake.call.name, stake.contract)
-        return self._call(
+        call = self._call(
             span,
             "stake",
             ir.Const(span, stake.call.name),
@@ -150,6 +192,7 @@ class AgentLowering:
             returns="str",
             cost=self._cost(),
         )
+        return self._telling(call)
 
     def _arguments(
         self, call: tree.Call

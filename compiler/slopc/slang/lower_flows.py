@@ -13,6 +13,7 @@ from slopc.slang.lower_agents import ANY_SHAPE, SHAPES, AgentLowering
 from slopc.slang.lower_expressions import FlowExpressions, runtime
 from slopc.slang.wiring import wiring_of
 
+_ABOUT_INPUT = " Every prompt of this flow holds all of the input."
 _STAGES: dict[type[tree.Item], int] = {
     tree.Agent: 0,
     tree.Budget: 1,
@@ -123,6 +124,7 @@ class _FlowLowering:
         return (
             *agents,
             *_comments(opening),
+            *([ir.Comment(span, _ABOUT_INPUT)] if self._given else []),
             ir.Assign(span, self._opening(), (ir.Name(span, self._names.owner),)),
             *settings,
             *imports,
@@ -142,7 +144,7 @@ class _FlowLowering:
         return (*_comments(before), ir.Evaluate(item.span, call), *after)
 
     def _agent(self, agent: tree.Agent) -> ir.Stmt:
-        lowering = AgentLowering(agent, self._placer, self._aliases)
+        lowering = AgentLowering(self._flow, agent, self._placer, self._aliases)
         function = lowering.function()
         self._barrier |= lowering.needs_barrier
         self._agents[agent.name] = var = ir.Var(agent.name, agent.name_span)

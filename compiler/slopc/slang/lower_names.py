@@ -1,6 +1,7 @@
 """What a name means inside an agent."""
 
-from slop_runtime.spec.flows import local_name
+from collections.abc import Iterable
+
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.lower_expressions import FlowExpressions, fields_of
@@ -9,26 +10,64 @@ from slopc.slang.lower_expressions import FlowExpressions, fields_of
 class AgentExpressions(FlowExpressions):
     """Lowers the expressions of an agent. `owner` holds its `me`.
 
-    The runtime looks a name up, since a variable that has not been assigned yet lets a
-    parameter show through. Each lookup has the plain local as its shortcut.
+    A variable that has not been assigned yet lets a parameter show through, so a name is
+    a lookup that is offered the variable, and has the plain local as its shortcut.
     """
 
     def __init__(
-        self, owner: ir.Var, aliases: frozenset[str], agent: tree.Agent
+        self, owner: ir.Var, flow: tree.Flow, aliases: frozenset[str], agent: tree.Agent
     ) -> None:
         super().__init__(owner, aliases)
         variables = tree.variables_of(agent)
-        self.bindings = {
-            name: ir.Var(
-                local_name(name, hidden=name in variables), span, ir.Const(span, None)
+        self.bindings: dict[str, ir.Var] = {}
+        for name, span in tree.bindings_of(agent).items():
+            hidden = name in variables
+            local = f"{name}_received" if hidden else name
+            self.bindings[name] = ir.Var(
+                local, span, ir.Const(span, None), invented=hidden
             )
-            for name, span in tree.bindings_of(agent).items()
-        }
         self.variables: dict[str, ir.Var] = {}
         for name, span in variables.items():
             binding = self.bindings.get(name)
             fallback = ir.Name(span, binding) if binding else ir.Const(span, None)
-            self.variables[name] = ir.Var(local_name(name), span, fallback)
+            self.variables[name] = ir.Var(name, span, fallback)
+        first = (self.variables | self.bindings).items()
+        self.locals = [name for name, var in sorted(first, key=lambda e: e[1].span)]
+        declared = {parameter.name for parameter in flow.parameters}
+        self._parameters = declared - {*self.locals, *aliases, "confidence"}
+        self._reads: dict[str, tuple[str, ir.Var]] = {}
+        """How each parameter was first read, and the variable that holds the result."""
+
+    def offers(self, span: ir.Span, names: Iterable[str]) -> ir.Keywords:
+        """The locals of these names, as the runtime takes them."""
+        maps: dict[str, list[tuple[ir.Expr, ir.Expr]]] = {"variables": [], "hidden": []}
+        for name in names:
+            for word, var in self.holders(name).items():
+                maps[word].append((ir.Const(span, name), ir.Name(span, var)))
+        return tuple((word, ir.MapLiteral(span, tuple(e))) for word, e in maps.items())
+
+    def holders(self, name: str) -> dict[str, ir.Var]:
+        """A binding is `hidden` if there is a variable of its name."""
+        found = filter(None, (self.variables.get(name), self.bindings.get(name)))
+        return dict(zip(("variables", "hidden"), found))
+
+    def parameter_reads(self) -> ir.Block:
+        """What the agent does first. Known only once all else has been lowered."""
+        return tuple(
+            ir.Assign(
+                var.span,
+                self.call(var.span, method, ir.Const(var.span, name)),
+                (ir.Name(var.span, var),),
+            )
+            for name, (method, var) in sorted(self._reads.items())
+        )
+
+    def _parameter(self, span: ir.Span, name: str, method: str) -> ir.Expr:
+        """A missing one is none to `param`, and its own name to `argument`."""
+        first, var = self._reads.setdefault(name, (method, ir.Var(name, span)))
+        if first == method:
+            return ir.Name(span, var)
+        return self.call(span, method, ir.Const(span, name))
 
     def flow(self, span: ir.Span) -> ir.Expr:
         return ir.RuntimeAttribute(span, ir.Name(span, self.owner), "flow")
@@ -36,7 +75,10 @@ class AgentExpressions(FlowExpressions):
     def name(self, span: ir.Span, name: str) -> ir.Expr:
         local = self._local(span, name)
         if local or name == "confidence":
-            return self.call(span, "lookup", ir.Const(span, name), shortcut=local)
+            word, offers = ir.Const(span, name), self.offers(span, [name])
+            return self.call(span, "lookup", word, shortcut=local, offers=offers)
+        if name in self._parameters:
+            return self._parameter(span, name, "param")
         return super().name(span, name)
 
     def argument(self, expression: tree.Expression) -> ir.Expr:
@@ -53,10 +95,15 @@ class AgentExpressions(FlowExpressions):
             ):
                 if isinstance(expression, tree.Dotted):
                     fields = expression.fields
+                elif root.name in self._parameters:
+                    return self._parameter(span, root.name, "argument")
                 local = self._local(root.span, root.name)
                 source = ir.Const(span, ".".join((root.name, *fields)))
                 shortcut = local and fields_of(span, local, fields)
-                return self.call(span, "argument", source, shortcut=shortcut)
+                offers = self.offers(span, [root.name])
+                return self.call(
+                    span, "argument", source, shortcut=shortcut, offers=offers
+                )
         return self.value(expression)
 
     def _local(self, span: ir.Span, name: str) -> ir.Name | None:

@@ -63,6 +63,8 @@ class Run:
     services = ServiceDirectory()
     call = staticmethod(await_call)
     call_method = staticmethod(await_method)
+    contract: int
+    """The runtime contract that the program's module states."""
     scheduler: Scheduler
     rules = RULES
     """A recorded run keeps those that it began with."""

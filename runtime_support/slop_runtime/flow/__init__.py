@@ -1,7 +1,15 @@
 """What compiled SLANG flows import."""
 
 from slop_runtime.flow.agent import Agent
-from slop_runtime.flow.expressions import both, compare, contains, dot, either, truthy
+from slop_runtime.flow.expressions import (
+    Repeat,
+    both,
+    compare,
+    contains,
+    dot,
+    either,
+    truthy,
+)
 from slop_runtime.flow.flow import Flow
 from slop_runtime.flow.prompts import named
 from slop_runtime.spec.flows import ALL, ANY, HUMAN, OUT
@@ -13,6 +21,7 @@ __all__ = [
     "OUT",
     "Agent",
     "Flow",
+    "Repeat",
     "both",
     "compare",
     "contains",

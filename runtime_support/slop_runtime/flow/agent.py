@@ -13,8 +13,9 @@ from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import dot, is_number, text_of
 from slop_runtime.flow.mailbox import Mailbox, Message
 from slop_runtime.flow.stakes import Stake
+from slop_runtime.flow.variables import Scope, Values, given_scope, read_scope
 from slop_runtime.llm.messages import LLMRequest
-from slop_runtime.spec.flows import ANY, HUMAN, OUT, Scope, read_scope
+from slop_runtime.spec.flows import ANY, HUMAN, OUT
 from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import export
 
@@ -81,12 +82,17 @@ class Agent:
     ) -> str:
         """Ask the model to do `task`, and send its reply `to` one address or a list.
 
-        `output` and `unchecked` are the two parts of a `Contract`.
+        `output` and `unchecked` are the two parts of a `Contract`. The prompt also holds
+        the flow's parameters, and the maps that are passed as `variables` and `hidden`.
         """
         flow = self.flow
+        if flow.rt.contract == 1:  # Its modules may use those words for arguments.
+            scope = self._scope(None, None)
+        else:
+            scope = self._scope(named.pop("variables", None), named.pop("hidden", None))
         contract = None if output is None else Contract(output, unchecked or {})
         given = [*arguments, *map(prompts.Named._make, named.items())]
-        prompt = prompts.task_prompt(task, given, flow.parameters, self._scope())
+        prompt = prompts.task_prompt(task, given, flow.parameters, scope)
         if len(prompt) > flow.rt.max_size:
             flow.rt.too_large()
         tools = [tool["name"] for tool in self._tools]
@@ -128,12 +134,19 @@ class Agent:
         self.flow.committed_count += 1
         self._end("committed")
 
-    def escalate(self, target: str, *, reason: str | None = None) -> Any:
+    def escalate(
+        self,
+        target: str,
+        *,
+        reason: str | None = None,
+        variables: Values = None,
+        hidden: Values = None,
+    ) -> Any:
         self.record.escalated_to, self.record.reason = target, reason
         if target == HUMAN:
             self.flow.rounds.escalations.append(self)
         else:
-            context = self._scope().visible()
+            context = self._scope(variables, hidden).visible()
             note = {"reason": reason, "output": self.output, "context": context}
             self.flow.rounds.send(self, target, note)
         self._end("escalated", f"@{target}: {reason}" if reason else f"@{target}")
@@ -147,19 +160,28 @@ class Agent:
     def param(self, name: str) -> Any:
         return self.flow.param(name)
 
-    def lookup(self, name: str, unbound: Any = None) -> Any:
+    def lookup(
+        self,
+        name: str,
+        unbound: Any = None,
+        *,
+        variables: Values = None,
+        hidden: Values = None,
+    ) -> Any:
         """The value of a name whose meaning depends on what has been assigned."""
-        variables = self._scope().visible()
-        if name in variables:
-            return variables[name]
+        visible = self._scope(variables, hidden).visible()
+        if name in visible:
+            return visible[name]
         if name == "confidence" and self.output is not None:
             unbound = dot(self.output, name)
         return self.flow.lookup(name, unbound)
 
-    def argument(self, source: str) -> Any:
+    def argument(
+        self, source: str, *, variables: Values = None, hidden: Values = None
+    ) -> Any:
         """The value of a name or dot chain; or, if it is unbound, its own text."""
         name, *fields = source.split(".")
-        value = self.lookup(name, UNSET)
+        value = self.lookup(name, UNSET, variables=variables, hidden=hidden)
         return source if value is UNSET else dot(value, *fields)
 
     # What `@Name` shows
@@ -203,7 +225,9 @@ class Agent:
             for source, count in self.mailbox.missing.items()
         )
 
-    def _scope(self) -> Scope:
+    def _scope(self, variables: Values, hidden: Values) -> Scope:
+        if self.flow.rt.contract > 1:
+            return given_scope(variables, hidden)
         frame = sys._getframe()
         while frame.f_back and frame.f_back.f_code is not Agent.play.__code__:
             frame = frame.f_back

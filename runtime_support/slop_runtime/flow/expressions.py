@@ -23,6 +23,21 @@ def truthy(value: Any) -> bool:
     return isinstance(value, (list, dict)) or bool(value)
 
 
+class Repeat:
+    """The passes of a `repeat until`. Each is charged to the run's iteration limit."""
+
+    def __init__(self, *, at_most: int) -> None:
+        self._left = at_most
+
+    def until(self, condition: Any) -> bool:
+        """Whether to make another pass."""
+        if not self._left:
+            return False
+        self._left -= 1
+        next(active_run().fuel)
+        return not truthy(condition)
+
+
 def both(*operands: Any) -> Any:
     """`a && b`: the first falsy operand, else the last."""
     return next((each for each in operands if not truthy(each)), operands[-1])
