@@ -204,3 +204,11 @@ def test_the_pre_commit_hooks_are_commands_that_work(slopc, write):
     diff, check = (entry.split() for entry in re.findall(r"entry: slopc (.*)", hooks))
     write("a.slop", "emit(1)\n")
     assert (slopc(*diff, ".").code, slopc(*check, ".").code) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["interface", "show", "review", "lsp"])
+def test_a_folder_with_the_name_of_a_later_command_still_compiles(slopc, write, name):
+    write(f"{name}/agent.slop", "emit(1)\n")
+    assert slopc(name, "-o", name).code == 0
+    assert Path(name, "agent.py").is_file()
+    assert slopc(name, "--diff").code == 0

@@ -28,19 +28,30 @@ COMMANDS = {
     "prompt": "print a prompt that lets a chat model run flows by itself",
 }
 """Each is a module with `add_arguments(parser)` and `main(args)`."""
+_LATER_COMMANDS = ("interface", "show", "review", "lsp")
+"""Before these were commands, `slopc review -o out` compiled a folder. It still does."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["help"]:
         words = [*words[1:2], "--help"]
-    if words and words[0] in COMMANDS:
+    if words and words[0] in COMMANDS and not _builds_a_folder(words):
         return _run(words[0], words[1:], f"slopc {words[0]}")
     if not words or words[0] in ("-h", "--help", "-V", "--version"):
         return execute(_overview(), _show_version, words)
     if _is_mistyped(words[0]):
         return execute(FlagParser(prog="slopc"), lambda _: _refuse(words[0]), [])
     return _run("compile", words, "slopc")
+
+
+def _builds_a_folder(words: list[str]) -> bool:
+    first, *rest = words
+    if first not in _LATER_COMMANDS or not os.path.isdir(first):
+        return False
+    if first == "interface" and any(word.endswith(".slop") for word in rest):
+        return False  # That command has the same flags, but its output is a source.
+    return any(word.startswith(("-o", "--out", "--diff")) for word in rest)
 
 
 def _run(name: str, words: list[str], prog: str) -> int:
