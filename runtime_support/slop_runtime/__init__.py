@@ -27,6 +27,7 @@ from slop_runtime.program import Program
 from slop_runtime.spec.services import host_name
 
 if TYPE_CHECKING:
+    from slop_runtime.layers.mcp.shared import connect_mcp
     from slop_runtime.llm.attachments import attachment
     from slop_runtime.llm.guards import (
         Guard,
@@ -72,6 +73,7 @@ __all__ = [
     "Verbs",
     "ascii_only",
     "attachment",
+    "connect_mcp",
     "current_request",
     "english_only",
     "host_name",

@@ -192,9 +192,7 @@ class Program(Generic[Input, Output]):
         try:
             reserve.hold()
             if config := options.get("mcp_config"):
-                from slop_runtime.layers.mcp.client import McpServers
-
-                run.host.use_mcp(McpServers(config, run))
+                run.host.use_mcp(parts.servers_for(config, run))
             main = self._choose_flow(run)
             given = self._checked_input(run, input)
             if options.get("globals"):

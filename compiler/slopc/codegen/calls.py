@@ -152,7 +152,8 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
 def service_call(w: Writer, node: ir.ServiceCall) -> Expression:
     own = signatures.own_method(node)
     if own is not None and signatures.fits(own, len(node.args) + 1, node.kwargs):
-        callee = syntax.dotted(f"rt.{node.service}.{node.method}")
+        method = "call_named" if _names_a_service(w, node) else node.method
+        callee = syntax.dotted(f"rt.{node.service}.{method}")
     else:
         callee = syntax.dotted("rt.services")
         for name in (node.service, node.method):
@@ -163,6 +164,14 @@ def service_call(w: Writer, node: ir.ServiceCall) -> Expression:
     return _awaiting(
         w, node, w.build.call(callee, *_arguments(w, node.args, node.kwargs))
     )
+
+
+def _names_a_service(w: Writer, node: ir.ServiceCall) -> bool:
+    """A `tools.call` whose name is computed must not reach every service of the host."""
+    if node.service != "tools":
+        return False
+    alias = node.args[0] if node.args else dict(node.kwargs)["alias"]
+    return any("." in name for name in w.facts.texts(alias) or ())
 
 
 def runtime_call(w: Writer, node: ir.RuntimeCall) -> Expression:

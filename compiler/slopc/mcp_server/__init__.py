@@ -23,13 +23,13 @@ def serve(
     caps: Caps | None = None,
 ) -> None:
     """Serve on standard input and output until the client hangs up."""
-    from slop_runtime.layers.mcp.client import McpServers
+    from slop_runtime.layers.mcp.client import servers_for
 
     if import_dir is not None and not os.path.isdir(import_dir):
         raise InputError(f"{import_dir} is not a folder, so nothing can be imported")
     folder = None if import_dir is None else os.path.realpath(import_dir)
     settings = Settings(folder, model or ModelChoice(), caps or Caps())
-    servers = McpServers(mcp_config or {})
+    servers = servers_for(mcp_config or {})
     require("mcp")
     from slopc.mcp_server.tools import build_server
 

@@ -174,6 +174,8 @@ def _expression(rule: str, span: Span, parts: list[Any]) -> Any:
             return tree.Logic(span, "&&" if rule == "both" else "||", tuple(parts))
         case "named" | "limit", [name, value]:
             return tree.Argument(span, name, value)
+        case "tool", _:
+            return ".".join(parts)
         case "field", [name, type_word]:
             return tree.Field(span, name, type_word)
         case "call", [name, *given]:

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from slop_runtime.layers.declared import Declarations as Declarations
     from slop_runtime.layers.mcp.client import McpServers as McpServers
     from slop_runtime.layers.mcp.client import describe_servers as describe_servers
-    from slop_runtime.layers.mcp.config import read_config as read_config
+    from slop_runtime.layers.mcp.client import servers_for as servers_for
     from slop_runtime.llm.agent_loop import Models as Models
     from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
+    from slop_runtime.llm.service_tools import list_tools as list_tools
     from slop_runtime.llm.tool_specs import typed_arguments as typed_arguments
     from slop_runtime.program import Program as Program
     from slop_runtime.schemas.checker import Checker as Checker
@@ -39,12 +40,13 @@ HOMES = {
     "ModelCalls": "llm.calls",
     "Models": "llm.agent_loop",
     "Tools": "llm.agent_loop",
+    "list_tools": "llm.service_tools",
     "typed_arguments": "llm.tool_specs",
     "ModelHandler": "llm.handler",
     "Declarations": "layers.declared",
     "McpServers": "layers.mcp.client",
     "describe_servers": "layers.mcp.client",
-    "read_config": "layers.mcp.config",
+    "servers_for": "layers.mcp.client",
     "Program": "program",
     "run_as_script": "cli",
     "run_remote": "temporal.commands",
@@ -57,6 +59,7 @@ HOMES = {
     "no_emoji": "llm.guards",
     "no_markdown": "llm.guards",
     "no_preamble": "llm.guards",
+    "connect_mcp": "layers.mcp.shared",
     "attachment": "llm.attachments",
     "LLMReply": "llm.messages",
     "LLMRequest": "llm.messages",

@@ -14,10 +14,11 @@ from slop_runtime.base.limits import Usage
 if TYPE_CHECKING:
     from slop_runtime.base.positions import Position
 
+Own = Literal["timer", "listing"]
+"""No host answers or sees these. They watch a deadline, and read tools' schemas."""
 Kind = Literal[
-    "llm", "service", "function", "tool", "deliver", "undo", "sleep", "timer", "pause"
+    "llm", "service", "function", "tool", "deliver", "undo", "sleep", "pause", Own
 ]
-"""A `timer` is a sleep that only watches a deadline, and that no host has to answer."""
 WAITS = ("sleep", "timer")
 SERVICE_KINDS = frozenset({"service", "function", "tool", "deliver"})
 """The requests that count as service calls. No limit may refuse an `undo`."""

@@ -91,12 +91,12 @@ class Host:
         self.mcp = servers
         self.service_names.update(servers.names)
 
-    def wrap(self, layer: Middleware, sees_timers: bool = False) -> None:
+    def wrap(self, layer: Middleware, sees_all: bool = False) -> None:
         """Put a layer around those that are already there."""
         inner = self.handle
 
         def handle(request: Request) -> Awaitable[Any]:
-            hidden = request.kind == "timer" and not sees_timers
+            hidden = request.kind in ("timer", "listing") and not sees_all
             return inner(request) if hidden else layer(request, inner)
 
         self.handle, self.watched = handle, True
@@ -212,6 +212,8 @@ class Host:
         if self._begun is not None:
             begun, self._begun = self._begun, None
             return self.received(request, await self._awaited(request, begun))
+        if kind == "listing":
+            return await parts.list_tools(self._run, request)
         if self.by_hand:
             self._run.meter.reserve(request)
             return await request
@@ -228,9 +230,11 @@ class Host:
         if self.watched or self._run.undoable is not None:
             # Layers record the request afterwards, so the handler must not change it.
             args, kwargs = to_plain([args, kwargs], self._run.max_size)
+        declared = self._run.declared
         if request.by_model:
-            kwargs = parts.typed_arguments(function, kwargs)
-        if declared := self._run.declared:
+            method = declared.method_for(request) if declared else None
+            kwargs = parts.typed_arguments(function, kwargs, method)
+        if declared:
             args, kwargs = declared.arguments(request, function, (args, kwargs))
         answer = await self.invoke(request, function, *args, **kwargs)
         return None if kind in ("deliver", "undo") else self.received(request, answer)

@@ -17,8 +17,9 @@ from slop_runtime.base.requests import Request
 from slop_runtime.core import lookup
 from slop_runtime.core.proxies import Method, Service, call_service, host_function
 from slop_runtime.core.run import Run
+from slop_runtime.llm.tool_calls import refusal
 from slop_runtime.schemas import shapes
-from slop_runtime.schemas.arguments import HostSignature
+from slop_runtime.schemas.arguments import HostSignature, parameters_of
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.schemas.hints import evaluated_hints
 from slop_runtime.schemas.placeholders import placeholder
@@ -40,6 +41,11 @@ class DeclaredMethod:
     @cached_property
     def result(self) -> Checker:
         return checker_for(evaluated_hints(self._function).get("return", Any))
+
+    @cached_property
+    def named_parameters(self) -> dict[str, inspect.Parameter]:
+        """By the names that a host and a model know."""
+        return dict(zip(self.parameters, parameters_of(self._function)[1:]))
 
     def caller(self, call: Method) -> Method:
         """`call`, taking the Python names of its arguments."""
@@ -168,6 +174,8 @@ class Declarations:
         try:
             return signature.convert(args, kwargs)
         except ScriptError as misfit:
+            if request.by_model:
+                raise refusal(misfit.message) from None
             message = f"{request.name} was not called, because of {misfit.message}"
             raise ServiceError(message) from None
 

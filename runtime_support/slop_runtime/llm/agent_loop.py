@@ -1,10 +1,11 @@
 """`models` and `tools` as a program sees them. The compiler trusts these signatures."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from slop_runtime.base.errors import ModelError, SchemaError, ScriptError, ServiceError
+from slop_runtime.base.requests import Request
 from slop_runtime.core.lookup import unknown
 from slop_runtime.core.proxies import make_request
 from slop_runtime.llm import arguments
@@ -42,14 +43,15 @@ class _OwnService:
         return self._run.observe(f"services.{self.NAME}", read)
 
 
-def _unless_the_host_has_it(method: Method) -> Method:
+def _unless_the_host_has_it(method: Method, name: str = "") -> Method:
+    own_name = name or method.__name__
     result = method.__annotations__["return"]
 
     @wraps(method)
     async def choose(self: _OwnService, /, *args: Any, **kwargs: Any) -> Any:
-        if method.__name__ not in self._hosts_methods:
+        if own_name not in self._hosts_methods:
             return await method(self, *args, **kwargs)
-        name = f"{self.NAME}.{method.__name__}"
+        name = f"{self.NAME}.{own_name}"
         answer = await make_request(self._run, "service", name, args, kwargs)
         if result is Any:
             return answer
@@ -175,7 +177,7 @@ class Models(_OwnService):
             self._handle(call, checked["model"])
         ask = LLMRequest(
             self._conversations.checked(messages),
-            tools=self._run.tools.offer(call, given.get("tools") or []),
+            tools=await self._run.tools.offer(call, given.get("tools") or []),
             **self._asker.settings(call, checked),
         )
         reply = await take_turn(self._run, call, ask)
@@ -200,6 +202,7 @@ class Tools(_OwnService):
     def __init__(self, run: "Run") -> None:
         super().__init__(run)
         self._attempts: dict[str, int] = {}
+        self._listed: dict[str, dict[str, Any] | None] = {}
         self.conversations = Conversations()
 
     @cached_property
@@ -212,42 +215,98 @@ class Tools(_OwnService):
     @property
     def calls(self) -> dict[str, int]:
         """How often each tool has been called, failures included."""
-        return dict.fromkeys(self._supplied, 0) | self._attempts
+        offered = filter(self.service_behind, self._listed)
+        return dict.fromkeys([*self._supplied, *offered], 0) | self._attempts
 
     def specs(self, names: Iterable[str]) -> list[dict[str, Any]]:
-        """Describe those of the named tools that the host supplies."""
-        supplied = self._supplied
-        found = [supplied[name] for name in dict.fromkeys(names) if name in supplied]
+        """Describe those of the named tools that the host supplies, or has listed."""
+        known = self._listed | self._supplied
+        found = [
+            spec | {"name": name}
+            for name in dict.fromkeys(names)
+            if (spec := known.get(name))
+        ]
         copies: list[dict[str, Any]] = export(found, self._run.max_size)
         return copies
 
-    def offer(self, call: str, names: Any) -> list[dict[str, Any]]:
+    def is_service(self, name: str) -> bool:
+        """Whether a name stands for a service's method, and not for one of `tools=`."""
+        run = self._run
+        service, dot, _ = name.partition(".")
+        if not dot or run.rules == FIRST_RULES or name in self._supplied:
+            return False
+        return service in run.host.service_names or bool(
+            run.declared and name in run.declared.methods
+        )
+
+    async def look_up(self, names: Iterable[str]) -> None:
+        """Ask the host for the schemas of service methods and MCP tools, once each."""
+        if new := tuple(name for name in names if name not in self._listed):
+            found = await Request("tools.list", new, kind="listing")
+            self._listed |= dict.fromkeys(new) | found
+
+    async def offer(self, call: str, names: Any) -> list[dict[str, Any]]:
         """As `specs`, for a program's list: none means all, and a stray name fails."""
         if names is None:
             return self.specs(self._supplied)
+        run = self._run
         names = list(dict.fromkeys(map(text, arguments.as_list(call, "tools", names))))
-        strays = [name for name in names if name not in self._supplied]
-        if strays and not self._run.observe("by_hand", lambda: self._run.host.by_hand):
-            raise unknown("tool", strays[0], self._supplied)
+        methods = list(filter(self.is_service, names))
+        strays = [n for n in names if n not in self._supplied and n not in methods]
+        if run.options.get("dry"):  # It needs no services.
+            methods += [name for name in strays if "." in name]
+            strays = [name for name in strays if "." not in name]
+        if strays and not run.observe("by_hand", lambda: run.host.by_hand):
+            services = (f"{service}.*" for service in run.host.service_names)
+            raise unknown("tool", strays[0], [*self._supplied, *services])
+        await self.look_up(methods)
         from slop_runtime.llm.tool_specs import undescribed
 
         return self.specs(names) + list(map(undescribed, strays))
 
-    async def perform(self, alias: str, args: dict[str, Any], by_model: bool) -> Any:
+    def service_behind(self, name: str) -> str | None:
+        """The service call that a tool which was looked up makes."""
+        spec = self._listed.get(name)
+        return spec["name"] if spec else None
+
+    async def send(self, request: Request) -> Any:
+        answer, declared = await request, self._run.declared
+        return declared.checked(request, answer) if declared else answer
+
+    async def perform(
+        self, alias: str, args: dict[str, Any], by_model: bool, is_named: bool = False
+    ) -> Any:
         self._attempts[alias] = self._attempts.get(alias, 0) + 1
-        request = make_request(self._run, "tool", "tools.call", (alias, args), {})
+        named = alias if is_named and self.is_service(alias) else None
+        if method := self.service_behind(alias) or named:
+            request = make_request(self._run, "service", method, (), args)
+        else:
+            request = make_request(self._run, "tool", "tools.call", (alias, args), {})
         request.by_model = by_model
-        return await request
+        return await self.send(request)
 
     @_unless_the_host_has_it
     async def call(self, alias: Any, args: Any = None) -> Any:
-        """Call one of the host's `tools`, with a map of arguments."""
+        """Call one of the host's `tools`, or a service method that a model was offered."""
+        return await self._call(alias, args, False)
+
+    @partial(_unless_the_host_has_it, name="call")
+    async def call_named(self, alias: Any, args: Any = None) -> Any:
+        """`call`, where the source spells the name out, so it may be any service's."""
+        return await self._call(alias, args, True)
+
+    async def _call(self, alias: Any, args: Any, is_named: bool) -> Any:
         if type(alias) is not str:
             raise arguments.wrong("tools.call", "alias", "a string", alias)
         if args is not None and type(args) is not dict:
             raise arguments.wrong("tools.call", "args", "a map", args)
+        if not (is_named or self._listed.get(alias)) and self.is_service(alias):
+            raise ServiceError(
+                f"there is no tool `{alias}`: a computed name reaches a service"
+                " only after a model's `tools` list has held it"
+            )
         args = args or {}
         passed_on = self._run.rules != FIRST_RULES and self.conversations.has_call(
             alias, args
         )
-        return await self.perform(alias, args, passed_on)
+        return await self.perform(alias, args, passed_on, is_named)

@@ -8,9 +8,8 @@ from typing import Any
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm.tool_calls import refusal
 from slop_runtime.schemas import conform, json_schema
+from slop_runtime.schemas.arguments import NAMED, parameters_of
 from slop_runtime.schemas.instances import instantiate
-
-_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 def undescribed(name: str) -> dict[str, Any]:
@@ -30,24 +29,32 @@ def describe(name: str, function: Callable[..., Any]) -> dict[str, Any]:
     spec = undescribed(name)
     documented = function.func if isinstance(function, partial) else function
     spec["description"] = inspect.cleandoc(documented.__doc__ or "")
-    schema = spec["parameters"]
-    for parameter in _parameters(function):
-        if parameter.kind in _NAMED:
-            own = schema["properties"][parameter.name] = _schema(parameter)
-            if "$defs" in own:  # A `$ref` starts at the top.
-                schema.setdefault("$defs", {}).update(own.pop("$defs"))
-            if parameter.default is parameter.empty:
-                schema.setdefault("required", []).append(parameter.name)
+    spec["parameters"] = parameters_schema(_named(function))
     return spec
 
 
+def parameters_schema(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "object", "properties": {}}
+    for name, parameter in parameters.items():
+        own = schema["properties"][name] = _schema(parameter)
+        if "$defs" in own:  # A `$ref` starts at the top.
+            schema.setdefault("$defs", {}).update(own.pop("$defs"))
+        if parameter.default is parameter.empty:
+            schema.setdefault("required", []).append(name)
+    return schema
+
+
 def typed_arguments(
-    function: Callable[..., Any], given: dict[str, Any]
+    function: Callable[..., Any], given: dict[str, Any], declared: Any = None
 ) -> dict[str, Any]:
-    """A model's arguments, as the classes that the function's annotations name."""
-    parameters = _parameters(function)
-    named = {each.name: each for each in parameters if each.kind in _NAMED}
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    """A model's arguments, as the classes that the function's annotations name.
+
+    The model was shown the `declared` method, if there is one, so that counts instead.
+    """
+    named = declared.named_parameters if declared else _named(function)
+    takes_any = not declared and any(
+        each.kind is each.VAR_KEYWORD for each in parameters_of(function)
+    )
     typed = {}
     for name, value in given.items():
         parameter = named.get(name)
@@ -68,14 +75,8 @@ def typed_arguments(
     return typed
 
 
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    for evaluated in (True, False):
-        try:
-            signature = inspect.signature(function, eval_str=evaluated)
-        except Exception:  # A quoted annotation can raise anything.
-            continue
-        return list(signature.parameters.values())
-    return [inspect.Parameter("any", inspect.Parameter.VAR_KEYWORD)]
+def _named(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return {each.name: each for each in parameters_of(function) if each.kind in NAMED}
 
 
 def _schema(parameter: inspect.Parameter) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from os import PathLike
 from typing import Annotated, Any, NamedTuple, Protocol, TypedDict
 
+from slop_runtime.base import parts
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.requests import Middleware
 from slop_runtime.base.result import Event
@@ -65,7 +66,7 @@ class RunOptions(TypedDict, total=False):
     tools: Annotated[Functions | None, MAPPING, Trait.NAMES_RECORDED]
     deliverers: Annotated[Functions | None, MAPPING, Trait.NAMES_RECORDED]
     undo: Annotated[Functions | None, MAPPING, Trait.NAMES_RECORDED]
-    mcp_config: FilePath | Mapping[str, Any] | None
+    mcp_config: "FilePath | Mapping[str, Any] | parts.McpServers | None"
     middleware: Annotated[
         Sequence[Middleware] | None, FUNCTION_LIST, Trait.IN_ACTIVITY, Trait.IN_FILE
     ]

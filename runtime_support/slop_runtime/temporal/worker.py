@@ -14,7 +14,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from slop_runtime.base.errors import InputError
 from slop_runtime.drivers.tasks import in_thread, outlast_cancel
-from slop_runtime.layers.mcp.client import McpServers
+from slop_runtime.layers.mcp.client import servers_for
 from slop_runtime.program import Program
 from slop_runtime.spec.options import RunOptions, Trait, check_options, chosen
 from slop_runtime.temporal import protocol
@@ -42,7 +42,7 @@ async def serve(
             raise InputError(f"a worker serves many runs, so it takes no `{name}`")
     client = await protocol.connected(server)
     config = options.get("mcp_config")
-    mcp = McpServers(config) if config else None
+    mcp = servers_for(config) if config else None
     served = {
         name: Served(program, options, mcp, lost_after)
         for name, program in programs.items()

@@ -88,7 +88,7 @@ class Host:
         called = {use.service for use in map(use_at, nodes) if use}
         wanted = sorted(called - self.service_names)
         if config is not None:
-            self.service_names.update(parts.read_config(config))
+            self.service_names.update(parts.servers_for(config).names)
             if describe is None and self.service_names.intersection(wanted):
                 self._servers = parts.describe_servers(config, wanted)
         if describe is not None:

@@ -20,6 +20,10 @@ CHARACTERS_PER_TOKEN = 4
 class RemoteServer:
     def __init__(self, channel: Channel, name: str) -> None:
         self._ask = partial(channel.ask, "call", name)
+        self._describe = partial(channel.ask, "describe", name)
+
+    async def _describe_tools(self) -> Any:
+        return await asyncio.wrap_future(self._describe())
 
     def __getattr__(self, tool: str) -> Callable[..., Awaitable[Any]]:
         async def call(*args: Any, **kwargs: Any) -> Any:

@@ -86,7 +86,7 @@ class Recording(Recorder):
         self._logs = self._old_logs = 0
         run.recorder = self
         run.on_end.insert(0, self._close)
-        run.host.wrap(self._layer, sees_timers=True)
+        run.host.wrap(self._layer, sees_all=True)
 
     def skip_logs(self, count: int) -> None:
         self._old_logs = count

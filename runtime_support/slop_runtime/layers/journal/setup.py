@@ -66,7 +66,7 @@ def restored(setup: Record, given: RunOptions) -> RunOptions:
 def _server_names(given: RunOptions) -> frozenset[str]:
     if not (config := given.get("mcp_config")):
         return frozenset()
-    return parts.McpServers(config).names
+    return parts.servers_for(config).names
 
 
 def _absent(what: str) -> Callable[..., NoReturn]:
@@ -82,6 +82,9 @@ def _absent(what: str) -> Callable[..., NoReturn]:
 class _AbsentService:
     def __init__(self, name: str) -> None:
         self._name = name
+
+    def _describe_tools(self) -> NoReturn:
+        self.any_method()
 
     def __getattr__(self, method: str) -> Callable[..., NoReturn]:
         return _absent(f"the service `{self._name}`")

@@ -12,6 +12,7 @@ from slop_runtime.base.requests import CURRENT_REQUEST
 from slop_runtime.core import lookup
 from slop_runtime.layers.mcp.config import Config, ServerConfig, Unusable, read_config
 from slop_runtime.layers.mcp.tools import (
+    SessionLost,
     dropped_blocks,
     result_schema,
     result_value,
@@ -51,10 +52,23 @@ class McpServers:
         kwargs: dict[str, Any],
         warn: Callable[[str], None],
     ) -> Any:
-        label = f"{server}.{tool}"
         for warning in self._config_of(server).warnings:
             warn(warning)
         args, kwargs = jsonable([args, kwargs], sys.maxsize)
+        try:
+            return await self._call_once(server, tool, args, kwargs, warn)
+        except SessionLost:  # It was not performed, so it may be sent again.
+            return await self._call_once(server, tool, args, kwargs, warn)
+
+    async def _call_once(
+        self,
+        server: str,
+        tool: str,
+        args: Any,
+        kwargs: dict[str, Any],
+        warn: Callable[[str], None],
+    ) -> Any:
+        label = f"{server}.{tool}"
         connection = await self._connect(server)
         if spelled_as(tool, connection.tools) is None:
             await connection.refresh_tools(label)  # A server may add tools as it runs.
@@ -97,7 +111,7 @@ class McpServers:
         return config
 
     async def _connect(self, server: str) -> Connection:
-        """A server that died is started again by the call after the one that failed."""
+        """A server that has died is started again."""
         import asyncio
 
         config = self._config_of(server)
@@ -105,18 +119,25 @@ class McpServers:
             # It takes over a second, which the caller's event loop should not lose.
             await asyncio.to_thread(require, "mcp", ServiceError)
         connection = self._current.get(server)
-        if connection is None or connection.broken:
+        if connection is None or connection.is_gone():
             from slop_runtime.layers.mcp.connection import Connection
 
             if self._run is not None and not self._opened:
                 self._run.host.on_close.append(self.close)
             connection = self._current[server] = Connection(config)
-            self._opened.append(connection)
+            self._opened = [*(c for c in self._opened if not c.is_closed), connection]
         await connection.ready()
         return connection
 
 
-def describe_servers(config: Config, names: Iterable[str]) -> dict[str, Descriptions]:
+def servers_for(config: Config | McpServers, run: Run | None = None) -> McpServers:
+    """What `mcp_config=` stands for: a connection is shared, and a config is not."""
+    return config if isinstance(config, McpServers) else McpServers(config, run)
+
+
+def describe_servers(
+    config: Config | McpServers, names: Iterable[str]
+) -> dict[str, Descriptions]:
     """Start those of the named servers that the config has, and describe their tools.
 
     It blocks, also inside an event loop. A failure is an InputError or a ServiceError.
@@ -124,7 +145,7 @@ def describe_servers(config: Config, names: Iterable[str]) -> dict[str, Descript
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    servers = McpServers(config)
+    servers = servers_for(config)
     wanted = sorted(servers.names.intersection(names))
 
     async def describe_all() -> dict[str, Descriptions]:

@@ -7,11 +7,12 @@ import logging
 import os
 import tempfile
 from collections.abc import Awaitable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from typing import IO, Any, TypeVar
 
 import anyio
 import httpx2
+from anyio.streams.memory import MemoryObjectReceiveStream
 from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
@@ -21,6 +22,7 @@ from mcp.types import CallToolResult, Tool
 
 from slop_runtime.base.errors import ServiceError
 from slop_runtime.layers.mcp.config import ServerConfig
+from slop_runtime.layers.mcp.tools import SessionLost
 
 T = TypeVar("T")
 
@@ -39,7 +41,8 @@ class Connection:
     def __init__(self, config: ServerConfig) -> None:
         self.config = config
         self.tools: dict[str, Tool] = {}
-        self.broken = False
+        self._broken = False
+        self._incoming: Any = None
         self._client: Client | None = None
         self._failure: Exception | None = None
         self._stderr: IO[bytes] | None = None
@@ -49,6 +52,17 @@ class Connection:
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()
         self._holder = asyncio.create_task(self._hold())
+
+    @property
+    def is_closed(self) -> bool:
+        return self._holder.done()
+
+    def is_gone(self) -> bool:
+        """Also true of a server that ended between two calls, so that neither fails."""
+        if self._incoming and not self._incoming.statistics().open_send_streams:
+            self._broken = True
+            self._scope.cancel()
+        return self._broken or self.is_closed
 
     async def ready(self) -> None:
         """Wait until the server has started and listed its tools."""
@@ -86,8 +100,10 @@ class Connection:
                 f' "timeout" for `{self.config.name}` in the MCP config'
             ) from cause
         except Exception as cause:
-            gone = isinstance(cause, (ConnectionClosedError, SessionNotFoundError))
-            if gone or self._holder.done():
+            if isinstance(cause, SessionNotFoundError):
+                lost = self._lost(f"no longer knew this session during {label}")
+                raise SessionLost(lost.message) from cause
+            if isinstance(cause, ConnectionClosedError) or self.is_closed:
                 raise self._lost(f"closed the connection during {label}") from cause
             raise ServiceError(f"{label} failed: {self._explain(cause)}") from cause
 
@@ -95,14 +111,18 @@ class Connection:
         try:
             with self._scope:
                 async with AsyncExitStack() as stack:
+                    transport = await self._transport(stack)
+                    streams = await stack.enter_async_context(transport)
                     client = Client(
-                        await self._transport(stack),
+                        nullcontext(streams),
                         cache=None,
                         validate_tool_results=False,
                     )
                     await stack.enter_async_context(client)
                     self.tools = await _list_tools(client)
                     self._client = client
+                    if isinstance(streams[0], MemoryObjectReceiveStream):
+                        self._incoming = streams[0]
                     self._settled.set()
                     await anyio.sleep_forever()
         except Exception as failure:
@@ -166,7 +186,7 @@ class Connection:
             self._last_words = self._stderr.read().decode(errors="replace").strip()
 
     def _lost(self, what: str) -> ServiceError:
-        self.broken = True
+        self._broken = True
         self._scope.cancel()
         self._read_last_words()
         message = f"the MCP server `{self.config.name}` {what}"

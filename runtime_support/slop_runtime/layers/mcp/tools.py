@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock, Tool
 
 
+class SessionLost(ServiceError):
+    """An HTTP server refused a call, because it has forgotten this client."""
+
+
 def tool_arguments(
     label: str, tool: Tool, args: tuple[Any, ...], kwargs: Mapping[str, Any]
 ) -> dict[str, Any]:

@@ -61,12 +61,8 @@ class TaskLoop:
                 f"`{CALL}` cannot stream: any of its rounds may be the last"
             )
         self._named_guards, self._own_guards = split_guards(CALL, options.get("guards"))
-        self._tools = self._run.tools.offer(CALL, tools)
+        self._tool_names = tools
         self._checks = self._run.rules != FIRST_RULES
-        self._checked_tools = list(self._tools) if self._checks else []
-        """Not our own finishing tool, whose arguments `steering` reads in many forms."""
-        if self._finish and all(tool["name"] != self._finish for tool in self._tools):
-            self._tools.append(steering.finishing_tool(self._finish))
         self._task = as_text(arguments.data(task))
         self._history = opening(self._task, content_of(CALL, options))
         self._round = 0
@@ -79,6 +75,11 @@ class TaskLoop:
         self._guard_retries = 0
 
     async def run(self, max_iterations: Any) -> Completion:
+        self._tools = await self._run.tools.offer(CALL, self._tool_names)
+        # Not our own finishing tool, whose arguments `steering` reads in many forms.
+        self._checked_tools = list(self._tools) if self._checks else []
+        if self._finish and all(tool["name"] != self._finish for tool in self._tools):
+            self._tools.append(steering.finishing_tool(self._finish))
         rounds = arguments.whole_number(CALL, "max_iterations", max_iterations)
         self._broken_named_guards(None)  # A misspelt guard fails before the first call.
         reason: Reason | None = None
