@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from slop_runtime.base.errors import ScriptError
@@ -44,6 +45,8 @@ class Agent:
         self._role: str | None = None
         self._model: str | None = None
         self._tools: list[dict[str, Any]] = []
+        self._tool_names: tuple[str, ...] = ()
+        self._unlisted: list[str] = []
         self._attempts: int | None = None
 
     # Settings
@@ -58,7 +61,27 @@ class Agent:
         self._attempts = attempts
 
     def tools(self, *names: str) -> None:
-        rt = self.flow.rt
+        self._tool_names = names
+        self._unlisted = self.flow.rt.tools.for_a_flow(names)
+        if not self._unlisted:
+            self._take_tools()
+
+    async def equip(self, stake: Stake) -> None:
+        """Give the first stake the tools whose schemas the host has to look up."""
+        if self._unlisted:
+            await self.flow.rt.tools.look_up(self._unlisted)
+            self._unlisted = []
+            self._take_tools()
+            system = self._system_prompt(stake.contract)
+            stake.request = replace(stake.request, system=system, tools=self._tools)
+
+    def _system_prompt(self, contract: Contract | None) -> str:
+        tools = [tool["name"] for tool in self._tools]
+        flow = self.flow.name
+        return prompts.system_prompt(flow, self.name, self._role, contract, tools)
+
+    def _take_tools(self) -> None:
+        rt, names = self.flow.rt, self._tool_names
         self._tools = rt.tools.specs(names)
         usable = {tool["name"] for tool in self._tools}
         for name in names:
@@ -95,12 +118,11 @@ class Agent:
         prompt = prompts.task_prompt(task, given, flow.parameters, scope)
         if len(prompt) > flow.rt.max_size:
             flow.rt.too_large()
-        tools = [tool["name"] for tool in self._tools]
         recipients = [to] if isinstance(to, str) else list(to)
         is_output = OUT in recipients and not flow.prefix  # Not an imported flow's.
         request = LLMRequest(
             [{"role": "user", "content": prompt}],
-            prompts.system_prompt(flow.name, self.name, self._role, contract, tools),
+            self._system_prompt(contract),
             model=self._model,
             schema=contract.json_schema() if contract else None,
             agent=self.name,

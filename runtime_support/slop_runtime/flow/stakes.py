@@ -81,6 +81,7 @@ class Stake:
         return error
 
     async def _converse(self) -> str:
+        await self.agent.equip(self)
         flow, request = self.agent.flow, self.request
         calls_left = MAX_TOOL_CALLS
         while True:
@@ -104,15 +105,17 @@ class Stake:
         if objection := objection_to(call, self.request.tools if checks else []):
             return f"Error: {objection}"
         self.agent.report("tool", call["name"])
+        tools = self.agent.flow.rt.tools
+        method = tools.service_behind(call["name"])
         request = Request(
-            call["name"],
+            method or call["name"],
             kwargs=dict(call["arguments"]),
-            kind="tool",
+            kind="service" if method else "tool",
             agent=self.agent.name,
             by_model=checks,
         )
         try:
-            return text_of(await request)
+            return text_of(await tools.send(request))
         except ServiceError as failure:
             if not is_refusal(failure):
                 raise

@@ -239,6 +239,15 @@ class Tools(_OwnService):
             run.declared and name in run.declared.methods
         )
 
+    def for_a_flow(self, names: Iterable[str]) -> list[str]:
+        """The names to look up. A flow may give an MCP tool's without its server's."""
+        run = self._run
+        names = [name for name in names if name not in self._supplied]
+        bare = [name for name in names if "." not in name and run.rules != FIRST_RULES]
+        if bare and not run.observe("mcp", lambda: run.host.mcp is not None):
+            bare = []
+        return [name for name in names if name in bare or self.is_service(name)]
+
     async def look_up(self, names: Iterable[str]) -> None:
         """Ask the host for the schemas of service methods and MCP tools, once each."""
         if new := tuple(name for name in names if name not in self._listed):
