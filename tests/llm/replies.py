@@ -169,6 +169,8 @@ BAD = [
     (SAFE, f"{fenced(YES)}\nOn reflection:\n{fenced(NO)}"),
     (SAFE, f"{fenced(YES)}\nBut really it is {NO}"),
     (SAFE, f"{NO}\nA pass looks like this:\n{fenced(YES)}"),
+    (SAFE, f"I need the text first. I would reply, for example: {YES}"),
+    (SAFE, f"Send the text. My reply would look like this:\n{fenced(YES)}"),
     (SAFE, f"My answer is {NO}. For example, a pass is:\n{fenced(YES)}"),
     (SAFE, f'{YES}\nNo, make that {{"safe": "unsure"}}'),
     (SAFE, f"{YES} or rather {{'safe': False,}}"),

@@ -50,6 +50,8 @@ def read_messy(reply: str, schema: dict[str, Any]) -> Any:
     rivals = [p for p in pieces if any(_is_attempt(p, each) for each in options)]
     if all(map(_is_slight, rivals)):
         rivals = [p for p in pieces if not p.in_sentence]
+    if rivals and all(piece.is_example for piece in rivals):
+        raise ScriptError("it gives an example, and no answer")
     return one_reading(rivals, fit)
 
 

@@ -31,6 +31,10 @@ _INTRODUCTION = re.compile(r"(?:[:=]|\b(?:is|are))[\s`*]*+\Z")
 _EXAMPLE = re.compile(
     r"(?i)\b(?:example|e\.g|format|template|would|could|such as)\b[^\n]*+\s*+```[^`]*+\Z"
 )
+_ONLY_AN_EXAMPLE = re.compile(
+    r"(?i)\b(?:for (?:example|instance)|e\.g|something like|would look like(?: this)?)"
+    r"[\s.,:*]*+(?:```[\w-]*+\s*+|`)?\Z"
+)
 _KEY_BEFORE = re.compile(r"""(?:\A|[,\n])\s*+["'][^"'\n]++["']\s*+:\s*+\Z""")
 _REST_AFTER = re.compile(r"""\s*+,\s*+(?:["'][^"'\n]++["']\s*+:|[^{\[\n]*[}\]])""")
 
@@ -63,6 +67,10 @@ class Piece(NamedTuple):
     @property
     def in_sentence(self) -> bool:
         return self.place in (Place.INTRODUCED, Place.MENTIONED)
+
+    @property
+    def is_example(self) -> bool:
+        return bool(_ONLY_AN_EXAMPLE.search(self.before))
 
     def may_hold(self, names: Iterable[str]) -> bool:
         """Whether one of the names is written in it as a key, or might have come next."""
