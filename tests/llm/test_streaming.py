@@ -359,3 +359,29 @@ def test_a_stream_is_a_run_or_a_resume(tmp_path):
         build(CHAT).astream(answer="a")
     with pytest.raises(TypeError, match="no input"):
         build(CHAT).astream({}, resume=tmp_path / "journal")
+
+
+def test_a_resume_takes_back_half_a_reply(tmp_path):
+    async def interrupted(request):
+        yield "Pay 1"
+        await asyncio.Event().wait()
+
+    async def read_one():
+        async with aclosing(agent.astream(llm=interrupted, journal=journal)) as events:
+            return await anext(events)
+
+    agent, journal = build(CALL), tmp_path / "journal"
+    first = asyncio.run(read_one())
+    events = streamed(agent, llm=spelling, resume=journal)
+    assert story([first, *events]) == ["Pay 1", "RETRACT", "x", "EMIT"]
+    assert events[0].value["id"] == first.value["id"]
+
+
+def test_an_answer_that_no_backend_gave_comes_in_one_piece():
+    async def cache(request, call_next):
+        return "kept"
+
+    assert told(CALL, middleware=[cache])[0] == ["kept", "EMIT"]
+    events = []
+    build(CALL).start(on_event=events.append).answer("by hand")
+    assert story(events) == ["by hand", "EMIT"]

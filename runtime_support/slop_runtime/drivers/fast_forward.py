@@ -55,6 +55,8 @@ class FastForward:
                 return False
             raise self._never_asked(next(iter(self._unasked.values())))
         scheduler.abandoned.clear()
+        for id in self._asked.keys() & self.recorded.keys():
+            self._asked[id].details["resent"] = True  # A reader may hold half a reply.
         scheduler.unsent.extend(
             r for r in self._asked.values() if r.id in scheduler.waiting
         )

@@ -102,6 +102,10 @@ def trace_layer(run: Run) -> Middleware:
         except BaseException as failure:
             publish(record | _closing(request, started, None, _error(request, failure)))
             raise
+        if request.kind == "llm" and request.kwargs.get("stream") and run.on_event:
+            from slop_runtime.llm.streams import catch_up
+
+            catch_up(request, answer)
         publish(record | _closing(request, started, answer, None))
         return answer
 

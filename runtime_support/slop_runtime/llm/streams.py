@@ -4,11 +4,12 @@ A request's `text` events since its last `retract` add up to the text of its rep
 """
 
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from slop_runtime.base.errors import RunError
 from slop_runtime.base.requests import Request
 from slop_runtime.base.result import Event
+from slop_runtime.llm.messages import as_text
 
 _SHOWN = "streamed"
 """Among a request's details: the pieces that this process has shown."""
@@ -16,6 +17,8 @@ _SHOWN = "streamed"
 
 def show(request: Request, piece: str) -> None:
     if piece:
+        if request.details.pop("resent", False):
+            _tell(request, "retract", reason="an earlier attempt was interrupted")
         request.details.setdefault(_SHOWN, []).append(piece)
         _tell(request, "text", text=piece)
 
@@ -32,6 +35,14 @@ def complete(request: Request, whole: str) -> None:
         retract(request, "that text was no part of the reply")
         shown = ""
     show(request, whole[len(shown) :])
+
+
+def catch_up(request: Request, answer: Any) -> None:
+    """Show the text of an answer that no backend gave: middleware's, or one by hand."""
+    if type(answer) is dict and request.name in ("llm.stake", "models.chat"):
+        answer = answer.get("text") or answer.get("reply")
+    if answer is not None and "reply" not in request.details:
+        complete(request, as_text(answer))
 
 
 def _tell(request: Request, kind: Literal["text", "retract"], **news: str) -> None:

@@ -62,6 +62,7 @@ class Served:
         run = self._run_for(order)
         request = decode_request(order["request"])
         request.run, request.by_model = run, order.get("by_model", False)
+        request.details["resent"] = activity.info().attempt > 1
         request.position = order["position"] and Position(*order["position"])
         answered: asyncio.Queue[Completion] = asyncio.Queue()
         tasks = Tasks(run, answered.put_nowait)
