@@ -1,5 +1,7 @@
 """The operators and helpers that generated code imports."""
 
+from typing import Any
+
 from slop_runtime.core.loops import Exit
 from slop_runtime.core.meter import Depth
 from slop_runtime.values.access import (
@@ -85,5 +87,11 @@ __all__ = [
     "snapshot",
     "subtract",
     "text",
+    "unchecked",
     "unpack",
 ]
+
+
+def unchecked(value: Any) -> Any:
+    """An argument that is not known to fit its declaration. It is passed on as it is."""
+    return value

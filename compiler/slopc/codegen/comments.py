@@ -29,6 +29,10 @@ def own_line(node: ir.Comment | ir.Blank) -> cst.EmptyLine:
     return cst.EmptyLine(comment=comment(node))
 
 
+def lines_above(declared: ir.Signature | ir.Named) -> list[cst.EmptyLine]:
+    return [own_line(ir.Comment(declared.span, text)) for text in declared.comments]
+
+
 class BlockBuilder:
     def __init__(self) -> None:
         self._statements: list[Statement] = []

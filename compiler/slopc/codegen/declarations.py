@@ -20,8 +20,10 @@ _SCALARS = {"bool", "int", "float", "str"}
 _LITERALS = (ir.ListLiteral, ir.MapLiteral, ir.Comprehension)
 
 
-def gives_nothing(node: ir.Expr) -> bool:
+def gives_nothing(node: ir.Expr, declared: ir.Declared) -> bool:
     """Whether mypy knows that the call has no result to use."""
+    if signature := declared.of_call(node):
+        return not signature.answers
     if isinstance(node, ir.RuntimeCall):
         return node.returns == "none"
     if not isinstance(node, ir.BuiltinCall) or node.method is not None:
@@ -34,6 +36,7 @@ class Declarations:
         self._variables = variables = analysis.variables
         self._natives = analysis.natives
         self._facts = analysis.facts
+        self._declared = analysis.module.declared
         self._effects = analysis.effects
         guards = analysis.guards
         self._first_values: dict[ir.Var, ir.Expr | None] = {}
@@ -106,7 +109,9 @@ class Declarations:
             return self._results[function]
         nodes = self._variables.own_nodes[function]
         returns = any(
-            isinstance(n, ir.Return) and n.value and not gives_nothing(n.value)
+            isinstance(n, ir.Return)
+            and n.value
+            and not gives_nothing(n.value, self._declared)
             for n in nodes
         )
         return ANY if returns or function in self._effects.direct.values() else "None"
@@ -157,6 +162,13 @@ class Declarations:
                 return ANY
             case ir.Pause(schema=ir.SchemaRef(shape=shape)):
                 return shape if isinstance(shape, ir.RecordShape) else None
+            case ir.HostName(name=name, default=None) if name in self._declared.values:
+                shape = self._declared.values[name].shape
+                is_class = not isinstance(shape, (ir.OptionalShape, ir.EnumShape))
+                return annotations.of_shape(shape) if is_class else None
+            case ir.Call() | ir.ServiceCall() if said := self._declared.of_call(node):
+                is_typed = said.answers and said.bind(node) is not None
+                return annotations.of_shape(said.result) if is_typed else ANY
             case ir.HostName(default=None) | ir.Pause() | ir.MethodCall():
                 return ANY
             case ir.Const() | ir.Template() | ir.Unary(operator="not"):

@@ -6,6 +6,7 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import calls, functions, iteration, operators, strings, syntax
+from slopc.codegen.declared_calls import declared_call, declared_value
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
@@ -61,13 +62,13 @@ def expression(w: Writer, node: ir.Expr) -> Expression:
         case ir.Comprehension():
             code = iteration.comprehension(w, node)
         case ir.Call():
-            code = calls.call(w, node)
+            code = declared_call(w, node) or calls.call(w, node)
         case ir.MethodCall():
             code = calls.method_call(w, node)
         case ir.BuiltinCall():
             code = calls.builtin_call(w, node)
         case ir.ServiceCall():
-            code = calls.service_call(w, node)
+            code = declared_call(w, node) or calls.service_call(w, node)
         case ir.Pause():
             code = calls.pause(w, node)
         case ir.RuntimeCall():
@@ -90,6 +91,8 @@ def expression(w: Writer, node: ir.Expr) -> Expression:
 
 
 def _host_name(w: Writer, node: ir.HostName) -> Expression:
+    if node.default is None and (value := w.module.declared.values.get(node.name)):
+        return declared_value(w, value)
     supplied, name = syntax.dotted("rt.globals"), syntax.string(node.name)
     if node.default is None:
         return w.build.subscript(supplied, name)

@@ -149,7 +149,7 @@ def return_statement(w: Writer, node: ir.Return, last: bool) -> list[Statement]:
         return [w.line(node, cst.Return(leaving))]
     before: list[Statement] = []
     ignored = function in w.declarations.unused_results
-    if value is not None and (ignored or gives_nothing(value)):
+    if value is not None and (ignored or gives_nothing(value, w.module.declared)):
         if not isinstance(value, ir.Const):
             before.append(evaluated(w, value))
         value = None

@@ -112,13 +112,15 @@ def _opening(w: Writer) -> str:
 
 def _tree(w: Writer, bounds: Plan) -> cst.Module:
     module = w.module
-    shapes = [shape for shape in (module.input_shape, module.output_shape) if shape]
-    for shape in shapes:
-        w.records.schema(shape)
+    for name, shape in ("Input", module.input_shape), ("Output", module.output_shape):
+        if shape:
+            w.records.section(name, shape)
+    w.protocols.declare()
     functions: list[Statement] = []
     for name, entry in zip(w.names.of_entries, module.entries):
         functions += _hoisted(w, entry.function)
-        functions.append(function_def(w, entry.function, name, is_entry=True))
+        main = function_def(w, entry.function, name, is_entry=True)
+        functions.append(w.protocols.opened(main))
     footer = [
         cst.parse_statement(_plan(w, bounds)),
         syntax.line(syntax.assign(cst.Name("program"), _program(w))),
@@ -139,6 +141,7 @@ def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
         if isinstance(node, ir.Def) and node.var in w.scopes.hoisted:
             w.moved.update([node, *above])
             function = function_def(w, node.function, w.names[node.var])
+            function = w.protocols.opened(function)
             lines = [comments.own_line(comment) for comment in above]
             functions.append(function.with_changes(leading_lines=lines))
         own_line = isinstance(node, ir.Comment) and not node.trailing
@@ -176,7 +179,7 @@ def _globals(w: Writer) -> list[str]:
     """What the host must supply for each read to succeed."""
     reads = w.facts.tree.nodes(ir.HostName)
     needed = {read.name for read in reads if read.default is None}
-    return sorted(needed.difference(OWN_SERVICES))
+    return sorted(needed.difference(OWN_SERVICES, w.module.declared.names))
 
 
 def _program(w: Writer) -> Expression:
@@ -201,6 +204,9 @@ def _program(w: Writer) -> Expression:
         settings.append(
             ("globals", cst.List(syntax.elements(map(syntax.string, names))))
         )
+    if declared := w.protocols.table():
+        rows = ((syntax.string(name), kind) for name, kind in declared.items())
+        settings.append(("declared", build.mapping(rows)))
     given, emitted = module.input_shape, module.output_shape
     types = [schema(given) if given else w.records.annotation(ANY)]
     types += [schema(emitted)] if emitted else []

@@ -5,7 +5,7 @@ import re
 import libcst as cst
 
 from slopc import ir
-from slopc.codegen import syntax
+from slopc.codegen import comments, syntax
 from slopc.codegen.annotations import ANY, Annotation, of_shape
 from slopc.codegen.imports import RUNTIME, Imports
 from slopc.codegen.names import RESERVED, Names, python_name
@@ -15,17 +15,47 @@ _USED_IN_TYPES = frozenset(
     "bool dict float int list str builtins Annotated Any Decimal Literal NotRequired".split()
 )
 _IMPORTED_CLASSES = frozenset(
-    "Agent Catchable Constraint Exit Flow Plan Program TypedDict UNSET None True False".split()
+    "Agent Catchable Constraint Exit Flow Plan Program Protocol TypedDict UNSET None True False".split()
 )
 
 
 class Records:
-    def __init__(self, build: Syntax, names: Names, imports: Imports) -> None:
+    def __init__(
+        self, module: ir.Module, build: Syntax, names: Names, imports: Imports
+    ) -> None:
         self._build = build
         self._names = names
         self._imports = imports
-        self._classes: dict[ir.RecordShape, str] = {}
+        self._classes: dict[ir.Shape, str] = {}
         self.declarations: list[Statement] = []
+        self._authored: dict[ir.Shape, ir.Named] = {}
+        """The named types that keep their names. An import gives way to them."""
+        sections = {"Input": module.input_shape, "Output": module.output_shape}
+        for named in module.declared.types:
+            name, shape = named.name, named.shape
+            is_own = isinstance(shape, ir.RecordShape) and shape.name == name
+            if (
+                (is_own or isinstance(shape, ir.EnumShape))
+                and shape not in self._authored
+                and syntax.is_identifier(name)
+                and name not in names.taken | (RESERVED - {"Run"})
+                and sections.get(name) in (None, shape)
+            ):
+                self._authored[shape] = named
+                names.taken.add(name)
+
+    @property
+    def class_names(self) -> set[str]:
+        return set(self._classes.values())
+
+    def section(self, name: str, shape: ir.Shape) -> None:
+        """A caller finds the types of a module as its `Input` and `Output`."""
+        kind = self.schema(shape)
+        if isinstance(shape, ir.RecordShape) and shape.name != name.lower():
+            if name not in self._names.taken:
+                self._names.taken.add(name)
+                alias = syntax.assign(cst.Name(name), kind)
+                self.declarations.append(syntax.line(alias))
 
     def annotation(self, annotation: Annotation) -> Expression:
         build, imports = self._build, self._imports
@@ -57,8 +87,9 @@ class Records:
                     self._classes.get(shape) or self._declare(shape, shape.name)
                 )
             case ir.EnumShape():
-                members = map(syntax.constant, shape.members)
-                return build.subscript(imports.typing("Literal"), *members)
+                return self._enum(shape)
+            case ir.ScalarShape(kind="none"):
+                return cst.Name("None")
             case ir.OptionalShape(inner=ir.ScalarShape(kind="any")):
                 return self.schema(shape.inner)
             case ir.OptionalShape():
@@ -78,6 +109,21 @@ class Records:
         constraint = build.call(imports.of(RUNTIME, "Constraint"), (), bounds)
         return build.subscript(imports.typing("Annotated"), plain, constraint)
 
+    def _enum(self, shape: ir.EnumShape) -> Expression:
+        if shape not in self._classes:
+            members = map(syntax.constant, shape.members)
+            literal = self._build.subscript(self._imports.typing("Literal"), *members)
+            if shape not in self._authored:
+                return literal
+            name = self._classes[shape] = self._authored[shape].name
+            self._add(shape, syntax.line(syntax.assign(cst.Name(name), literal)))
+        return cst.Name(self._classes[shape])
+
+    def _add(self, shape: ir.Shape, declaration: Statement) -> None:
+        named = self._authored.get(shape)
+        above = comments.lines_above(named) if named else []
+        self.declarations.append(declaration.with_changes(leading_lines=above))
+
     def _element(self, shape: ir.Shape) -> Expression:
         if isinstance(shape, ir.RecordShape) and shape not in self._classes:
             self._declare(shape, _singular(shape.name))
@@ -93,7 +139,8 @@ class Records:
         fields = [
             (key, self._field(inner)) for key, inner in dict(shape.fields).items()
         ]
-        name = self._classes[shape] = self._class_name(word)
+        named = self._authored.get(shape)
+        name = self._classes[shape] = named.name if named else self.class_name(word)
         base, declared = self._imports.typing("TypedDict"), self._classes.values()
         if all(
             syntax.is_identifier(key)
@@ -106,24 +153,24 @@ class Records:
                 for key, kind in fields
             ]
             block = cst.IndentedBlock(body)
-            self.declarations.append(
-                cst.ClassDef(cst.Name(name), block, [cst.Arg(base)])
-            )
+            self._add(shape, cst.ClassDef(cst.Name(name), block, [cst.Arg(base)]))
         else:
             keys = self._build.mapping(
                 (syntax.string(key), kind) for key, kind in fields
             )
             made = self._build.call(base, [syntax.string(name), keys])
-            self.declarations.append(syntax.line(syntax.assign(cst.Name(name), made)))
+            self._add(shape, syntax.line(syntax.assign(cst.Name(name), made)))
         return name
 
-    def _class_name(self, word: str) -> str:
+    def class_name(self, word: str, suffix: str = "Reply", shortest: int = 3) -> str:
+        """A free name. `suffix` mends one that is too short, or means something else."""
         parts = re.split(r"[\W_]+", word)
         stem = "".join(part[:1].upper() + part[1:] for part in parts)
-        stem = python_name(stem if len(stem) > 2 else f"{stem}Reply")
+        stem = python_name(stem if len(stem) >= shortest else stem + suffix)
         unavailable = (RESERVED, _USED_IN_TYPES, _IMPORTED_CLASSES, self._imports.bound)
-        if stem.endswith("_") or any(stem in names for names in unavailable):
-            stem = f"{stem.rstrip('_')}Reply"
+        is_other = suffix != "Reply" and stem in self._names.taken
+        if is_other or stem.endswith("_") or any(stem in each for each in unavailable):
+            stem = stem.rstrip("_") + suffix
         name, number = stem, 1
         while name in self._names.taken:
             number += 1

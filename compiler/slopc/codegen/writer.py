@@ -13,6 +13,7 @@ from slopc.codegen import syntax
 from slopc.codegen.declarations import Declarations
 from slopc.codegen.imports import Imports
 from slopc.codegen.names import Names
+from slopc.codegen.protocols import Protocols
 from slopc.codegen.records import Records
 from slopc.codegen.scopes import Scope, Scopes
 from slopc.codegen.syntax import Expression, Statement, Syntax
@@ -56,7 +57,10 @@ class Writer:
         self.declarations = Declarations(analysis)
         self.build = Syntax()
         self.imports = Imports(self.names)
-        self.records = Records(self.build, self.names, self.imports)
+        self.records = Records(self.module, self.build, self.names, self.imports)
+        self.protocols = Protocols(
+            self.facts.tree, self.build, self.names, self.imports, self.records
+        )
         first = self.module.entries[0].function
         self.frame = Frame(first, first)
         self.moved: set[ir.Stmt] = set()

@@ -9,6 +9,7 @@ from slop_runtime.schemas.shapes import (
     ScalarShape,
     Shape,
 )
+from slopc.ir.declarations import Declared, Named, Signature
 from slopc.ir.expressions import (
     Binary,
     BinaryOperator,
@@ -113,6 +114,7 @@ __all__ = [
     "Const",
     "Continue",
     "Cost",
+    "Declared",
     "Def",
     "Emit",
     "Entry",
@@ -142,6 +144,7 @@ __all__ = [
     "Modifiers",
     "Module",
     "Name",
+    "Named",
     "Node",
     "OptionalShape",
     "Parameter",
@@ -160,6 +163,7 @@ __all__ = [
     "ServiceCall",
     "SetLiteral",
     "Shape",
+    "Signature",
     "Slice",
     "Span",
     "Splice",

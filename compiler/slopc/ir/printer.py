@@ -36,6 +36,11 @@ def print_module(module: ir.Module, labels: Labels | None = None) -> str:
         lines.append(f"input{checked} {_shape(module.input_shape)}")
     if module.output_shape:
         lines.append(f"output {_shape(module.output_shape)}")
+    for name, value in module.declared.values.items():
+        lines.append(f"declared {name}: {_shape(value.shape)}")
+    for name, call in module.declared.calls.items():
+        listed = ", ".join(f"{k}: {_shape(v)}" for k, v in call.parameters.items())
+        lines.append(f"declared {name}({listed}) -> {_shape(call.result)}")
     for entry in module.entries:
         title = "entry" if entry.flow is None else f"flow {_literal(entry.flow)}"
         lines += ["", *_wiring(entry.wiring), *printer.function(title, entry.function)]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from slop_runtime.schemas.shapes import Shape
+from slopc.ir.declarations import Declared
 from slopc.ir.expressions import (
     BaseNode,
     BinaryOperator,
@@ -274,3 +275,4 @@ class Module:
     input_shape: Shape | None = None
     checks_input: bool = False
     output_shape: Shape | None = None
+    declared: Declared = field(default_factory=Declared)

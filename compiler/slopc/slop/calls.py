@@ -85,9 +85,13 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
     found = scope.find(name)
     if isinstance(found, Namespace) and first.kind == "field":
         member = first.children[1]
+        if member.text not in found.members and scope.is_declared(name):
+            return ir.HostName(head.span, name), 0
         if member.text not in found.members and _note_subtraction(member, scope):
             return found.as_map(head.span), 0
         return ir.Name(member.span, found.member(member)), 1
+    if found is None and scope.is_declared(name):
+        return ir.HostName(head.span, name), 0
     is_free = found is None and scope.find(name.partition("-")[0]) is None
     if is_free and _is_method_call(trailers, 0):
         return ir.HostName(head.span, name), 0

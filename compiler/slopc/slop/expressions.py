@@ -31,7 +31,8 @@ def _constant(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _name(node: Syntax, scope: Scope) -> ir.Expr:
     name = node.token
-    if "-" in name.text and scope.find(name.text) is None:
+    is_known = scope.find(name.text) or scope.is_declared(name.text)
+    if "-" in name.text and not is_known:
         scope.notes.subtractions.add(name.start)
     elif name.text == "pause" and scope.find("pause") is None:
         hint = "write it as a statement, or as the whole right side of `=`"

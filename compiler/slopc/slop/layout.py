@@ -198,6 +198,8 @@ class BlockMarker:
         self._levels.clear()
         self._feed(Token("END", "", token.offset, token.source))
         if token.type == "MARKER":
+            if token.text.strip("= \t").startswith("SERVICES"):
+                token.type = "SERVICES"
             self._feed(token)
 
     # Indentation

@@ -30,6 +30,20 @@ class Modules:
         for library in [*self.main.libraries, *self.visible.values()]:
             self._include(library, [])
 
+    def files_seen_from(self, file: File) -> list[File]:
+        """The file, then those whose modules it uses at any depth."""
+        seen = [file]
+        for each in seen:
+            used = [*self.visible.values()] if each is self.main else []
+            for library in each.libraries:
+                used += self.dependencies.get(library, {}).values()
+            files = dict.fromkeys(self.file_at(library.span) for library in used)
+            seen += [other for other in files if other not in seen]
+        return seen
+
+    def only_declares(self, library: Library) -> bool:
+        return bool(self.file_at(library.span).declarations) and not library.body.parts
+
     def _used_by(self, file: File) -> dict[str, Library]:
         used: dict[str, Library] = {}
         for use in file.uses:
@@ -73,17 +87,17 @@ class Modules:
 
     def _file_imports(self, library: Library) -> dict[str, Library]:
         """A file with no script of its own has its `===USE===` lines for its modules."""
-        file = self._file_at(library.span)
+        file = self.file_at(library.span)
         if file is self.main or file.main.parts and file.main is not library.body:
             return {}
         used = self._used_by(file).items()
         return {name: other for name, other in used if other not in file.libraries}
 
-    def _file_at(self, span: Span) -> File:
+    def file_at(self, span: Span) -> File:
         return self.files[os.path.normpath(span.file)]
 
     def _find(self, reference: Reference) -> Library:
-        asking = self._file_at(reference.span)
+        asking = self.file_at(reference.span)
         if found := _best(asking.libraries, reference.text):
             return found
         paths = self._paths(reference.text, asking)

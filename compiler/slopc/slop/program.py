@@ -1,13 +1,16 @@
 """Lowers a whole program: its modules, then its script, as one entry function."""
 
 import re
+from collections.abc import Iterator
 
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.slop import schemas
+from slopc.slop.declarations import Declarations, spell_as_declared
 from slopc.slop.modules import Modules
 from slopc.slop.scopes import Namespace, Notes, Scope
-from slopc.slop.sections import Library
-from slopc.slop.shapes import NotFixed, ShapeReader, fix_schemas
+from slopc.slop.sections import File, Library
+from slopc.slop.shapes import fix_schemas
 from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
 from slopc.slop.syntax import Source, Syntax
 from slopc.source.context import Context
@@ -40,11 +43,20 @@ class _Program:
         self._namespaces: dict[Library, Namespace] = {}
         for file in modules.files.values():
             notes.enum_words |= schemas.enum_words(file.tree)
+        self._declarations = Declarations(modules, notes)
+        self._globals = {
+            name: ir.Var(name, value.span, ir.HostName(value.span, name))
+            for name, value in self._declarations.all.values.items()
+        }
 
     def lower(self) -> ir.Module:
         file, start = self._modules.main, self._start
-        blocks = {each: self._library(each) for each in self._modules.dependencies}
-        scope = self._outer_scope(file.main, self._modules.visible).child()
+        blocks = {
+            each: self._library(each)
+            for each in self._modules.dependencies
+            if not self._modules.only_declares(each)
+        }
+        scope = self._outer_scope(file, file.main, self._modules.visible).child()
         scope.names["input"] = self._input
         scope.declare_assigned(file.main)
         script = lower_block(file.main, Place(scope, result=Result()))
@@ -55,25 +67,53 @@ class _Program:
         parameters = (ir.Parameter(start, self._input),)
         last = file.tree.last
         whole = start.through(last.span) if last else start
-        function = ir.Function(whole, "main", parameters, tidy([*body, *script]))
+        body += script
+        body[:0] = self._read_globals(body)
+        declared = self._declarations.all
+        function = ir.Function(whole, "main", parameters, tidy(body))
+        function = spell_as_declared(fix_schemas(function, self._notes), declared)
         return ir.Module(
             file.name,
-            (ir.Entry(fix_schemas(function, self._notes.schema_arguments)),),
+            (ir.Entry(function),),
             header=tuple(map(lower_comment, file.header)),
             input_shape=self._section_shape("INPUT"),
             checks_input="INPUT" in file.schemas,
             output_shape=self._section_shape("OUTPUT"),
+            declared=declared,
         )
 
-    def _outer_scope(self, body: Syntax, visible: dict[str, Library]) -> Scope:
-        scope = Scope(self._notes, names={"input": self._input})
-        scope.names |= {name: self._namespaces[each] for name, each in visible.items()}
+    def _read_globals(self, body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
+        """A declared global is a variable, which is set first of all if it is used."""
+        used: set[ir.Var] = set()
+        for node in ir.walk(*body) if self._globals else ():
+            read: ir.Node | None = node
+            while isinstance(read, ir.Name):
+                used.add(read.var)
+                read = read.var.fallback
+        for name, var in self._globals.items():
+            if var in used:
+                value = ir.HostName(var.span, name)
+                yield ir.Assign(var.span, value, (ir.Name(var.span, var),))
+
+    def _outer_scope(
+        self, file: File, body: Syntax, visible: dict[str, Library]
+    ) -> Scope:
+        sight = self._declarations.sight(file)
+        scope = Scope(self._notes, names={"input": self._input}, sight=sight)
+        for name, var in self._globals.items():
+            # Only a file that sees the declaration loses a builtin of that name.
+            if scope.is_declared(name) or name not in BUILTINS:
+                scope.names[name] = var
+        for name, library in visible.items():
+            if library in self._namespaces:
+                scope.names[name] = self._namespaces[library]
         scope.declare_updated(body)
         return scope
 
     def _library(self, library: Library) -> ir.Block:
         visible = self._modules.dependencies[library]
-        scope = self._outer_scope(library.body, visible).child()
+        file = self._modules.file_at(library.span)
+        scope = self._outer_scope(file, library.body, visible).child()
         prefix = re.sub(r"^(?=\d)|\W", "_", library.name) + "_"
         scope.declare_assigned(library.body, prefix)
         members = {k: var for k, var in scope.names.items() if isinstance(var, ir.Var)}
@@ -97,12 +137,5 @@ class _Program:
         written = self._modules.main.schemas.get(section)
         if written is None:
             return None
-        schema = schemas.lower(written, Scope(self._notes))
-        try:
-            return ShapeReader({}).shape(schema, section.lower())
-        except NotFixed as problem:
-            span = problem.span
-        hint = (
-            "write a type such as string, int, list(string), enum(a, b) or {name: int}"
-        )
-        fail("S306", f"this is not a type that ==={section}=== can use", span, hint)
+        sight = self._declarations.sight(self._modules.main)
+        return sight.shape(written, section.lower(), section)

@@ -17,6 +17,8 @@ def lower(node: Syntax, scope: Scope) -> ir.Expr:
     span = node.span
     if _is_type_word(node.word, scope) and not _holds_schema(node, scope, 0):
         return ir.Const(span, TYPE_WORDS[node.token.text])
+    if node.word and scope.sight and scope.is_type(node.word):
+        return scope.sight.schema(node.word, span)
     if node.kind == "ellipsis":
         return ir.Const(span, "any")
     if node.kind == "set" and is_open_collection(node):
@@ -53,6 +55,8 @@ def is_written_as_schema(node: Syntax, scope: Scope, depth: int = 0) -> bool:
         return True
     word = _called_word(node)
     if word != "enum" and word not in TYPE_WORDS or scope.find(word or ""):
+        return False
+    if scope.is_declared(word or ""):
         return False
     call = node.parts[1]
     if word == "enum":
@@ -100,7 +104,7 @@ def _is_type_call(word: str, call: Syntax) -> bool:
 def _looks_like_schema(node: Syntax, scope: Scope, depth: int) -> bool:
     if node.word:
         is_type = node.word in TYPE_WORDS and scope.find(node.word) is None
-        return is_type or _holds_schema(node, scope, depth)
+        return is_type or scope.is_type(node.word) or _holds_schema(node, scope, depth)
     if node.kind == "postfix":
         return is_written_as_schema(node, scope, depth)
     if node.kind == "list":

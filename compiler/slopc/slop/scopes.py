@@ -9,11 +9,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS
 from slopc import ir
 from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token
 from slopc.source.diagnostics import Diagnostic, did_you_mean, fail
+
+if TYPE_CHECKING:
+    from slopc.slop.declarations import Sight
 
 
 class Notes:
@@ -28,6 +32,8 @@ class Notes:
         self.open_words: list[str] = []
         """In the arithmetic in hand, the later words of keys that may yet be globals."""
         self.schema_arguments: set[ir.Expr] = set()
+        self.named_shapes: dict[ir.Expr, ir.Shape] = {}
+        """The plain data that stands for a named type."""
         self.first_values: dict[ir.Var, Syntax] = {}
         self.holds_schema: dict[ir.Var, bool] = {}
         self.caught_errors: set[ir.Var] = set()
@@ -62,9 +68,19 @@ class Scope:
     notes: Notes
     parent: Scope | None = None
     names: dict[str, ir.Var | Namespace] = field(default_factory=dict)
+    sight: Sight | None = None
 
     def child(self) -> Scope:
-        return Scope(self.notes, self)
+        return Scope(self.notes, self, sight=self.sight)
+
+    def is_declared(self, name: str) -> bool:
+        """Whether `===SERVICES===` says that the host supplies it."""
+        return self.sight is not None and name in self.sight.host_names
+
+    def is_type(self, name: str) -> bool:
+        """Whether it names a type, and no variable."""
+        named = self.sight is not None and name in self.sight.types
+        return named and not isinstance(self.find(name), ir.Var)
 
     def find(self, name: str) -> ir.Var | Namespace | None:
         scope: Scope | None = self
@@ -78,7 +94,13 @@ class Scope:
         found = self.find(name)
         if isinstance(found, Namespace):
             return found.as_map(span)
-        return ir.Name(span, found) if found else _unbound(name, span)
+        if found:
+            return ir.Name(span, found)
+        if self.is_declared(name):
+            return ir.HostName(span, name)
+        if self.sight and self.is_type(name) and name not in BUILTINS:
+            return self.sight.schema(name, span)
+        return _unbound(name, span)
 
     def variable(self, name: Token) -> ir.Var:
         """The variable that an assignment to `name` changes."""
@@ -125,6 +147,8 @@ class Scope:
                 word = f"{name.text}_module"
                 outer.as_variable = ir.Var(word, name.span, invented=True)
             return ir.Name(name.span, outer.as_variable)
+        if self.is_type(name.text):
+            return _unbound(name.text, name.span)
         return self.read(name.text, name.span)
 
 

@@ -11,7 +11,7 @@ from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import did_you_mean, fail, quoted
 from slopc.source.ranges import Comment
 
-_SECTIONS = ("SOURCE", "USE", "MAIN", "INPUT", "OUTPUT")
+_SECTIONS = ("SOURCE", "USE", "MAIN", "INPUT", "OUTPUT", "SERVICES")
 _REFERENCE = r"[\w./@+-]+"
 _USE = rf'"?({_REFERENCE})"?(?:\s+as\s+(\w+))?(?:\s+with\s*\{{(.*)\}})?'
 _REMAP = rf"""(\w+)\s*:\s*["']?({_REFERENCE})["']?"""
@@ -54,6 +54,8 @@ class File:
     uses: list[UseSection] = field(default_factory=list)
     schemas: dict[str, Syntax] = field(default_factory=dict)
     """By section: INPUT or OUTPUT."""
+    declarations: list[Item] = field(default_factory=list)
+    """The lines of `===SERVICES===`."""
 
 
 def read_sections(name: str, tree: Syntax) -> File:
@@ -74,6 +76,9 @@ def read_sections(name: str, tree: Syntax) -> File:
                 items += sections.pop()[1]
         if kind == "SOURCE":
             file.libraries.append(_library(argument, marker, fields, items))
+            continue
+        if kind == "SERVICES":
+            file.declarations += items
             continue
         if kind == "USE":
             file.uses.append(_use(argument, marker))

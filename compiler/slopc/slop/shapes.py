@@ -22,14 +22,18 @@ _MAX_PARTS = 5_000
 class NotFixed(Exception):
     """A part of the schema is known only at run time, or is no schema at all."""
 
-    def __init__(self, span: ir.Span) -> None:
+    def __init__(self, span: ir.Span, too_large: bool = False) -> None:
         self.span = span
+        self.too_large = too_large
 
 
 class ShapeReader:
     """Reads one plain-data schema. `reads` collects the variables that it went through."""
 
-    def __init__(self, definitions: dict[ir.Var, ir.Assign]) -> None:
+    def __init__(
+        self, definitions: dict[ir.Var, ir.Assign], named: dict[ir.Expr, ir.Shape]
+    ) -> None:
+        self._named = named
         self._definitions = definitions
         self._parts = 0
         self.reads: list[ir.Name] = []
@@ -38,7 +42,14 @@ class ShapeReader:
         self._parts += 1
         depth += 1
         if depth > MAX_BRACKET_DEPTH or self._parts > _MAX_PARTS:
-            raise NotFixed(schema.span)
+            raise NotFixed(schema.span, too_large=True)
+        if schema in self._named:
+            # Read through, so that its parts count towards the limits.
+            self._written(schema, name, depth)
+            return self._named[schema]
+        return self._written(schema, name, depth)
+
+    def _written(self, schema: ir.Expr, name: str, depth: int) -> ir.Shape:
         match schema:
             case (
                 ir.Const(value=str(word))
@@ -120,8 +131,9 @@ def _constrained(inner: ir.Shape, call: ir.Call) -> ir.Shape:
     return shape
 
 
-def fix_schemas(script: ir.Function, arguments: set[ir.Expr]) -> ir.Function:
+def fix_schemas(script: ir.Function, notes: Notes) -> ir.Function:
     """Replace the fixed schema arguments, and drop the variables that only held them."""
+    arguments = notes.schema_arguments
     if not arguments:
         return script
     nodes = list(ir.walk(script))
@@ -130,7 +142,7 @@ def fix_schemas(script: ir.Function, arguments: set[ir.Expr]) -> ir.Function:
     shapes: dict[ir.Node, ir.Shape] = {}
     reads: dict[ir.Node, list[ir.Name]] = {}
     for argument in sorted(arguments, key=lambda each: each.span):
-        reader = ShapeReader(definitions)
+        reader = ShapeReader(definitions, notes.named_shapes)
         try:
             shapes[argument] = reader.shape(argument, names.get(argument, "reply"))
             reads[argument] = reader.reads

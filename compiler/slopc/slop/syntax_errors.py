@@ -85,6 +85,9 @@ def _wanted(accepted: set[str]) -> str | None:
 
 def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
     line = _current_statement(before)
+    markers = [each.type for each in before if each.type in ("MARKER", "SERVICES")]
+    if markers[-1:] == ["SERVICES"]:
+        return _hint_in_declarations(token, line)
     previous = line[-1] if line else Token("END", "", token.offset, token.source)
     touching = bool(line) and previous.end == token.offset
     if touching and previous.text + token.text in _AFTER_SYMBOL:
@@ -129,6 +132,17 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
     if {"DOT", "VBAR"} <= accepted and "POWER" not in accepted:
         return "to compute with a pipe's result, put the pipe in parentheses"
     return None
+
+
+def _hint_in_declarations(token: Token, line: list[Token]) -> str:
+    if token.type == "VBAR":
+        return "write `T?` for a value that may be none, and `any` for other unions"
+    if token.type == "EQUAL" and any(each.type == "LPAR" for each in line):
+        return "a default is the host's; mark the parameter as optional: `page: int?`"
+    return (
+        "a declaration is `Name = type`, `service.method(name: type) -> type`,"
+        " `function(name: type)` or `name: type`; code goes below `===MAIN===`"
+    )
 
 
 def _hint_for_equals(line: list[Token], accepted: set[str]) -> str | None:

@@ -71,6 +71,8 @@ def _methods_of(protocol: Any) -> dict[str, DeclaredMethod]:
 class Declarations:
     def __init__(self, run: Run, declared: Mapping[str, Any]) -> None:
         self._run = run
+        self._has_middleware = bool(run.options.get("middleware"))
+        self._services: dict[str, Service] = {}
         self.names = frozenset(declared)
         self.methods: dict[str, DeclaredMethod] = {}
         """By the name of their requests."""
@@ -90,11 +92,12 @@ class Declarations:
     # What `rt.service`, `rt.function` and `rt.value` give
 
     def service(self, name: str, protocol: Any) -> Service:
-        service = Service(name)
-        for attribute, method in _methods_of(protocol).items():
-            call = partial(call_service, name, method.name)
-            setattr(service, attribute, method.caller(call))
-        return service
+        if name not in self._services:
+            service = self._services[name] = Service(name)
+            for attribute, method in _methods_of(protocol).items():
+                call = partial(call_service, name, method.name)
+                setattr(service, attribute, method.caller(call))
+        return self._services[name]
 
     def function(self, name: str, protocol: Any) -> Method:
         return _methods_of(protocol)["__call__"].caller(host_function(name))
@@ -196,7 +199,8 @@ class Declarations:
     def checked(self, request: Request, answer: Any) -> Any:
         """An answer that did not come straight from `received` is checked here."""
         method = self.method_for(request)
-        if method is None or request.answer_fits:
+        # The host's middleware may have changed the answer since, or kept hold of it.
+        if method is None or (request.answer_fits and not self._has_middleware):
             return answer
         if method.result.shape == shapes.NONE:
             return None

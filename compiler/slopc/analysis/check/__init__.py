@@ -50,7 +50,7 @@ def check(
     `describe` stands in for starting the servers of `mcp_config`. A server that cannot
     be reached is a `RunError`.
     """
-    host = Host(services or {}, globals)
+    host = Host(services or {}, globals, analysis.module.declared)
     host.ask_servers(analysis, mcp_config, describe)
 
     def work() -> list[Diagnostic]:

@@ -69,7 +69,11 @@ def _own_methods(service: str) -> dict[str, Signature]:
 
 
 class Host:
-    def __init__(self, services: Mapping[str, Any], globals: Iterable[str]) -> None:
+    def __init__(
+        self, services: Mapping[str, Any], globals: Iterable[str], declared: ir.Declared
+    ) -> None:
+        self.declared = declared
+        self._declared_names = declared.names
         self.globals: Mapping[str, Any] = (
             globals if isinstance(globals, Mapping) else dict.fromkeys(globals)
         )
@@ -99,37 +103,56 @@ class Host:
         return name in self.globals and not callable(self.globals[name])
 
     def supplies(self, name: str) -> bool:
+        return name in self._declared_names or self.really_supplies(name)
+
+    def really_supplies(self, name: str) -> bool:
         return name in self.globals or name in self.service_names
 
     def is_own(self, service: str, method: str) -> bool:
         """Whether the runtime itself answers this method."""
         if service == "llm" or not self.supplies(service):
             return method in _own_methods(service)
-        replaced = method in self._hosts_methods(service)
+        replaced = method in self.hosts_methods(service)
         return (
             service in OWN_SERVICES and method in _own_methods(service) and not replaced
         )
 
     def methods(self, service: str) -> Collection[str] | None:
         """None if they are not known."""
-        if service in self._services or service in self._servers:
-            own = _own_methods(service) if service in OWN_SERVICES else {}
-            return [*self._hosts_methods(service), *own]
+        own = _own_methods(service) if service in OWN_SERVICES else {}
+        if declared := self.declared.methods(service):
+            return [*declared, *own]
+        if self.knows(service):
+            return [*self.hosts_methods(service), *own]
         return None if self.supplies(service) else _own_methods(service) or None
 
     def method(self, service: str, name: str) -> Signature | None:
         if self.is_own(service, name):
             return _own_methods(service)[name]
-        methods = self._hosts_methods(service)
+        if declared := self.declared.methods(service):
+            return signatures.of_declared(declared[name]) if name in declared else None
+        return self.hosts_method(service, name)
+
+    def knows(self, service: str) -> bool:
+        """Whether it has seen the service's real methods."""
+        return service in self._services or service in self._servers
+
+    def hosts_method(self, service: str, name: str) -> Signature | None:
+        methods = self.hosts_methods(service)
         if service in self._servers:
             name = spelled_as(name, methods) or name
         return methods.get(name)
 
     def function(self, name: str) -> Signature | None:
+        if name in self.declared.calls:
+            return signatures.of_declared(self.declared.calls[name])
+        return self.hosts_function(name)
+
+    def hosts_function(self, name: str) -> Signature | None:
         given = self.globals.get(name)
         return signatures.of_python(given) if callable(given) else None
 
-    def _hosts_methods(self, service: str) -> dict[str, Signature]:
+    def hosts_methods(self, service: str) -> dict[str, Signature]:
         if service not in self._methods:
             tools = self._servers.get(service, {})
             found = {name: signatures.of_tool(tool) for name, tool in tools.items()}

@@ -73,7 +73,9 @@ def _services(
 ) -> Iterator[Diagnostic]:
     """Told of no services, it has no reason to doubt these, and lists them just once."""
     host = program.host
-    known = host.service_names.union(host.globals, OWN_SERVICES, NAMESPACES)
+    known = host.service_names.union(
+        host.globals, host.declared.names, OWN_SERVICES, NAMESPACES
+    )
     expected: dict[str, ir.Node] = {}
     for name, node in unknown.items():
         choices = known
@@ -90,7 +92,9 @@ def _services(
     if expected:
         noun = "services" if len(expected) > 1 else "service"
         message = f"the host must supply the {noun} {listing(expected)}"
-        hint = "to have the calls checked, pass --services or --mcp-config"
+        hint = (
+            "to have the calls checked, use ===SERVICES===, --services or --mcp-config"
+        )
         yield warning("K202", message, next(iter(expected.values())).span, hint)
 
 
@@ -99,7 +103,8 @@ def _hidden_by_builtins(program: Program) -> Iterator[Diagnostic]:
     reads = [
         (n.span, n.name)
         for n in program.nodes(ir.BuiltinRef)
-        if host.supplies(n.name) and not (n.unless_global and host.gives_data(n.name))
+        if host.really_supplies(n.name)
+        and not (n.unless_global and host.gives_data(n.name))
     ]
     for call in program.nodes(ir.BuiltinCall):
         if (
@@ -144,7 +149,7 @@ def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
             unborn += above.targets
         node = above
     names = variables - {var.name for var in unborn}
-    return names.union(program.host.globals, ["input"])
+    return names.union(program.host.globals, program.host.declared.names, ["input"])
 
 
 def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:

@@ -36,6 +36,11 @@ def of_function(function: ir.Function) -> Signature:
     return Signature(names, names, required)
 
 
+def of_declared(declared: ir.Signature) -> Signature:
+    names, shapes = list(declared.parameters), dict(declared.parameters)
+    return Signature(names, names, declared.required, shapes=shapes)
+
+
 def of_python(
     function: Callable[..., Any], spelling: Callable[[str], str] = str, skip: int = 0
 ) -> Signature:

@@ -100,7 +100,8 @@ class Requests:
         name = f"{service}.{method}"
         if is_own_method(service, method):
             return self.of_anything(span)
-        if is_dotted_builtin(service, method):
+        is_declared = name in self._facts.tree.module.declared.calls
+        if is_dotted_builtin(service, method) and not is_declared:
             return {Measure("overridable", name): 1}
         # The name may be a global of the host's, and the method a builtin's.
         return one_call(name) | of_memory(method_row(method))

@@ -36,7 +36,7 @@ class Calls:
         values = [*args, *(value for _, value in named)]
         if callee.kinds & t.HOST_FUNCTION:
             self.reach_host.add(site)
-            result = self._outside(site, values)
+            result = self.outside(site, values)
         names = tuple(name for name, _ in named)
         if len(callee.functions) > MANY_FUNCTIONS:
             inputs, output, builtins = self._table(callee.functions, len(args), names)
@@ -121,7 +121,7 @@ class Calls:
         ):
             self._store.write(self._store.variable(parameter.var), t.ANY)
 
-    def _outside(
+    def outside(
         self, site: ir.Expr, values: Sequence[Type], shares: bool = False
     ) -> Type:
         """A call that leaves the program. It gets copies of data, unless it `shares`."""
@@ -153,9 +153,7 @@ class Calls:
         if store.with_escaped(receiver).kinds & t.SERVICE and method_of != "string":
             self.dynamic_methods.add(site)
             self.reach_host.add(site)
-            result = t.join(
-                result, self._outside(site, [*args, *(v for _, v in named)])
-            )
+            result = t.join(result, self.outside(site, [*args, *(v for _, v in named)]))
         return result
 
     def service(self, node: ir.ServiceCall, values: Sequence[Type]) -> Type:
@@ -172,8 +170,8 @@ class Calls:
                 row.mutates
                 or not declared.is_concrete(declared.result_hint(row.function))
             )
-            return self._outside(node, values, shares)
-        self._outside(node, values)
+            return self.outside(node, values, shares)
+        self.outside(node, values)
         schema = signatures.schema_of(node)
         if isinstance(schema, ir.SchemaRef):
             return declared.of_shape(store, node, schema.shape)

@@ -41,6 +41,7 @@ class ExpressionTypes:
         self.self_feeding: set[ir.Expr] = set()
         self.doubling: set[ir.Expr] = set()
         self._tree = tree
+        self._declared = tree.module.declared
         self._sites: dict[ir.Expr, Hashable] = {}
         """The rows of a long literal table share their cells."""
         self._feed_bits: dict[ir.Expr, int] = {}
@@ -123,6 +124,8 @@ class ExpressionTypes:
                 return self._map_literal(node)
             case ir.Comprehension():
                 return self._comprehension(node)
+            case ir.Call() | ir.ServiceCall() if said := self._declared.of_call(node):
+                return self._declared_call(node, said)
             case ir.Call():
                 callee, args = self.evaluate(node.callee), self._all(node.args)
                 return self.calls.call(node, callee, args, self._named(node.kwargs))
@@ -140,6 +143,8 @@ class ExpressionTypes:
             case ir.BuiltinRef():
                 builtin = store.callee(node.name).type
                 return t.join(builtin, t.ANY) if node.unless_global else builtin
+            case ir.HostName(name=name, default=None) if name in self._declared.values:
+                return self._declared_value(name)
             case ir.HostName():
                 return t.ANY if node.default == node.name else _FROM_HOST
             case ir.Steps():
@@ -329,7 +334,24 @@ class ExpressionTypes:
 
     def _service_call(self, node: ir.ServiceCall) -> Type:
         values = self._all(node.args) + [value for _, value in self._named(node.kwargs)]
+        if node.service in self._declared.values:  # From a file that does not see it.
+            self.store.escape(self._declared_value(node.service))
         return self.calls.service(node, values)
+
+    def _declared_call(
+        self, node: ir.Call | ir.ServiceCall, said: ir.Signature
+    ) -> Type:
+        """The runtime checks the answer, and gives the program a copy of its own."""
+        if isinstance(node, ir.Call):
+            self.evaluate(node.callee)
+            self.calls.reach_host.add(node)
+        values = self._all(node.args) + [value for _, value in self._named(node.kwargs)]
+        self.calls.outside(node, values)
+        return declared.of_shape(self.store, node, said.result)
+
+    def _declared_value(self, name: str) -> Type:
+        shape = self._declared.values[name].shape
+        return declared.of_shape(self.store, ("global", name), shape)
 
     def _runtime_call(self, node: ir.RuntimeCall) -> Type:
         if isinstance(node.callee, ir.RuntimeAttribute):
