@@ -31,7 +31,7 @@ async def main(rt: Run, input: Any) -> None:
                 "tool_calls": ops.field(turn, "tool_calls"),
             }
         )
-        for wanted in rt.limited(ops.field(turn, "tool_calls"), limit=4):
+        for wanted in rt.bounded(ops.field(turn, "tool_calls"), limit=4):
             answer = await rt.tools.call(
                 ops.field(wanted, "name"), ops.field(wanted, "arguments")
             )

@@ -26,7 +26,7 @@ def is_suspicious(rt: Run, message: Any) -> bool:
 
 
 async def main(rt: Run, input: Any) -> None:
-    for ticket in rt.limited(await rt.services.tickets.open(), limit=20):
+    for ticket in rt.bounded(await rt.services.tickets.open(), limit=20):
         if is_suspicious(rt, ops.field(ticket, "text")):
             rt.emit({"ticket": ops.field(ticket, "id"), "outcome": "flagged"})
             continue

@@ -13,6 +13,15 @@ from slop_runtime import (
 # A module of plain functions, with no model at all.
 
 
+manual: dict[str, Any] = {
+    "title": "Manual",
+    "children": [
+        {"title": "Install"},
+        {"title": "Use", "children": [{"title": "Flags"}]},
+    ],
+}
+
+
 # Every heading below this one, indented by its depth.
 def outline_headings(
     rt: Run, depth: ops.Depth, section: dict[str, Any], level: int = 0
@@ -29,13 +38,6 @@ def outline_reading_minutes(word_count: int) -> int:
 
 
 async def main(rt: Run, input: Any) -> None:
-    manual: dict[str, Any] = {
-        "title": "Manual",
-        "children": [
-            {"title": "Install"},
-            {"title": "Use", "children": [{"title": "Flags"}]},
-        ],
-    }
     rt.emit(
         outline_headings(rt, rt.depth, manual),
         {"minutes": outline_reading_minutes(450)},

@@ -30,7 +30,7 @@ async def main(rt: Run, input: Any) -> None:
     )
 
     bookings: list[str] = []
-    for number, stay in enumerate(rt.limited(itinerary["stops"], limit=8)):
+    for number, stay in enumerate(rt.bounded(itinerary["stops"], limit=8)):
         offer = await rt.services.hotels.cheapest(
             city=stay["city"], nights=stay["nights"]
         )

@@ -12,14 +12,16 @@ from slop_runtime import (
 # Two roles in one script: draft, check, and revise at most twice.
 
 
+standard = "says what changed, in under fifty words"
+
+
 async def main(rt: Run, input: Any) -> None:
-    standard = "says what changed, in under fifty words"
     draft = await rt.llm.instruct(
         f"Write a changelog entry for: {ops.text(ops.field(input, 'change'))}",
         guards=["no_preamble"],
     )
 
-    for revision in rt.bounded(range(2)):
+    for _revision in rt.bounded(range(2)):
         verdict = await rt.llm.verify(draft, standard)
         if verdict["passed"]:
             break

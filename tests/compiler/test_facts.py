@@ -20,7 +20,7 @@ from tests.support import build
 
 def facts_of(source, promised=None):
     order = analyse(dedent(source), "main.slop").facts.order
-    return Facts(order, ordered=True, promised=promised and promised(order.tree))
+    return Facts(order, promised=promised and promised(order.tree))
 
 
 def emitted(facts):

@@ -67,15 +67,6 @@ def test_inference_on_and_off_agree_with_a_plain_interpreter(seed):
     assert seen == interpreted(source, Host())
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_type_at_each_read_is_as_sound_as_that_of_its_variable(seed, monkeypatch):
-    monkeypatch.setattr("slopc.facts.analysis.ORDERED_TYPES", True)
-    source, host = program(seed), Host()
-    module = build(source)
-    assert host.observe(module.run) == interpreted(source, Host())
-    assert module.PLAN.iterations is None or host.iterations <= module.PLAN.iterations
-
-
 @pytest.mark.parametrize("seed", SEEDS[:30])
 def test_caught_errors_read_the_same_with_inference_on_and_off(seed):
     source = program(seed).replace("emit(e.line)", "emit(str(e))")

@@ -119,7 +119,7 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
         return as_text(w, first)
     value = w.expression(first)
     if spelling.form == "keyed":
-        items = build.at(node.span, w.on_run("counted", value))
+        items = build.at(node.span, w.on_run(w.guards.keyed[node], value))
         key = [("key", w.expression(rest[0]))]
         return build.call(w.imports.python(spelling.name), [items], key)
     keyed = bool(rest) and w.natives.holds(first, t.MAP) and spelling.form != "function"

@@ -20,7 +20,7 @@ _WHOLE_MODULES = {
 
 
 class Imports:
-    """When the author has taken a name, the import gives way, not the variable."""
+    """Most of the names are reserved. Any other gives way to a variable that has it."""
 
     def __init__(self, names: Names) -> None:
         self._names = names

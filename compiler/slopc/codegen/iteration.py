@@ -40,7 +40,12 @@ def guarded_items(
         items = loop_items(w, loop)
     else:
         items = _source(w, source)
-    charged = w.build.at(loop.span, w.on_run(guard, items, kwargs=modifiers or ()))
+    if guard == "compress":
+        compress = w.imports.of("itertools", guard)
+        charged = w.build.call(compress, [items, syntax.dotted("rt.fuel")])
+    else:
+        charged = w.on_run(guard, items, kwargs=modifiers or ())
+    w.build.at(loop.span, charged)
     if guard == "paced" or not numbered:
         return charged
     return w.python("enumerate", charged, *w.expressions(start))
@@ -98,11 +103,11 @@ def _source(w: Writer, node: ir.Expr) -> Expression:
 def comprehension(w: Writer, node: ir.Comprehension) -> Expression:
     inner = _fusable_filter(w, node)
     if inner is None:
-        return _comprehension(w, node, node.clauses, node in w.guards.prepaid)
+        return _comprehension(w, node, node.clauses, w.guards.hot.get(node, "bounded"))
     (clause,) = inner.clauses
     w.names.alias(clause.targets[0], node.clauses[0].targets[0])
-    prepaid = w.guards.prepaid.issuperset([node, inner])
-    fused = _comprehension(w, node, (replace(clause),), prepaid)
+    guard = w.guards.hot.get(inner, "bounded")
+    fused = _comprehension(w, node, (replace(clause),), guard)
     return w.on_run("charged", w.build.at(inner.span, fused))
 
 
@@ -133,11 +138,11 @@ def _fusable_filter(w: Writer, node: ir.Comprehension) -> ir.Comprehension | Non
 
 
 def _comprehension(
-    w: Writer, node: ir.Comprehension, clauses: tuple[ir.Clause, ...], prepaid: bool
+    w: Writer, node: ir.Comprehension, clauses: tuple[ir.Clause, ...], guard: str
 ) -> Expression:
     build, loops = w.build, []
     for clause in clauses:
-        items = guarded_items(w, clause, "counted" if prepaid else "bounded")
+        items = guarded_items(w, clause, guard)
         tests = [build.operand(condition(w, c), syntax.OR) for c in clause.conditions]
         loops.append((loop_targets(w, clause), items, list(map(cst.CompIf, tests))))
     nested = None

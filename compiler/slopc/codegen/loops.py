@@ -34,8 +34,7 @@ def for_loop(w: Writer, node: ir.For) -> list[Statement]:
         return _parallel(w, node)
     paced = node.modifiers is not None and node.modifiers.rate is not None
     modifiers = _modifiers(w, node.modifiers)
-    guard = "counted" if node in w.guards.prepaid else "bounded"
-    guard = "paced" if paced else "limited" if modifiers else guard
+    guard = "paced" if paced else w.guards.hot.get(node, "bounded")
     items = guarded_items(w, node, guard, modifiers)
     waits = cst.Asynchronous() if paced else None
     body = _loop_body(w, node.body)

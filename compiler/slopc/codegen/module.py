@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 import libcst as cst
 
@@ -118,19 +118,45 @@ def _tree(w: Writer, bounds: Plan) -> cst.Module:
     w.protocols.declare()
     functions: list[Statement] = []
     for name, entry in zip(w.names.of_entries, module.entries):
+        functions += _constants(w, entry.function)
         functions += _hoisted(w, entry.function)
         main = function_def(w, entry.function, name, is_entry=True)
-        functions.append(w.protocols.opened(main))
+        functions.append(_set_apart(w.protocols.opened(main)))
     footer = [
         cst.parse_statement(_plan(w, bounds)),
         syntax.line(syntax.assign(cst.Name("program"), _program(w))),
     ]
     header = [_EMPTY, *map(comments.own_line, module.header)] if module.header else []
-    body = [
-        each.with_changes(leading_lines=[_EMPTY, _EMPTY, *each.leading_lines])
-        for each in (*w.records.declarations, *functions)
-    ]
+    body = [*map(_set_apart, w.records.declarations), *functions]
     return cst.Module([*body, *footer], header)
+
+
+def _set_apart(statement: Statement) -> Statement:
+    lines = [_EMPTY, _EMPTY, *statement.leading_lines]
+    return statement.with_changes(leading_lines=lines)
+
+
+def _constants(w: Writer, entry: ir.Function) -> list[Statement]:
+    """They take along the comments that touch them, and the gaps between their groups."""
+    assignments = set(w.scopes.constants.values())
+    moved: list[ir.Stmt] = []
+    above: list[ir.Stmt] = []
+    for before, node in zip((None, *entry.body), entry.body):
+        if node in assignments:
+            moved += [*above, node]
+        elif isinstance(node, ir.Comment) and node.trailing and before in assignments:
+            moved.append(node)
+        if isinstance(node, ir.Comment) and not node.trailing:
+            above.append(node)
+        else:
+            above = [node] if isinstance(node, ir.Blank) else []
+    if not moved:
+        return []
+    marked = dict(w.build.spans)
+    first, *others = cast(list[Statement], w.block(moved).body)
+    w.build.spans = marked  # None of this can fail.
+    w.moved.update(node for node in moved if not isinstance(node, ir.Blank))
+    return [_set_apart(first), *others]
 
 
 def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
@@ -143,7 +169,7 @@ def _hoisted(w: Writer, entry: ir.Function) -> list[Statement]:
             function = function_def(w, node.function, w.names[node.var])
             function = w.protocols.opened(function)
             lines = [comments.own_line(comment) for comment in above]
-            functions.append(function.with_changes(leading_lines=lines))
+            functions.append(_set_apart(function.with_changes(leading_lines=lines)))
         own_line = isinstance(node, ir.Comment) and not node.trailing
         above = [*above, node] if own_line else []  # type: ignore[list-item]
     return functions

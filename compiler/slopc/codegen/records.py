@@ -8,14 +8,14 @@ from slopc import ir
 from slopc.codegen import comments, syntax
 from slopc.codegen.annotations import ANY, Annotation, of_shape
 from slopc.codegen.imports import RUNTIME, Imports
-from slopc.codegen.names import RESERVED, Names, python_name
+from slopc.codegen.names import IMPORTED_TYPES, RESERVED, Names, python_name
 from slopc.codegen.syntax import Expression, Statement, Syntax
 
 _USED_IN_TYPES = frozenset(
     "bool dict float int list str builtins Annotated Any Decimal Literal NotRequired".split()
 )
 _IMPORTED_CLASSES = frozenset(
-    "Agent Catchable Constraint Exit Flow Plan Program Protocol TypedDict UNSET None True False".split()
+    "Agent Catchable Constraint Exit Flow UNSET None True False".split()
 )
 
 
@@ -38,7 +38,7 @@ class Records:
                 (is_own or isinstance(shape, ir.EnumShape))
                 and shape not in self._authored
                 and syntax.is_identifier(name)
-                and name not in names.taken | (RESERVED - {"Run"})
+                and name not in names.taken | (RESERVED - IMPORTED_TYPES)
                 and sections.get(name) in (None, shape)
             ):
                 self._authored[shape] = named

@@ -32,6 +32,8 @@ class Scopes:
         if guards.concurrent:
             for root in roots(module):
                 self._place(root, None)
+        self.constants = analysis.constants
+        """These stand at module level, so a function that reads them can too."""
         self.hoisted: dict[ir.Var, ir.Function] = {}
         """Functions that need nothing of `main`'s, and so stand at module level."""
         self.takes_run: set[ir.Function] = set()
@@ -99,7 +101,8 @@ class Scopes:
             if not self._effects.only_called(var)
             and not handed_over.issuperset(variables.reads[var])
         ]
-        for var in with_users([v for v in users if v not in hoisted] + values):
+        of_main = [v for v in users if v not in hoisted and v not in self.constants]
+        for var in with_users(of_main + values):
             hoisted.pop(var, None)
         self.takes_run = {f for var, f in hoisted.items() if var in need_run}
 

@@ -1,6 +1,8 @@
 """Prints text: interpolation and concatenation both become f-strings."""
 
 import re
+from functools import reduce
+from itertools import groupby
 
 import libcst as cst
 
@@ -13,6 +15,7 @@ from slopc.facts.inference import types as t
 LONG_TEXT = 60
 """Text longer than this is printed one line of it to a line."""
 MOST_LINES = 2_000
+MOST_TERMS = 20
 Piece = str | Expression
 _LINE = re.compile(r"[^\n]*\n+|[^\n]+")
 _NOT_IN_HOLES = re.compile(r'["\\#\n]')
@@ -73,22 +76,36 @@ def interpolated(w: Writer, parts: list[ir.Expr]) -> Expression:
 
 
 def _hole(w: Writer, part: ir.Expr) -> Expression:
-    if w.natives.prints_itself(part):
-        return w.build.operand(w.expression(part), syntax.IF)
-    return as_text(w, part)
+    if not w.natives.prints_itself(part):
+        return as_text(w, part)
+    code = w.build.operand(w.expression(part), syntax.IF)
+    if _stands_apart(code) and not w.natives.holds(part, t.STR):
+        return w.python("str", code)
+    return code
 
 
 def _joined(w: Writer, pieces: list[Piece]) -> Expression:
+    """What cannot stand in a hole is added to the f-strings around it."""
+    terms: list[Expression] = []
+    for apart, group in groupby(pieces, _stands_apart):
+        if apart:
+            terms += (piece for piece in group if not isinstance(piece, str))
+        else:
+            terms.append(_f_string(list(group)))
+    if len(terms) > MOST_TERMS:
+        listed = cst.List(syntax.elements(terms))
+        return w.build.method(syntax.string(""), "join", listed)
+    first, *others = terms or [syntax.string("")]
+    return reduce(lambda left, right: w.build.binary(left, "+", right), others, first)
+
+
+def _stands_apart(piece: Piece) -> bool:
+    code = "" if isinstance(piece, str) else syntax.code_of(piece)
+    return bool(_NOT_IN_HOLES.search(code)) or code.startswith("{")
+
+
+def _f_string(pieces: list[Piece]) -> Expression:
     codes = [p if isinstance(p, str) else syntax.code_of(p) for p in pieces]
-    holes = [code for code, p in zip(codes, pieces) if not isinstance(p, str)]
-    if any(_NOT_IN_HOLES.search(code) or code.startswith("{") for code in holes):
-        items = [
-            syntax.string(p) if isinstance(p, str) else w.python("str", p)
-            for p in pieces
-        ]
-        return w.build.method(
-            syntax.string(""), "join", cst.List(syntax.elements(items))
-        )
     lines: list[list[Piece]] = [[]]
     breaks = sum(code.count("\n") for code in codes)
     long = sum(map(len, codes)) > LONG_TEXT and breaks <= MOST_LINES

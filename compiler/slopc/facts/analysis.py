@@ -6,6 +6,7 @@ from typing import Self
 
 from slopc import ir
 from slopc.facts.approvals import yes_or_no_pauses
+from slopc.facts.constants import constants
 from slopc.facts.effects import Effects
 from slopc.facts.guards import Guards
 from slopc.facts.natives import Natives
@@ -17,12 +18,6 @@ from slopc.passes.variables import Variables
 from slopc.source.context import Context
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import Diagnostic
-
-ORDERED_TYPES = False
-"""Whether generated code and the plan use the type at each read, as the checker does.
-
-If not they use that of the whole variable, which is what its annotation tells mypy.
-"""
 
 
 @dataclass
@@ -45,7 +40,7 @@ class Analysis:
         typed: bool,
     ) -> Self:
         variables = Variables(module)
-        facts = Facts(Order(Tree(module, variables)), ORDERED_TYPES).with_types(typed)
+        facts = Facts(Order(Tree(module, variables))).with_types(typed)
         return cls(module, context, findings, variables, facts, Effects(facts))
 
     @cached_property
@@ -66,6 +61,11 @@ class Analysis:
                 self.module, self.variables, natives, self.effects, concurrent
             )
         )
+
+    @cached_property
+    def constants(self) -> dict[ir.Var, ir.Assign]:
+        """The variables of a script that hold the same value in every run."""
+        return constants(self.natives)
 
     @property
     def natives(self) -> Natives:

@@ -4,14 +4,23 @@ Every loop is charged, every recursive function checks its depth, and text that 
 its own growth checks its size. So does an integer that can.
 """
 
+from typing import Literal
+
 from slopc import ir
 from slopc.facts.effects import Effects
 from slopc.facts.inference import types as t
 from slopc.facts.native_builtins import spelling_of
 from slopc.facts.natives import Natives
+from slopc.passes.purity import row_of
 from slopc.passes.variables import Variables, roots
 
 LONG_LOOP = 1000
+Guard = Literal[
+    "bounded",  # any loop
+    "counted",  # charged in one go, and refunded the rounds that it leaves unrun
+    "prepaid",  # charged in one go, since it is sure to run to the end of its list
+    "compress",  # `bounded` with no call and no copy, for a list that stays as it is
+]
 
 
 class Guards:
@@ -25,8 +34,10 @@ class Guards:
     ) -> None:
         self.natives = natives
         self._effects = effects
-        self.prepaid: set[ir.For | ir.Comprehension] = set()
-        """Loops charged in one go, since nothing inside them is charged or slow."""
+        self.hot: dict[ir.Node, Guard] = {}
+        """The innermost loops of long ones, which get a faster guard than `bounded`."""
+        self._in_long_loop = False
+        self._long_lists: set[ir.Node] = set()
         self.concurrent = concurrent
         """Parallel loops that have something to overlap."""
         self.sized: set[ir.Expr] = set(natives.facts.doubling)
@@ -36,7 +47,7 @@ class Guards:
         """Their calls from outside, which start at the top level."""
         self.checked_integers: set[ir.Assign] = set()
         """Assignments of an integer that grows slowly enough to be checked afterwards."""
-        self.keyed: set[ir.BuiltinCall] = set()
+        self.keyed: dict[ir.BuiltinCall, Guard] = {}
         """Calls of Python's own `sorted`, `min` or `max` with a key, charged by element."""
         self.tracks_depth: set[ir.Function] = set()
         """The other recursive functions; a decorator keeps their depth on the run."""
@@ -62,7 +73,8 @@ class Guards:
             if spelling is None:
                 return False
             if spelling.form == "keyed":
-                self.keyed.add(node)
+                is_hot = self._in_long_loop or self._is_long(node.args[0])
+                self.keyed[node] = "counted" if is_hot else "bounded"
         return quiet and not self._effects.charges(node)
 
     def _guard_integer(self, node: ir.Assign) -> None:
@@ -98,10 +110,48 @@ class Guards:
             simple = not others
         for part in filter(None, [source, modifiers]):
             self._visit(part, repeated)
-        counts = self.natives.facts.elements(source)
-        may_be_hot = repeated or (counts.only(t.INT) and counts.high >= LONG_LOOP)
-        if all([self._visit(part, True) for part in inside]) and simple and may_be_hot:
-            self.prepaid.add(loop)
+        outer = self._in_long_loop
+        if self._is_long(source):
+            self._in_long_loop = True
+            self._long_lists.add(loop)
+        if all([self._visit(part, True) for part in inside]) and simple:
+            if self._in_long_loop:
+                self.hot[loop] = self._fastest(loop, source, inside)
+        self._in_long_loop = outer
+
+    def _is_long(self, source: ir.Expr) -> bool:
+        """Whether it is a range that is written to be long, or is made from one."""
+        facts = self.natives.facts
+        for origin in facts.origins(source):
+            match origin:
+                case ir.BuiltinCall() if row_of(origin).gives == "range":
+                    if LONG_LOOP <= facts.elements(origin).high < t.SIZE.high - 1:
+                        return True
+                case ir.Comprehension() if origin in self._long_lists:
+                    return True
+        return False
+
+    def _fastest(
+        self, loop: ir.For | ir.Comprehension, source: ir.Expr, inside: list[ir.Node]
+    ) -> Guard:
+        """For a loop in which nothing else is charged, or slow."""
+        natives = self.natives
+        plain = isinstance(source, (ir.Name, ir.Field, ir.Index))
+        if not (plain and natives.holds(source, t.LIST)):
+            return "counted"
+        if not all(map(self._always_goes_on, inside)):
+            return "counted"
+        stops_early = isinstance(loop, ir.Comprehension) and loop.kind in ("any", "all")
+        return "compress" if stops_early else "prepaid"
+
+    def _always_goes_on(self, node: ir.Node) -> bool:
+        """Whether it neither fails, nor leaves its loop, nor changes a container."""
+        match node:
+            case ir.Assign(targets=(ir.Name(),)):
+                return not self.natives.can_fail(node.value)
+            case ir.If() | ir.Branch() | ir.Continue() | ir.Comment() | ir.Blank():
+                return all(map(self._always_goes_on, ir.children(node)))
+        return isinstance(node, ir.Expr) and not self.natives.can_fail(node)
 
     def _guard_recursion(self, variables: Variables) -> None:
         effects = self._effects

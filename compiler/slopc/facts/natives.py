@@ -152,6 +152,9 @@ class Natives:
         is_sum = isinstance(node, ir.Binary) and node.operator == "+"
         return is_sum and isinstance(node, ir.Binary) and self.holds(node.left, t.STR)
 
+    def is_concatenation(self, node: ir.Expr) -> bool:
+        return isinstance(node, ir.Template) or self.joins_text(node)
+
     def added_to_likely_text(self, value: ir.Expr, var: ir.Var) -> list[ir.Expr]:
         """`a` and `b`, in `var + a + b` or "{var}{a}{b}", if any of this is text.
 
@@ -252,11 +255,21 @@ class Natives:
                 safe = self.access(node) is not None
             case ir.Index():
                 safe = self.holds(node.base, t.MAP) and self.holds(node.index, t.STR)
+            case ir.Template() | ir.Binary() if self.is_concatenation(node):
+                facts, pieces = self.facts, ir.children(node)
+                guarded = node in facts.self_feeding or node in facts.doubling
+                safe = not guarded and all(map(self.prints_itself, pieces))  # type: ignore[arg-type]
             case ir.Binary():
                 operands = (self.type_of(node.left), self.type_of(node.right))
-                safe = self.operator(node) is not None and all(
-                    v.only(t.NUMBER) and v.growth < t.PARSED_GROWTH for v in operands
+                # A long integer overflows where it meets a float.
+                safe = self.operator(node) is not None and (
+                    all(
+                        v.only(t.NUMBER) and v.growth < t.PARSED_GROWTH
+                        for v in operands
+                    )
+                    or all(v.only(t.INT) for v in operands)
                 )
+                safe = safe and node not in self.checked_afterwards
                 safe = safe and (node.operator in "+-*" or _is_never_zero(operands[1]))
             case ir.Compare(first=first, links=[(operator, second)]):
                 kinds = self.type_of(first).kinds | self.type_of(second).kinds
@@ -265,12 +278,18 @@ class Natives:
                 )
             case ir.MapLiteral():
                 safe = all(self.holds(key, t.STR) for key, _ in node.entries)
+            case ir.SetLiteral():
+                safe = self.facts.elements(node).kinds in (t.STR, t.INT)
             case ir.Unary():
                 safe = node.operator == "not" or self.holds(node.operand, t.NUMBER)
             case ir.BuiltinCall(args=[sized], kwargs=[], method=None) if (
                 row_of(node).gives == "size"
             ):
                 safe = self.holds(sized, t.STR | t.LIST | t.MAP | t.SET)
+            case ir.BuiltinCall(args=[number], kwargs=[], method=None) if (
+                row_of(node).gives == "magnitude"
+            ):
+                safe = self.holds(number, t.NUMBER)
             case _:
                 safe = isinstance(node, (ir.Logical, ir.Conditional, ir.ListLiteral))
         parts = (child for child in ir.children(node) if isinstance(child, ir.Expr))

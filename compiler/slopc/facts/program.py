@@ -29,16 +29,14 @@ class Targets:
 
 
 class Facts:
-    """With `ordered` off, a read has the type of its whole variable.
+    """`promised` gives what the host says that calls answer.
 
-    `promised` gives what the host says that calls answer. Nothing enforces that, so
-    facts that rest on it serve the checker only.
+    Nothing enforces that, so facts that rest on it serve the checker only.
     """
 
     def __init__(
         self,
         order: Order,
-        ordered: bool,
         promised: Mapping[ir.Expr, ir.Shape] | None = None,
     ) -> None:
         self.tree: Tree = order.tree
@@ -47,9 +45,7 @@ class Facts:
         self.order = order
         self.typed = True
         """If off, every type is unknown, and only the call graph remains."""
-        expressions = StatementTypes(
-            self.tree, order if ordered else None, promised
-        ).solve()
+        expressions = StatementTypes(self.tree, order, promised).solve()
         self.store = expressions.store
         self._types = expressions.types
         self._called = expressions.calls.targets

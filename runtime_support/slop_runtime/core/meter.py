@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from functools import partial
 from itertools import chain, compress, repeat
 from operator import length_hint
@@ -65,10 +65,15 @@ class Meter:
         self._next_check = 0
         self._chunk: Iterator[bool] = _NOTHING
         self._prepaid: Iterator[Any] = _NOTHING
+        self._credit = 0
+        """Iterations granted to `prepay_whole`, and not used yet."""
+        self._batches: dict[int, Iterator[Depth]] = {}
+        """Likewise to each level of recursion."""
 
     @property
     def iterations(self) -> int:
         unused = length_hint(self._chunk) + length_hint(self._prepaid)
+        unused += self._credit + sum(map(length_hint, self._batches.values()))
         return self._granted - unused - self._forfeited
 
     @property
@@ -94,10 +99,15 @@ class Meter:
 
     def hurry(self) -> None:
         """From another thread: if the run must stop, let its next iteration find out."""
+        if self._must_stop():
+            self._forfeited += sum(self._chunk)
+
+    def _must_stop(self) -> bool:
         try:
             self.check()
         except (LimitExceeded, Cancelled):
-            self._forfeited += sum(self._chunk)
+            return True
+        return False
 
     def patience(self, longest: float | None = None) -> float | None:
         """How long a driver may wait before it checks again."""
@@ -125,6 +135,8 @@ class Meter:
     def _refill(self) -> Iterator[bool]:
         self._granted -= length_hint(self._chunk) + length_hint(self._prepaid)
         self._prepaid = _NOTHING
+        if self._granted >= self._ceiling:
+            self._take_back()
         size = min(self._chunk_size, self._ceiling - self._granted)
         try:
             self.check()
@@ -136,6 +148,32 @@ class Meter:
         self._granted += size
         self._chunk = repeat(True, size)
         return self._chunk
+
+    def _grant(self, size: int) -> bool:
+        """Whether so many iterations can be handed out ahead, apart from `fuel`."""
+        if size > self._max_prepaid or self._granted + size > self._ceiling:
+            return False
+        self._granted += size
+        return True
+
+    def _take_back(self) -> None:
+        """At the limit, what was handed out ahead goes to whoever needs it first."""
+        self._granted -= self._credit
+        self._credit = 0
+        for batch in self._batches.values():
+            self._granted -= len(list(batch))
+
+    def prepay_whole(self, items: list[Any]) -> Iterable[Any]:
+        """Charge a loop that is sure to run to its end, and leaves its list alone."""
+        self._credit = credit = self._credit - len(items)
+        if credit >= 0:
+            return items
+        self._credit += len(items)
+        self.check()
+        if not self._grant(size := max(len(items), self._chunk_size)):
+            return compress(items, self.fuel)
+        self._credit += size - len(items)
+        return items
 
     def prepay(self, items: Any) -> Iterator[Any]:
         """Charge a whole loop at once; the rounds that it leaves unrun are refunded.
@@ -169,10 +207,19 @@ class Meter:
         frames = min(MAX_FRAMES, 500 + count * FRAMES_PER_LEVEL)
         level: Depth = map(_raise, repeat(limit_exceeded("depth", count)))
         for number in reversed(range(count)):
-            level = compress(repeat(level), self.fuel)
+            level = chain.from_iterable(self._calls_at(number, level))
             if number == SHALLOW_LEVELS:
                 level = map(partial(_make_room, frames), level)
         return level
+
+    def _calls_at(self, number: int, below: Depth) -> Iterator[Iterator[Depth]]:
+        """A level charges its calls in batches, so that one call is one step in C."""
+        size = 1
+        while not self._must_stop() and self._grant(size):
+            self._batches[number] = batch = repeat(below, size)
+            yield batch
+            size = min(2 * size, self._chunk_size)
+        yield compress(repeat(below), self.fuel)
 
     def reserve(self, request: Request) -> None:
         """Count a call before it starts. Each attempt at a model call is one."""

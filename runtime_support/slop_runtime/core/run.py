@@ -86,6 +86,7 @@ class Run:
         self.meter = Meter(limits, self.result.usage, options.get("cancel"))
         self.fuel = self.meter.fuel
         """`next(rt.fuel)` charges one iteration."""
+        self.prepaid = self.meter.prepay_whole
         self.max_size = sys.maxsize if limits.value_size is None else limits.value_size
         self.on_event = options.get("on_event")
         self.keeps_outputs = options.get("keep_outputs") is not False
@@ -97,8 +98,15 @@ class Run:
 
     # Guards
 
-    def bounded(self, items: Any) -> Iterator[Any]:
-        """The items as they are now, each charged to the iteration limit."""
+    def bounded(
+        self, items: Any, limit: Any = loops.ABSENT, timeout: Any = loops.ABSENT
+    ) -> Iterator[Any]:
+        """The items as they are now, each charged to the iteration limit.
+
+        They end silently after `limit` rounds or `timeout` seconds.
+        """
+        if limit is not loops.ABSENT or timeout is not loops.ABSENT:
+            return compress(loops.cut_short(self, items, limit, timeout), self.fuel)
         if type(items) is list:
             return compress(items.copy(), self.fuel)
         return compress(items if type(items) is range else snapshot(items), self.fuel)
@@ -116,11 +124,8 @@ class Run:
             pass
         return compress(items, self.fuel)
 
-    def limited(
-        self, items: Any, *, limit: Any = loops.ABSENT, timeout: Any = loops.ABSENT
-    ) -> Iterator[Any]:
-        """As `bounded`, ending silently after `limit` rounds or `timeout` seconds."""
-        return compress(loops.cut_short(self, items, limit, timeout), self.fuel)
+    limited = bounded
+    """Its name in contract 1, for a loop with modifiers."""
 
     def charged(self, results: list[T]) -> list[T]:
         """Charge the second stage of a pipeline that was fused into one comprehension."""

@@ -4,6 +4,7 @@ import ast
 import re
 
 _LOOP_GUARDS = {"rt.bounded", "rt.counted", "rt.charged", "rt.limited", "rt.paced"}
+_LOOP_GUARDS |= {"rt.prepaid", "compress"}
 _UNSEEN = {*_LOOP_GUARDS, "ops.text", "ops.sized", "ops.snapshot"}
 _OPERATORS = {
     "ops.add": "+",

@@ -31,7 +31,7 @@ class Program:
             ir.walk(*_not_for_host(self.tree.nodes(ir.Conditional), host))
         )
         promised = promised_answers(analysis.facts.with_types(), host)
-        self.facts = Facts(analysis.facts.order, ordered=True, promised=promised)
+        self.facts = Facts(analysis.facts.order, promised=promised)
         self.type_of = self.facts.type_of
         self._comparisons_left = MAX_NAMES_COMPARED
 

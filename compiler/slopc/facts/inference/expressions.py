@@ -30,7 +30,7 @@ class ExpressionTypes:
         self,
         tree: Tree,
         store: Store,
-        order: Order | None,
+        order: Order,
         promised: Mapping[ir.Expr, ir.Shape],
     ) -> None:
         self.store = store

@@ -13,26 +13,24 @@ from slopc.facts.versions import Binding, Meeting, Tested, Version
 
 
 class Reads:
-    """Without an `order`, each read sees all that its variable is ever given."""
-
     def __init__(
-        self, store: Store, order: Order | None, evaluate: Callable[[ir.Expr], Type]
+        self, store: Store, order: Order, evaluate: Callable[[ir.Expr], Type]
     ) -> None:
         self._store = store
         self._order = order
         self._evaluate = evaluate
         self._slots: dict[Version, Slot] = {}
         self._begun: set[Version] = set()
-        self._underived = iter(order.derived if order else ())
+        self._underived = iter(order.derived)
 
     def assign(self, var: ir.Var, value: Type, site: ir.Node | None = None) -> None:
         """`site` is the assignment, if it is one."""
         self._store.write(self._store.variable(var), value)
-        if self._order and site:
+        if site:
             self._store.write(self._slot(self._order.made_by[site][var]), value)
 
     def read(self, name: ir.Name) -> Type:
-        version = self._order.seen_by[name] if self._order else name.var
+        version = self._order.seen_by[name]
         # In their own order, so that code without loops is settled in one pass.
         while isinstance(version, (Meeting, Tested)) and version not in self._begun:
             self._begun.add(earliest := next(self._underived))

@@ -22,7 +22,7 @@ class StatementTypes:
     def __init__(
         self,
         tree: Tree,
-        order: Order | None,
+        order: Order,
         promised: Mapping[ir.Expr, ir.Shape] | None,
     ) -> None:
         self._tree = tree

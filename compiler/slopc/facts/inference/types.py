@@ -138,6 +138,15 @@ class Cell(_Numbered):
     def slots(self) -> list[Slot]:
         return [self.items, *self.fields.values()]
 
+    def with_inner(self) -> set[Cell]:
+        """This cell, and those of the containers in it at any depth."""
+        found, pending = {self}, [self]
+        while pending:
+            inner = {c for slot in pending.pop().slots() for c in slot.type.cells}
+            pending += inner - found
+            found |= inner
+        return found
+
 
 class Callee(_Numbered):
     """A function of the program's, or a builtin used as a value."""
