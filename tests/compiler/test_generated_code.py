@@ -39,7 +39,7 @@ def code_of(source, **settings):
         ("emit([2, 1] | sorted(n -> -n))", "key=lambda n: -n", [2, 1]),
         ("def half(n):\n  n / 2\nemit(half(9))", "def half(n: int) -> int:", 4),
         ("double = n -> n * 2\nemit(double(2))", "def double(n: int) -> int:", 4),
-        ("sum = 1\nemit([sum, 2].sum())", "builtins.sum(", 3),
+        ("sum = 1\nemit([sum, 2].sum())", "sum([sum_, 2])", 3),
         ("text = [1]\nemit('{text}')", "ops.text(text)", "[1]"),
     ],
 )
@@ -167,7 +167,7 @@ def test_raising_a_bound_changes_the_loop_the_plan_and_the_map():
         new.strip() for old, new in zip(before, after, strict=True) if old != new
     ]
     assert changed[:3] == [
-        "for n in rt.bounded(range(30)):",
+        "for _n in rt.bounded(range(30)):",
         "iterations=30,",
         "llm_calls=30,",
     ]
