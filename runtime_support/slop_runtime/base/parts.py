@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from slop_runtime.layers.mcp.client import McpServers as McpServers
     from slop_runtime.layers.mcp.client import describe_servers as describe_servers
     from slop_runtime.layers.mcp.client import servers_for as servers_for
+    from slop_runtime.layers.tool_listing import list_tools as list_tools
     from slop_runtime.llm.agent_loop import Models as Models
     from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
     from slop_runtime.llm.handler import ModelHandler as ModelHandler
-    from slop_runtime.llm.service_tools import list_tools as list_tools
     from slop_runtime.llm.tool_specs import typed_arguments as typed_arguments
     from slop_runtime.program import Program as Program
     from slop_runtime.schemas.checker import Checker as Checker
@@ -40,7 +40,7 @@ HOMES = {
     "ModelCalls": "llm.calls",
     "Models": "llm.agent_loop",
     "Tools": "llm.agent_loop",
-    "list_tools": "llm.service_tools",
+    "list_tools": "layers.tool_listing",
     "typed_arguments": "llm.tool_specs",
     "ModelHandler": "llm.handler",
     "Declarations": "layers.declared",

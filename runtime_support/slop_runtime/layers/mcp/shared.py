@@ -58,7 +58,7 @@ class McpConnection(McpServers):
     async def __aexit__(self, *_: object) -> None:
         await asyncio.shield(asyncio.to_thread(self.__exit__))
 
-    async def call_tool(self, *call: Any) -> Any:  # type: ignore[override]
+    async def call_tool(self, *call: Any) -> Any:
         return await self._await(super().call_tool, *call)
 
     async def describe(self, server: str) -> Descriptions:
