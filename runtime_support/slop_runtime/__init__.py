@@ -27,6 +27,7 @@ from slop_runtime.program import Program
 from slop_runtime.spec.services import host_name
 
 if TYPE_CHECKING:
+    from slop_runtime.layers.journal.reading import read_journal
     from slop_runtime.layers.mcp.shared import connect_mcp
     from slop_runtime.llm.attachments import attachment
     from slop_runtime.llm.guards import (
@@ -81,6 +82,7 @@ __all__ = [
     "no_emoji",
     "no_markdown",
     "no_preamble",
+    "read_journal",
 ]
 
 if not TYPE_CHECKING:

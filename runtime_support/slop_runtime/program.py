@@ -102,20 +102,23 @@ class Program(Generic[Input, Output]):
         *,
         resume: FilePath | None = None,
         answer: Any = UNSET,
+        pause: str | None = None,
+        reworded: bool = False,
         **options: Unpack[RunOptions],
     ) -> AsyncGenerator[Event, None]:
         """As `arun`, or `aresume`, giving events as they happen. The last has the result."""
         from slop_runtime.drivers import looped, streaming
 
         if resume is None:
-            if answer is not UNSET:
+            if answer is not UNSET or pause is not None or reworded:
                 raise TypeError("`answer` needs `resume`, the journal of a paused run")
             return streaming.stream(partial(looped.run, self, input), options)
         if input is not None:
             raise TypeError("a resume takes no input: its journal holds that")
-        from slop_runtime.drivers.resume import aresume
+        from slop_runtime.drivers.resume import Order, aresume
 
-        return streaming.stream(partial(aresume, self, resume, answer), options)
+        order = Order(resume, answer, pause, reworded)
+        return streaming.stream(partial(aresume, self, order), options)
 
     def start(
         self, input: Input | None = None, **options: Unpack[RunOptions]
@@ -131,12 +134,14 @@ class Program(Generic[Input, Output]):
         /,
         *,
         answer: Any = UNSET,
+        pause: str | None = None,
+        reworded: bool = False,
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
-        """Finish the run in a journal. `answer` is what its `pause` gives."""
-        from slop_runtime.drivers.resume import resume
+        """Finish the run in a journal. `answer` goes to the pause whose id is `pause`."""
+        from slop_runtime.drivers.resume import Order, resume
 
-        return resume(self, journal, answer, options)
+        return resume(self, Order(journal, answer, pause, reworded), options)
 
     async def aresume(
         self,
@@ -144,11 +149,13 @@ class Program(Generic[Input, Output]):
         /,
         *,
         answer: Any = UNSET,
+        pause: str | None = None,
+        reworded: bool = False,
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
-        from slop_runtime.drivers.resume import aresume
+        from slop_runtime.drivers.resume import Order, aresume
 
-        return await aresume(self, journal, answer, options)
+        return await aresume(self, Order(journal, answer, pause, reworded), options)
 
     def cli(self) -> NoReturn:
         """What `python agent.py` does."""

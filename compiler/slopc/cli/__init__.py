@@ -22,6 +22,7 @@ COMMANDS = {
     "test": "run a flow on mock replies and check its `expect` lines",
     "resume": "finish a run that paused or was killed",
     "replay": "run a journal again, offline",
+    "show": "show what a journal's run did, or which runs wait",
     "worker": "serve programs as Temporal workflows",
     "mcp": "serve slopc to an assistant over MCP",
     "init": "write a starter project",

@@ -20,6 +20,11 @@ def add_recorded_program(parser: argparse.ArgumentParser, journal_help: str) -> 
         help="the program (default: the file that was recorded)",
     )
     add_include_flag(parser)
+    parser.add_argument(
+        "--reworded",
+        action="store_true",
+        help="keep the replies to model calls whose wording, model or settings changed",
+    )
 
 
 def recorded_launch(history: History) -> dict[str, Any]:

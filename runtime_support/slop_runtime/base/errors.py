@@ -29,6 +29,7 @@ class RunError(Exception):
     column: int | None = None
     source: str | None = None
     caret: int | None = None
+    hint: str | None = None
     aliases: tuple[str, ...] = ()
     """More names that a `catch` may use: those of a cause that was only recorded."""
     request_ids: tuple[str, ...] = ()
@@ -50,14 +51,15 @@ class RunError(Exception):
 
     def as_json(self) -> dict[str, Any]:
         names = ("code", "message", "file", "line", "column", "source")
-        return {name: getattr(self, name) for name in names}
+        hint = {"hint": self.hint} if self.hint else {}
+        return {name: getattr(self, name) for name in names} | hint
 
     def __str__(self) -> str:
         if self.file is None:
-            return self.message
+            return f"{self.message}; {self.hint}" if self.hint else self.message
         words = f"error[{self.code}]: {self.message}"
         return render_problem(
-            words, self.file, self.line, self.column, self.source, caret=self.caret
+            words, self.file, self.line, self.column, self.source, self.hint, self.caret
         )
 
 

@@ -16,7 +16,8 @@ Site = tuple[str, int, int]
 Table = dict[str, Any]
 """`files` has names, and `lines` has `[file index, line number, clipped text]`. Each of
 `spans` is a `Range`, the index of its line, its column, and that column in the text.
-`unmatched` has the module's lines that a map file does not account for."""
+`unmatched` has the module's lines that a map file does not account for, and `digest`
+is a checksum of the sources."""
 
 
 def table_of(places: Mapping[Range, Site], texts: Mapping[str, list[str]]) -> Table:
@@ -28,7 +29,9 @@ def table_of(places: Mapping[Range, Site], texts: Mapping[str, list[str]]) -> Ta
         excerpt, caret = clip("".join(texts[file][line - 1 : line]).rstrip(), column)
         key = (files.index(file), line, excerpt)
         spans.append([*place, lines.setdefault(key, len(lines)), column, caret])
-    return {"files": files, "lines": list(lines), "spans": spans}
+    whole = "\n".join(filter(None, (s.rstrip() for t in texts.values() for s in t)))
+    digest = zlib.crc32(whole.encode(errors="replace"))
+    return {"files": files, "lines": list(lines), "spans": spans, "digest": digest}
 
 
 def encode(table: Table) -> str:

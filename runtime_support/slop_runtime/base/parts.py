@@ -52,6 +52,7 @@ HOMES = {
     "run_remote": "temporal.commands",
     # These are `slop_runtime`'s own names, and have their types there.
     "Constraint": "schemas",
+    "read_journal": "layers.journal.reading",
     "Guard": "llm.guards",
     "ascii_only": "llm.guards",
     "english_only": "llm.guards",

@@ -81,6 +81,11 @@ class SourceMap:
         return next(iter(self._map["files"]), self._module if self._beside else None)
 
     @property
+    def digest(self) -> int | None:
+        """A checksum of the sources. A map of contract 1 has none."""
+        return self._map.get("digest")
+
+    @property
     def _module(self) -> str:
         return os.path.basename(self._namespace.get("__file__") or "<module>")
 

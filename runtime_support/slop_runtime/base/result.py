@@ -15,6 +15,7 @@ else:  # Python 3.11 has no defaults for type variables.
 Status = Literal[
     "completed",
     "paused",
+    "running",
     "cancelled",
     "failed",
     "converged",
@@ -56,7 +57,10 @@ class Pause:
 
 @dataclass
 class Result(Generic[Output]):
-    """The status is `failed` only on the result that a `RunError` carries."""
+    """The status is `failed` only on the result that a `RunError` carries.
+
+    `read_journal` may give that too, and only it gives `running`.
+    """
 
     status: Status = "completed"
     reason: str | None = None

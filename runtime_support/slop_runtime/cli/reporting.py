@@ -1,7 +1,6 @@
 """Follows a run for the person who started it: outputs, logs, progress and the ending."""
 
 import argparse
-import shlex
 import signal
 import sys
 import threading
@@ -21,7 +20,13 @@ from slop_runtime.cli.command import (
     report_failure,
 )
 from slop_runtime.cli.progress import Progress, one_line, open_progress
-from slop_runtime.cli.summary import result_json, shown, spending_lines, status_line
+from slop_runtime.cli.summary import (
+    result_json,
+    resume_command,
+    shown,
+    spending_lines,
+    status_line,
+)
 from slop_runtime.core.run import log_line
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.json_text import dumps
@@ -125,15 +130,15 @@ class Reporter:
             self._say_how_to_go_on(result)
 
     def _say_how_to_go_on(self, result: Result) -> None:
-        is_paused = result.status == "paused"
-        journal = self._args.journal
+        journal, pause = self._args.journal, result.pause
+        if journal and pause and pause.schema:
+            streams.tell(f"The answer must fit {dumps(pause.schema)}")
         if journal and not has_compiler():
-            answer = ", answer=VALUE" if is_paused else ""
+            answer = f", answer=VALUE, pause={pause.id!r}" if pause else ""
             streams.tell(f"To go on, call the module's resume({journal!r}{answer})")
         elif journal:
-            answer = " --answer VALUE" if is_paused else ""
-            streams.tell(f"To go on: slopc resume {shlex.quote(journal)}{answer}")
-        elif is_paused:
+            streams.tell(f"To go on: {resume_command([journal], pause)}")
+        elif result.status == "paused":
             streams.tell("Only a run started with --journal FILE can be resumed.")
 
     def _catch_up(self, result: Result) -> None:

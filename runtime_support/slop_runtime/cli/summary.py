@@ -1,9 +1,10 @@
 """What is said about a run once it has ended."""
 
+import shlex
 from dataclasses import asdict
 from typing import Any
 
-from slop_runtime.base.result import AgentResult, Result
+from slop_runtime.base.result import AgentResult, Pause, Result
 from slop_runtime.cli.progress import one_line
 from slop_runtime.values.json_text import dumps
 
@@ -25,6 +26,8 @@ def result_json(result: Result) -> dict[str, Any]:
         "reason": result.reason,
         "usage": asdict(result.usage),
         "warnings": result.warnings,
+        "pause": result.pause and vars(result.pause),
+        "run_id": result.run_id,
     }
     if result.agents or result.expectations:
         described["rounds"] = result.rounds
@@ -34,7 +37,23 @@ def result_json(result: Result) -> dict[str, Any]:
 
 
 def status_line(result: Result) -> str:
-    return f"{result.status}: {result.reason}" if result.reason else result.status
+    reason = result.reason
+    if reason and result.pause:
+        reason = shown(result.pause.reason)
+    return f"{result.status}: {printable(reason)}" if reason else result.status
+
+
+def printable(text: str) -> str:
+    """A model wrote some of this, so it must not be able to steer the terminal."""
+    return "".join(
+        c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text
+    )
+
+
+def resume_command(where: list[str], pause: Pause | None) -> str:
+    """`where` is the journal, or the workflow with its flags. `VALUE` is left to fill in."""
+    answer = ["--answer", "VALUE", "--pause", pause.id] if pause else []
+    return shlex.join(["slopc", "resume", *where, *answer])
 
 
 def spending_lines(result: Result) -> list[str]:

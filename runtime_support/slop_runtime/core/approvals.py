@@ -46,15 +46,29 @@ def waiting_pauses(run: parts.Run) -> list[Request]:
 def mark_paused(result: Result, waiting: Sequence[Request]) -> Result:
     """The result names the oldest of the pauses that wait."""
     result.status = "paused"
-    for request in waiting[:1]:
-        reason, schema = request.args[0], request.kwargs.get("schema")
-        result.pause = Pause(pause_id(result.run_id, request.id), reason, schema)
-        result.reason = None if reason is None else text(reason)
+    if waiting:
+        result.pause = pause = pause_of(waiting[0], result.run_id)
+        result.reason = None if pause.reason is None else text(pause.reason)
     return result
 
 
-def pause_id(run_id: str, request_id: str) -> str:
-    return f"{run_id}:{request_id}"
+def pause_of(request: Request, run_id: str) -> Pause:
+    schema = request.kwargs.get("schema")
+    return Pause(f"{run_id}:{request.id}", request.args[0], schema)
+
+
+def request_id(pause: str, run_id: str) -> str:
+    """The request that a pause's id names, or "" if it is not of this run."""
+    run, _, request = pause.rpartition(":")
+    return request if run == run_id else ""
+
+
+def not_waiting(pause: str) -> InputError:
+    return InputError(f"the run is not waiting at the pause {pause}")
+
+
+def answered_otherwise(pause: str, answer: Any) -> InputError:
+    return InputError(f"the pause {pause} has been answered, with {shown(answer)}")
 
 
 def _fitted(checker: parts.Checker, answer: Any) -> Any:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from slop_runtime.base.errors import JournalError, RunError
 from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.core.run import Run
+from slop_runtime.drivers import rewording
 from slop_runtime.drivers.ending import locate
 from slop_runtime.layers.journal.encoding import (
     Record,
@@ -27,8 +28,20 @@ _SHOWN = 80
 class FastForward:
     """The scheduler is deterministic, so the order of the answers fixes all the rest."""
 
-    def __init__(self, run: Run, history: History) -> None:
+    def __init__(
+        self,
+        run: Run,
+        history: History,
+        reworded: bool = False,
+        on_answer: Callable[[Request, Record], None] | None = None,
+    ) -> None:
         self._run = run
+        self._may_reword = reworded
+        self._on_answer = on_answer
+        self._rewordings = history.rewordings
+        self._answer_to = history.answers()
+        self.reworded: list[Record] = []
+        """The requests that only matched thanks to `reworded`."""
         self.recorded = history.requests()
         self._unasked = dict(self.recorded)
         self._asked: dict[str, Request] = {}
@@ -48,6 +61,8 @@ class FastForward:
             if request is None:
                 break
             request.usage.add(answer["usage"])
+            if self._on_answer is not None:
+                self._on_answer(request, answer)
             scheduler.deliver(request, *decode_outcome(answer))
             self._advance()
         if self._unasked:
@@ -78,8 +93,26 @@ class FastForward:
             request = scheduler.unsent.popleft()
             self._asked[request.id] = request
             if recorded := self._unasked.pop(request.id, None):
-                if difference := _difference(recorded, encode_request(request)):
-                    raise self._changed(request, difference)
+                self._compare(recorded, request)
+
+    def _compare(self, recorded: Record, request: Request) -> None:
+        now = encode_request(request)
+        difference = _difference(recorded, now)
+        accepted = self._rewordings.get(request.id, ())
+        if not difference or any(not _difference(form, now) for form in accepted):
+            return
+        # A pause may gain a schema, but not change or lose one.
+        is_fixed = request.kind == "pause" and recorded["kwargs"]
+        sides = map(rewording.substance, (recorded, now))
+        if deeper := difference if is_fixed else _difference(*sides):
+            raise self._changed(request, deeper if self._may_reword else difference)
+        if not self._may_reword:
+            error = self._changed(request, difference)
+            error.hint = rewording.HINT
+            raise error
+        if misfit := rewording.misfit(request, self._answer_to.get(request.id)):
+            raise self._changed(request, misfit)
+        self.reworded.append(now)
 
     def _changed(self, request: Request, how: str) -> RunError:
         error = JournalError(

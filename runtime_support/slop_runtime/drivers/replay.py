@@ -8,16 +8,24 @@ from typing import Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import JournalError, LimitExceeded, RunError
-from slop_runtime.base.result import Result
+from slop_runtime.base.requests import Request
+from slop_runtime.base.result import Event, Result
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Recorder, Run
 from slop_runtime.drivers.ending import cause_of_stop, conclude
 from slop_runtime.drivers.fast_forward import CHANGED, FastForward, differences
 from slop_runtime.layers.journal import observations
-from slop_runtime.layers.journal.encoding import decode, decode_error, encode
+from slop_runtime.layers.journal.encoding import (
+    Record,
+    decode,
+    decode_error,
+    decode_outcome,
+    encode,
+)
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.setup import restored
 from slop_runtime.layers.journal.store import STORE_READING, RecordedStore
+from slop_runtime.layers.trace import record_of
 from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.spec.versions import FIRST_RULES, RULES
 
@@ -49,7 +57,10 @@ class Replay(Recorder):
         history: History,
         options: RunOptions,
         quiet: bool = False,
+        reworded: bool = False,
     ) -> None:
+        """A `quiet` one tells of no request or log, since the host has had those."""
+        self._reworded = reworded
         self._history = history
         self._readings = history.readings()
         self._quiet = quiet
@@ -93,7 +104,9 @@ class Replay(Recorder):
         return timed_out or end.get("status") == "cancelled"
 
     def _play(self) -> BaseException | None:
-        forward = FastForward(self.run, self._history)
+        tells = self.run.on_event is not None and not self._quiet
+        on_answer = self._tell_of if tells else None
+        forward = FastForward(self.run, self._history, self._reworded, on_answer)
         forward.play()
         root, end = self.run.scheduler.root, self._history.end
         if end and self._was_cut_short:
@@ -112,6 +125,12 @@ class Replay(Recorder):
         if "error" in end and any(r.id in forward.recorded for r in pending):
             return decode_error(end["error"])
         return forward.unexpected()
+
+    def _tell_of(self, request: Request, answer: Record) -> None:
+        assert self.run.on_event is not None
+        record = record_of(self.run, request, *decode_outcome(answer))
+        record["model"] = answer.get("model")
+        self.run.on_event(Event("request", record, replayed=True))
 
     def observe(self, name: str, read: Callable[[], Any]) -> Any:
         reading = self._readings.recall(self.run, name)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError
 from slop_runtime.base.requests import WAITS, Request
 from slop_runtime.base.result import Event, Result
-from slop_runtime.core.approvals import check_answer, mark_paused
-from slop_runtime.core.host import from_host
+from slop_runtime.core.approvals import check_answer, mark_paused, waiting_pauses
 from slop_runtime.drivers import blocking
+from slop_runtime.drivers.answers import Answer
 from slop_runtime.drivers.ending import conclude, locate
 from slop_runtime.drivers.fast_forward import FastForward
 from slop_runtime.drivers.replay import Replay, reopen
@@ -22,8 +22,13 @@ from slop_runtime.layers.journal.encoding import (
     decode,
     encode_answer,
 )
+from slop_runtime.layers.journal.fingerprint import (
+    PROGRAM_CHANGED,
+    fingerprint_of,
+    has_changed,
+)
 from slop_runtime.layers.journal.history import History
-from slop_runtime.layers.journal.journal_file import JournalFile
+from slop_runtime.layers.journal.journal_file import LOCK_WAIT_SECONDS, JournalFile
 from slop_runtime.layers.journal.recording import Recording
 from slop_runtime.layers.journal.setup import setup_of
 from slop_runtime.layers.journal.store import RecordedStore
@@ -38,30 +43,39 @@ from slop_runtime.spec.options import (
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.kinds import UNSET
 
-_NOT_PAUSED = "the run is not waiting at a pause, so the answer was not used"
 _STORE_IS_NEW = (
     "the store lacks what this run wrote to it before; pass a store that lasts,"
     " or leave `store` out to go on with the run's own copy"
 )
 
 
-def resume(
-    program: parts.Program[Any], journal: FilePath, answer: Any, options: RunOptions
-) -> Result:
-    resumption = Resumption(program, journal, answer, options)
+TURN_SECONDS = 5.0
+"""How long an answer to a named pause waits for the journal, as a second click does."""
+
+
+class Order(NamedTuple):
+    """What a host says to a run that it resumes."""
+
+    journal: FilePath
+    answer: Any = UNSET
+    pause: str | None = None
+    reworded: bool = False
+
+
+def resume(program: parts.Program[Any], order: Order, options: RunOptions) -> Result:
+    resumption = Resumption(program, order, options)
     return resumption.catch_up() or blocking.drive(resumption.run)
 
 
 async def aresume(
     program: parts.Program[Any],
-    journal: FilePath,
-    answer: Any,
+    order: Order,
     options: RunOptions,
     gate: Callable[[], Awaitable[None]] | None = None,
 ) -> Result:
     from slop_runtime.drivers import looped
 
-    opening = partial(Resumption, program, journal, answer, options)
+    opening = partial(Resumption, program, order, options)
     resumption = await looped.open_in_thread(opening, lambda opened: opened.run)
     run = resumption.run
     try:
@@ -76,13 +90,11 @@ class Resumption:
     """Holds the journal from here until its run ends."""
 
     def __init__(
-        self,
-        program: parts.Program[Any],
-        journal: FilePath,
-        answer: Any,
-        options: RunOptions,
+        self, program: parts.Program[Any], order: Order, options: RunOptions
     ) -> None:
         check_options(options)
+        if not isinstance(order.pause, str | None):
+            raise TypeError("`pause` takes an id, such as `result.pause.id`")
         if any(chosen(options, Trait.FRESH).values()):
             names = "` nor `".join(options_with(Trait.FRESH))
             raise TypeError(f"resume takes neither `{names}` as an option")
@@ -90,18 +102,16 @@ class Resumption:
         """Whether the recorded run had got further than the program is."""
         if listener := options.get("on_event"):
             options = {**options, "on_event": partial(self._tell, listener)}
-        self._file = JournalFile(journal)
+        patience = LOCK_WAIT_SECONDS if order.pause is None else TURN_SECONDS
+        self._file = JournalFile(order.journal, patience)
+        self._reworded = order.reworded
         self._replay: Replay | None = None
         self._was_refused = False
         try:
-            self._answer = (
-                answer
-                if answer is UNSET
-                else from_host(answer, "the answer cannot be used")
-            )
             self._history = history = History(self._file.open(alone=True))
+            self._answer = Answer(history, order.answer, order.pause)
             if history.is_finished:
-                self._replay = Replay(program, history, options, quiet=True)
+                self._replay = Replay(program, history, options, True, order.reworded)
                 self.run = self._replay.run
                 self.release()
             else:
@@ -124,14 +134,12 @@ class Resumption:
     def catch_up(self) -> Result | None:
         """The result if there is nothing left to do. Otherwise the run is ready to drive."""
         if self._replay is not None:
-            if self._answer is not UNSET:
-                self.run.warn(_NOT_PAUSED)
+            self._answer.pause_among([], self.run)  # It warns of an unused answer.
             self._is_past = lambda: True
             return self._replay.finish()
         try:
-            forward = FastForward(self.run, self._history)
-            if self._play(forward):
-                self._go_live(forward.recorded)
+            forward = FastForward(self.run, self._history, self._reworded)
+            if self._play(forward) and self._go_live(forward):
                 return None
             stopped_by = None
         except BaseException as cause:
@@ -173,40 +181,49 @@ class Resumption:
         recording.skip_logs(shown[-1].body["logs"])
         # A program that turns out not to match must leave the journal as it was.
         recording.keeps_end = False
-        setup = setup_of(self.run)
-        recording.note("resume", {"setup": setup, "forget": forgotten})
+        self._session: Record = {"setup": setup_of(self.run), "forget": forgotten}
+        recording.note("resume", self._session)
         return recording
 
-    def _go_live(self, recorded: dict[str, Record]) -> None:
-        run, clock = self.run, self._history.clock
+    def _go_live(self, forward: FastForward) -> bool:
+        """False if the run would only stop where it is, and so needs no new record."""
+        run, clock, recorded = self.run, self._history.clock, forward.recorded
         run.meter.set_clock(clock)
+        if forward.reworded:
+            self._session["reworded"] = forward.reworded
+        # Only a pause that the recording reached: nobody has seen a later one.
+        seen = [pause for pause in waiting_pauses(run) if pause.id in recorded]
+        if pause := self._taker_among(seen):
+            self._give_answer(pause, bool(forward.reworded))
+        elif self._history.is_paused and seen and seen == run.scheduler.pending():
+            same_limits = run.limits == self._history.limits
+            if same_limits and not forward.reworded and not self._retries:
+                return False
         for request in run.scheduler.unsent:
             if request.kind in WAITS and (earlier := recorded.get(request.id)):
                 left = decode(earlier["args"][0]) - (clock - earlier["clock"])
                 request.args = (max(left, 0),)
-        self._answer_pause(recorded)
         self._recording.keeps_end = True
+        return True
 
-    def _answer_pause(self, recorded: dict[str, Record]) -> None:
-        """Only a pause that the recording reached: nobody has seen a later one."""
-        scheduler = self.run.scheduler
-        pauses = (r for r in scheduler.pending() if r.kind == "pause")
-        pause = next((r for r in pauses if r.id in recorded), None)
-        given = self._answer is not UNSET
-        if pause and (given or self._history.is_paused):
-            value = self._answer if given else None
-            self._check(pause, value)
-            self._recording.keeps_end = True
-            about = {"id": pause.id}
-            self._recording.write("answer", about | encode_answer(pause, value, None))
-            scheduler.unsent.remove(pause)
-            scheduler.deliver(pause, value)
-        elif given:
-            self.run.warn(_NOT_PAUSED)
-
-    def _check(self, pause: Request, answer: Any) -> None:
+    def _taker_among(self, waiting: list[Request]) -> Request | None:
+        pause = None
         try:
-            check_answer(pause, answer)
+            if pause := self._answer.pause_among(waiting, self.run):
+                check_answer(pause, self._answer.value)
         except InputError as refusal:
             self._was_refused = True
-            raise locate(refusal, self.run, self.run.position_of(pause)) from None
+            position = self.run.position_of(pause) if pause else None
+            raise locate(refusal, self.run, position) from None
+        return pause
+
+    def _give_answer(self, pause: Request, was_reworded: bool) -> None:
+        run, value = self.run, self._answer.value
+        asked_by = self._history.setup_at(pause.id).get("fingerprint", {})
+        if was_reworded or has_changed(asked_by, fingerprint_of(run.source_map)):
+            run.warn(PROGRAM_CHANGED)
+        self._recording.keeps_end = True
+        about = {"id": pause.id}
+        self._recording.write("answer", about | encode_answer(pause, value, None))
+        run.scheduler.unsent.remove(pause)
+        run.scheduler.deliver(pause, value)

@@ -112,6 +112,15 @@ def trace_layer(run: Run) -> Middleware:
     return trace
 
 
+def record_of(
+    run: Run, request: Request, answer: Any, error: RunError | None
+) -> dict[str, Any]:
+    """For a request that a recording answered."""
+    failure = error and _error(request, error)
+    closing = _closing(request, time.perf_counter(), answer, failure)
+    return _opening(run, request) | closing
+
+
 def _opening(run: Run, request: Request) -> dict[str, Any]:
     line, position = request.line, request.position
     return {

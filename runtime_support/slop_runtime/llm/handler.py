@@ -16,13 +16,11 @@ from slop_runtime.llm.questions import Question, opening, question_for
 from slop_runtime.llm.reading import read_value
 from slop_runtime.llm.routing import Route, Router
 from slop_runtime.schemas.checker import json_checker
-from slop_runtime.spec.model_calls import ATTEMPTS, GUARD_RETRIES, REPAIRS
+from slop_runtime.spec.model_calls import ATTEMPTS, GUARD_RETRIES, REPAIRS, TURNS
 
 if TYPE_CHECKING:
     from slop_runtime.llm.guards import Guard
 
-TURNS = ("llm.stake", "llm.complete", "models.chat")
-"""Requests that carry a whole conversation. Any other carries one question."""
 _VALIDATOR = "slop_runtime.schemas.other_keywords"
 
 

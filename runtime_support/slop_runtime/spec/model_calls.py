@@ -22,3 +22,6 @@ ALIASES = {
     "claude-haiku": "claude-haiku-5-5",
 }
 """Pinned to ids that have a known price, so that cost limits work."""
+
+TURNS = ("llm.stake", "llm.complete", "models.chat")
+"""Requests that carry a whole conversation. Any other carries one question."""

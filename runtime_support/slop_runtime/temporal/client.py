@@ -28,7 +28,12 @@ from slop_runtime.base.errors import InputError, JournalError, RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Result
 from slop_runtime.core.host import from_host
-from slop_runtime.layers.journal.encoding import decode_error, encode, encode_limits
+from slop_runtime.layers.journal.encoding import (
+    decode_error,
+    decode_result,
+    encode,
+    encode_limits,
+)
 from slop_runtime.temporal import protocol
 
 TASK_SECONDS = 30.0
@@ -127,11 +132,11 @@ class RemoteRun:
     async def _ask_for_result(self) -> Result | None:
         query = self._handle.query(protocol.RESULT_QUERY, rpc_timeout=QUERY_TIMEOUT)
         encoded = await query
-        return protocol.decode_result(encoded) if encoded else None
+        return decode_result(encoded) if encoded else None
 
     async def _ending(self) -> Result:
         try:
-            return protocol.decode_result(await self._handle.result())
+            return decode_result(await self._handle.result())
         except WorkflowFailureError as failure:
             cause = failure.cause
         if isinstance(cause, CancelledError):
@@ -140,7 +145,7 @@ class RemoteRun:
             return Result("cancelled")
         if isinstance(cause, ApplicationError) and cause.details:
             error = decode_error(cause.details[0]["error"])
-            error.result = protocol.decode_result(cause.details[0]["result"])
+            error.result = decode_result(cause.details[0]["result"])
             raise error
         if _NONDETERMINISM in str(cause):
             raise JournalError(

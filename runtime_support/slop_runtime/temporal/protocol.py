@@ -7,9 +7,7 @@ from temporalio.client import Client
 from temporalio.common import RawValue
 
 from slop_runtime.base.errors import InputError, LimitExceeded
-from slop_runtime.base.limits import Usage
-from slop_runtime.base.result import AgentResult, Expectation, Result
-from slop_runtime.layers.journal.encoding import Record, decode, dumps, encode
+from slop_runtime.layers.journal.encoding import dumps
 
 REQUEST_ACTIVITY = "slopc.request"
 COMPUTE_ACTIVITY = "slopc.compute"
@@ -49,22 +47,3 @@ def packed(encoded: object, what: str) -> RawValue:
             limit="payload",
         )
     return RawValue(Payload(metadata={"encoding": b"json/plain"}, data=data))
-
-
-def encode_result(result: Result) -> Record:
-    parts = vars(result) | {
-        "usage": vars(result.usage),
-        "agents": {name: vars(agent) for name, agent in result.agents.items()},
-        "expectations": [vars(expectation) for expectation in result.expectations],
-    }
-    del parts["pause"], parts["run_id"]  # A client of release 1 knows neither.
-    record: Record = encode(parts)
-    return record
-
-
-def decode_result(record: Record) -> Result:
-    parts = decode(record)
-    parts["usage"] = Usage(**parts["usage"])
-    parts["agents"] = {name: AgentResult(**a) for name, a in parts["agents"].items()}
-    parts["expectations"] = [Expectation(**each) for each in parts["expectations"]]
-    return Result(**parts)

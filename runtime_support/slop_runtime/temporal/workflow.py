@@ -21,6 +21,7 @@ from slop_runtime.layers.journal.encoding import (
     decode,
     decode_limits,
     encode_error,
+    encode_result,
 )
 from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.spec.versions import FIRST_RULES, RULES
@@ -44,7 +45,7 @@ class ProgramWorkflow:
         try:
             self._run = run = self._open(start)
             result = await self._drive(run)
-            return protocol.packed(protocol.encode_result(result), "the run's result")
+            return protocol.packed(encode_result(result), "the run's result")
         except RunError as error:
             if self._run is not None:
                 locate(error, self._run, None)
@@ -127,11 +128,11 @@ def _failure(error: RunError) -> ApplicationError:
 
 def _fitted(result: Result, wrap: Any) -> RawValue:
     try:
-        return protocol.packed(wrap(protocol.encode_result(result)), "the result")
+        return protocol.packed(wrap(encode_result(result)), "the result")
     except LimitExceeded:
         bare = Result(result.status, result.reason, usage=result.usage)
         bare.warnings.append("the outputs are too large for Temporal to carry")
-        return protocol.packed(wrap(protocol.encode_result(bare)), "the result")
+        return protocol.packed(wrap(encode_result(bare)), "the result")
 
 
 def workflow_for(name: str, served: Served) -> type:

@@ -22,9 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(temporal=None)
 
 
-def replayed(program: Program[Any], history: History, options: RunOptions) -> Result:
+def replayed(
+    program: Program[Any], history: History, options: RunOptions, reworded: bool = False
+) -> Result:
     """The recorded result, or an error where the program now does something else."""
-    replay = Replay(program, history, options)
+    replay = Replay(program, history, options, reworded=reworded)
     result = replay.finish()
     if difference := replay.difference():
         result.status = "failed"
@@ -35,6 +37,7 @@ def replayed(program: Program[Any], history: History, options: RunOptions) -> Re
 def main(args: argparse.Namespace) -> int:
     def start(reporting: RunOptions) -> Result:
         history = read_history(args.journal)
-        return replayed(recorded_program(history, args), history, reporting)
+        program = recorded_program(history, args)
+        return replayed(program, history, reporting, args.reworded)
 
     return Reporter(args).report(start)

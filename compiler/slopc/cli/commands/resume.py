@@ -11,7 +11,7 @@ from slop_runtime.cli.host_options import host_options, recorded_folder, restore
 from slop_runtime.cli.inputs import json_or_text
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import refuse_host_flags
-from slop_runtime.layers.journal.history import read_history
+from slop_runtime.layers.journal.reading import look_at
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.kinds import UNSET
 from slopc.cli.journals import add_recorded_program, recorded_launch, recorded_program
@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recorded_program(parser, "a journal, or with --temporal the id of a workflow")
     parser.add_argument(
         "--answer", metavar="VALUE", help="what `pause` gives: JSON, else text"
+    )
+    parser.add_argument(
+        "--pause", metavar="ID", help="the one pause that the answer may go to"
     )
     flags.add_temporal_flag(parser, "answer a run that is paused on Temporal")
     flags.add_host_flags(parser)
@@ -33,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
     limit_changes = flags.limits_given(args)
 
     def here(reporting: RunOptions) -> Result:
-        history = read_history(args.journal)
+        history, _ = look_at(args.journal)
         launch = recorded_launch(history)
         restore_flags(args, launch)
         with chdir(recorded_folder(args, launch)):
@@ -41,7 +44,13 @@ def main(args: argparse.Namespace) -> int:
             if limit_changes:
                 options["limits"] = replace(history.limits, **limit_changes)
             program = recorded_program(history, args)
-            return program.resume(args.journal, answer=answer, **options)
+            return program.resume(
+                args.journal,
+                answer=answer,
+                pause=args.pause,
+                reworded=args.reworded,
+                **options,
+            )
 
     def on_temporal(reporting: RunOptions) -> Result:
         from slop_runtime.temporal.commands import answer_remote

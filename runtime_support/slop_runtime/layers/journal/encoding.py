@@ -9,8 +9,9 @@ from typing import Any
 
 from slop_runtime.base import errors
 from slop_runtime.base.errors import LimitExceeded, RunError, ScriptError, error_names
-from slop_runtime.base.limits import Limits
+from slop_runtime.base.limits import Limits, Usage
 from slop_runtime.base.requests import Request
+from slop_runtime.base.result import AgentResult, Expectation, Result
 from slop_runtime.values.sets import in_order
 
 Record = dict[str, Any]
@@ -23,6 +24,10 @@ _ERRORS: dict[str, type[RunError]] = {
 }
 _TAGS = ("$int", "$float", "$set", "$map")
 _PLACE = ("file", "line", "column", "source", "caret")
+_RESULT_PARTS = (
+    "status reason outputs value usage agents expectations rounds warnings".split()
+)
+"""A Temporal client of release 1 would refuse any other."""
 
 
 def encode(value: Any) -> Any:
@@ -160,3 +165,20 @@ def encode_answer(request: Request, value: Any, error: RunError | None) -> Recor
     """How a request ended, and what it spent."""
     spent = {name: amount for name, amount in vars(request.usage).items() if amount}
     return {"usage": spent} | encode_outcome(value, error)
+
+
+def encode_result(result: Result) -> Record:
+    parts = vars(result) | {
+        "usage": vars(result.usage),
+        "agents": {name: vars(agent) for name, agent in result.agents.items()},
+        "expectations": [vars(expectation) for expectation in result.expectations],
+    }
+    return {name: encode(parts[name]) for name in _RESULT_PARTS}
+
+
+def decode_result(record: Record) -> Result:
+    parts = {n: decode(record[n]) for n in _RESULT_PARTS if record.get(n) is not None}
+    parts["usage"] = Usage(**parts["usage"])
+    parts["agents"] = {n: AgentResult(**a) for n, a in parts.get("agents", {}).items()}
+    parts["expectations"] = [Expectation(**e) for e in parts.get("expectations", ())]
+    return Result(**parts)

@@ -25,6 +25,8 @@ class History:
         self.usage = Usage()
         """All that was spent, on failed calls that were then tried again too."""
         self.entries = entries
+        self.rewordings: dict[str, list[Record]] = {}
+        """By id, the other forms of a request that a `reworded` resume has accepted."""
         for entry in entries:
             if entry.kind == "answer":
                 self.usage.add(entry.body["usage"])
@@ -33,6 +35,8 @@ class History:
             elif entry.kind == "resume":
                 self.setup = entry.body["setup"]
                 self.forget(entry.body["forget"])
+                for request in entry.body.get("reworded", ()):
+                    self.rewordings.setdefault(request["id"], []).append(request)
 
     @property
     def limits(self) -> Limits:
@@ -52,11 +56,38 @@ class History:
     def requests(self) -> dict[str, Record]:
         return {request["id"]: request for request in self.of_kind("request")}
 
+    def answers(self) -> dict[str, Record]:
+        return {answer["id"]: answer for answer in self.of_kind("answer")}
+
+    def waiting(self) -> list[Record]:
+        """The pauses at which a paused run waits, oldest first."""
+        if self.end is None or not self.is_paused:
+            return []
+        requests, answered = self.requests(), self.answers()
+        ids = self.end.get("waiting") or requests  # Release 1 did not list them.
+        unanswered = (
+            requests[id] for id in ids if id in requests and id not in answered
+        )
+        return [request for request in unanswered if request["kind"] == "pause"]
+
+    def setup_at(self, request_id: str) -> Record:
+        """That of the session which first made this request."""
+        setup: Record = self.start["setup"]
+        for _, kind, body in self.entries:
+            if kind == "resume":
+                setup = body["setup"]
+            elif kind == "request" and body["id"] == request_id:
+                break
+        return setup
+
     def readings(self) -> Readings:
         return Readings(self.of_kind("reading"))
 
     def forget(self, numbers: list[int]) -> None:
         gone = set(numbers)
+        for number, kind, body in self.entries if gone else ():
+            if kind == "request" and number in gone:
+                self.rewordings.pop(body["id"], None)
         self.entries = [entry for entry in self.entries if entry.number not in gone]
 
     def refusals(self) -> list[int]:

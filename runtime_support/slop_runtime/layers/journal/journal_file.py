@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from slop_runtime.base.errors import JournalError
 from slop_runtime.layers.journal.encoding import Record, dumps
@@ -19,6 +21,7 @@ FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"slop")
 OWNER_ONLY = 0o600
 LOCK_WAIT_SECONDS = 0.2
+_LOOKS = 20
 _TABLE = """CREATE TABLE events (
     number INTEGER PRIMARY KEY, kind TEXT NOT NULL, body TEXT NOT NULL, checksum INTEGER NOT NULL
 )"""
@@ -33,8 +36,10 @@ class Entry(NamedTuple):
 class JournalFile:
     """Whoever opens it to write holds it alone until `close`, or until they die."""
 
-    def __init__(self, path: FilePath) -> None:
+    def __init__(self, path: FilePath, patience: float = LOCK_WAIT_SECONDS) -> None:
+        """`patience` is how many seconds to wait for whoever holds it."""
         self.path = Path(path)
+        self._patience = patience
         self._connection: sqlite3.Connection | None = None
         self._count = 0
         self._checksum = 0
@@ -58,12 +63,13 @@ class JournalFile:
             database.execute(_TABLE)
             self.append([("start", start)])
 
-    def open(self, *, alone: bool) -> list[Entry]:
+    def open(self, *, alone: bool, mode: str = "") -> list[Entry]:
         """Read every event. With `alone` the file stays open, for `append`."""
         if not self.path.is_file():
             raise JournalError(f"there is no journal at {self.path}")
         with self._closing_on_failure(), self._explained("read"):
-            database = self._connect(alone)
+            self._count = self._checksum = 0
+            database = self._connect(alone, mode)
             self._check_format(database)
             entries = list(self._read(database))
             if not entries:
@@ -72,6 +78,21 @@ class JournalFile:
         if not alone:
             self.close()
         return entries
+
+    def peek(self) -> tuple[list[Entry], bool]:
+        """Every event so far, and whether a run holds the file. It disturbs no run."""
+        try:
+            return self.open(alone=False, mode="mode=ro"), False
+        except JournalError as refusal:
+            code = getattr(refusal.__cause__, "sqlite_errorname", "")
+            if not code.startswith(("SQLITE_BUSY", "SQLITE_READONLY")):
+                raise
+        # With no lock, a write that is under way looks like damage for a moment.
+        for _ in range(_LOOKS):
+            with suppress(JournalError):
+                return self.open(alone=False, mode="immutable=1"), "BUSY" in code
+            time.sleep(0.01)
+        return self.open(alone=False), False  # SQLite undoes what a crash half wrote.
 
     def append(self, events: Sequence[tuple[str, Record]]) -> None:
         """Returns once all of them are on the disk. A failure adds none."""
@@ -90,10 +111,13 @@ class JournalFile:
             self._connection.close()
             self._connection = None
 
-    def _connect(self, alone: bool) -> sqlite3.Connection:
+    def _connect(self, alone: bool, mode: str = "") -> sqlite3.Connection:
+        # Not `as_uri`, which makes a server's name the host: SQLite refuses that.
+        path = quote(os.fsencode(self.path.absolute().as_posix()), "/:")
         self._connection = database = sqlite3.connect(
-            self.path.absolute(),  # Not as a URI, where SQLite refuses a server's name.
-            timeout=LOCK_WAIT_SECONDS,
+            f"file://{'' if path.startswith('/') else '/'}{path}?{mode}",
+            uri=True,
+            timeout=self._patience,
             check_same_thread=False,
         )
         database.execute("PRAGMA synchronous = FULL")
@@ -175,6 +199,15 @@ class JournalFile:
         if doing == "read" and not code.startswith(unreachable):
             return self._damaged("SQLite cannot read it")
         return JournalError(f"could not {doing} the journal {self.path}: {reason}")
+
+
+def is_journal(path: Path) -> bool:
+    """By its header. Never call it where a run is open: closing a file drops its locks."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(72)[68:] == APPLICATION_ID.to_bytes(4)
+    return False
 
 
 def _checksum(kind: str, text: str, previous: int) -> int:

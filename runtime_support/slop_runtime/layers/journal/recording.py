@@ -25,6 +25,7 @@ from slop_runtime.layers.journal.encoding import (
     encode_answer,
     encode_error,
     encode_request,
+    encode_result,
 )
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import JournalFile
@@ -132,7 +133,7 @@ class Recording(Recorder):
                 self._unwritten = []
 
     async def _layer(self, request: Request, call_next: CallNext) -> Any:
-        await self._record("request", lambda: encode_request(request))
+        await self._record("request", lambda: _asking(request))
         value, error = None, None
         try:
             value = await call_next(request)
@@ -149,6 +150,8 @@ class Recording(Recorder):
                 raise
             error = seen
         about = {"id": request.id}
+        if model := request.details.get("model"):
+            about["model"] = model
         await self._record(
             "answer", lambda: about | encode_answer(request, value, error)
         )
@@ -181,15 +184,17 @@ class Recording(Recorder):
             self._file.close()
 
 
+def _asking(request: Request) -> Record:
+    """With its line of source, which `slopc show` quotes after the file has changed."""
+    record, place = encode_request(request), request.position
+    return record | ({"file": place.file, "source": place.source} if place else {})
+
+
 def _ending(run: Run, error: RunError | None) -> Record:
-    result = run.result
-    ending = {
-        "status": result.status,
-        "reason": result.reason,
-        "outputs": encode(result.outputs) if run.keeps_outputs else None,
-        "value": encode(result.value),
-        "usage": dict(vars(result.usage)),
-    }
+    ending = encode_result(run.result)
+    ending["waiting"] = [pause.id for pause in run.left_waiting]
+    if not run.keeps_outputs:
+        ending["outputs"] = None
     if error is not None:
         ending["error"] = encode_error(error)
         ending["failed_requests"] = requests_behind(error)

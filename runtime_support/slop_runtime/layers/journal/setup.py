@@ -15,6 +15,7 @@ from slop_runtime.layers.journal.encoding import (
     encode,
     encode_limits,
 )
+from slop_runtime.layers.journal.fingerprint import fingerprint_of
 from slop_runtime.spec.options import RunOptions, Trait, chosen
 
 _CALLED = {"tools": "tool", "deliverers": "deliverer", "undo": "undo handler for"}
@@ -28,6 +29,7 @@ def setup_of(run: Run) -> Record:
     return {
         **chosen(options, Trait.RECORDED),
         **{option: sorted(table or ()) for option, table in tables.items()},
+        "fingerprint": fingerprint_of(run.source_map),
         "limits": encode_limits(run.limits),
         "llm": llm if isinstance(llm, str) else llm is not None,
         "globals": encode(values),
