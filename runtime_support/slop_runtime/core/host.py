@@ -27,7 +27,7 @@ from slop_runtime.base.requests import (
     Unanswered,
 )
 from slop_runtime.core import lookup
-from slop_runtime.values.plain import to_plain
+from slop_runtime.values.plain import export, to_plain
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
@@ -229,7 +229,7 @@ class Host:
         args, kwargs = target.args, target.kwargs
         if self.watched or self._run.undoable is not None:
             # Layers record the request afterwards, so the handler must not change it.
-            args, kwargs = to_plain([args, kwargs], self._run.max_size)
+            args, kwargs = export([args, kwargs], self._run.max_size)
         declared = self._run.declared
         if request.by_model:
             method = declared.method_for(request) if declared else None

@@ -8,6 +8,7 @@ from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.schemas.checker import json_checker
+from slop_runtime.values.digits import read_float
 
 
 def _finite(numeral: str) -> float:
@@ -38,15 +39,22 @@ def reply_decoder(fraction: Callable[[str], Any] = _finite) -> json.JSONDecoder:
     )
 
 
+def _with_its_digits(numeral: str) -> float:
+    _finite(numeral)
+    return read_float(numeral)
+
+
 DECODER = reply_decoder()
+EXACT_DECODER = reply_decoder(_with_its_digits)
 
 
 def read_value(reply: str, schema: dict[str, Any]) -> Any:
     """The one value in the reply, if it fits, or a ScriptError with the reason."""
+    checker = json_checker(schema)
     with suppress(ValueError, RecursionError, ScriptError):
-        value = json_checker(schema).conform(DECODER.decode(reply))
+        value = checker.conform(DECODER.decode(reply))
         # Where fields are optional, one that is misspelt or wrapped would fit too.
-        if (
+        if not checker.holds_decimals and (
             type(value) is not dict
             or value.keys() <= schema.get("properties", value).keys()
         ):

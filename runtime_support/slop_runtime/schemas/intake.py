@@ -182,7 +182,8 @@ def _containers(
 def _opened(value: Any) -> Any:
     """A dataclass as a map, or a tuple as a list, with the parts left as they are."""
     with suppress(ScriptError):
-        return simplified(value)
+        if type(opened := simplified(value)) in (dict, list):
+            return opened
     return value
 
 

@@ -1,12 +1,13 @@
 """Reads a messy reply as a value that fits a schema."""
 
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.llm.reading import DECODER
+from slop_runtime.llm.reading import DECODER, EXACT_DECODER
 from slop_runtime.llm.replies.pieces import (
     Piece,
     Place,
@@ -17,6 +18,7 @@ from slop_runtime.llm.replies.reasoning import without_reasoning
 from slop_runtime.llm.replies.retyping import fits, retyped, unwrapped
 from slop_runtime.schemas import shapes
 from slop_runtime.schemas.checker import json_checker
+from slop_runtime.schemas.intake import Intake
 from slop_runtime.schemas.translate import NodeReader
 
 _SMALL_NUMBERS = re.compile(r"\[\s*(?:\d{1,2}\s*,?\s*)*\]")
@@ -28,11 +30,15 @@ _DECORATED = re.compile(r"""([*`'"]*+)\s*+([^\n]{1,200}?)\.?\s*\1\.?""")
 
 def read_messy(reply: str, schema: dict[str, Any]) -> Any:
     """The one value in the reply, or a ScriptError with the reason."""
-    conform = json_checker(schema).conform
+    checker = json_checker(schema)
     shape = NodeReader(schema).shape(schema)
+    decoder = EXACT_DECODER if checker.holds_decimals else DECODER
 
     def fit(value: Any) -> Any:
-        return conform(retyped(unwrapped(value, shape), shape))
+        value = retyped(unwrapped(value, shape), shape)
+        if decoder is EXACT_DECODER:  # A decimal keeps its digits; the rest are floats.
+            value = Intake(shape).copy(value, sys.maxsize)[0]
+        return checker.conform(value)
 
     options = shapes.options_of(shape)
     if any(getattr(option, "kind", None) == "string" for option in options):
@@ -42,11 +48,11 @@ def read_messy(reply: str, schema: dict[str, Any]) -> Any:
         with suppress(ValueError):
             reply = DECODER.decode(f'"{reply}"')  # It was escaped once too often.
     with suppress(ValueError, RecursionError):
-        return fit(DECODER.decode(reply))
+        return fit(decoder.decode(reply))
     word = _DECORATED.fullmatch(reply)
     if word and shape != shapes.ANY and fits(retyped(word[2], shape), shape):
         return fit(word[2])
-    pieces = pieces_of(reply, DECODER, bare_text=True)
+    pieces = pieces_of(reply, decoder, bare_text=True)
     rivals = [p for p in pieces if any(_is_attempt(p, each) for each in options)]
     if all(map(_is_slight, rivals)):
         rivals = [p for p in pieces if not p.in_sentence]
