@@ -185,16 +185,18 @@ def test_a_tool_of_an_mcp_server_is_checked():
     class Kitchen(Protocol):
         async def get_sum(self, b: int, a: int) -> Decimal: ...
         async def judge(self) -> list[str]: ...
+        async def blocks(self, texts: list[str]) -> list[str]: ...
 
     async def main(rt, input):
         kitchen = rt.service("kitchen", Kitchen)
         rt.emit(await kitchen.get_sum(1, 2))
+        rt.emit(await kitchen.blocks(["a"]), await kitchen.blocks([]))
         await kitchen.judge()
 
     agent = Program(main, Plan(), contract=1, declared={"kitchen": Kitchen})
     with pytest.raises(AnswerError, match="kitchen.judge.*must be a list") as raised:
         agent.run(mcp_config={"mcpServers": {"kitchen": own_server("kitchen")}})
-    assert repr(raised.value.result.outputs) == "[Decimal('3')]"
+    assert repr(raised.value.result.outputs) == "[Decimal('3'), ['a'], []]"
 
 
 def test_the_module_passes_mypy_and_a_wrong_field_does_not(tmp_path):

@@ -47,6 +47,14 @@ class DeclaredMethod:
         """By the names that a host and a model know."""
         return dict(zip(self.parameters, parameters_of(self._function)[1:]))
 
+    @property
+    def form(self) -> str | None:
+        """The word for its result, if that is a list or a scalar."""
+        shape = shapes.options_of(self.result.shape)[0]
+        return (
+            "list" if type(shape) is shapes.ListShape else getattr(shape, "kind", None)
+        )
+
     def caller(self, call: Method) -> Method:
         """`call`, taking the Python names of its arguments."""
         if not self.keywords:

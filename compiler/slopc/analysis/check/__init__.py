@@ -5,6 +5,8 @@ from typing import Any
 
 from slopc.analysis.check import (
     arguments,
+    decimals,
+    drift,
     enums,
     fields,
     loops,
@@ -32,6 +34,8 @@ _RULES = (
     arguments.findings,
     services.findings,
     operations.findings,
+    decimals.findings,
+    drift.findings,
 )
 
 

@@ -7,6 +7,7 @@ from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.program import Program, listing
 from slopc.analysis.check.signatures import Signature
 from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
 from slopc.source.diagnostics import Diagnostic, warning
 
 _KINDS = {
@@ -52,20 +53,47 @@ def misfits(
         yield warning("K401", f"{label} needs a value for {listing(missing)}", span)
     for name, value in bound.items():
         if shape := signature.shapes.get(name):
-            yield from of_wrong_shape(program, f"`{name}` of {label}", value, shape)
+            yield from of_wrong_shape(
+                program, f"`{name}` of {label}", value, shape, signature.is_declared
+            )
 
 
 def of_wrong_shape(
-    program: Program, what: str, value: ir.Expr, shape: ir.Shape
+    program: Program, what: str, value: ir.Expr, shape: ir.Shape, in_depth: bool = False
 ) -> Iterator[Diagnostic]:
-    yield from of_wrong_kind(program, what, value, _kinds_of(shape))
+    yield from of_wrong_kind(program, what, value, kinds_of_shape(shape))
     while isinstance(shape, ir.OptionalShape):
         shape = shape.inner
+    if isinstance(shape, ir.ListShape) and isinstance(value, ir.ListLiteral):
+        for item in value.items if in_depth else ():
+            yield from of_wrong_shape(
+                program, f"an item of {what}", item, shape.item, True
+            )
+    if isinstance(shape, ir.RecordShape) and isinstance(value, ir.MapLiteral):
+        yield from _of_record(program, what, value, shape) if in_depth else ()
     if isinstance(shape, ir.EnumShape) and isinstance(value, ir.Const):
         words = [member for member in shape.members if isinstance(member, str)]
         if words and isinstance(value.value, str) and value.value not in words:
             hint = program.one_of(value.value, words, "it takes")
             yield warning("K402", f'{what} cannot be "{value.value}"', value.span, hint)
+
+
+def _of_record(
+    program: Program, what: str, value: ir.MapLiteral, shape: ir.RecordShape
+) -> Iterator[Diagnostic]:
+    fields, meant = dict(shape.fields), set()
+    for key, entry in value.entries:
+        if (name := constant_key(key)) is None:
+            return
+        meant.add(name if name in fields else program.nearest(name, fields, 0.6))
+        if name in fields:
+            inner = f"`{name}` of {what}"
+            yield from of_wrong_shape(program, inner, entry, fields[name], True)
+        else:
+            hint = program.one_of(name, fields, "its fields")
+            yield warning("K301", f"{what} has no field `{name}`", key.span, hint)
+    if missing := [name for name in shape.required if name not in meant]:
+        yield warning("K402", f"{what} lacks {listing(missing)}", value.span)
 
 
 def of_wrong_kind(
@@ -79,10 +107,10 @@ def of_wrong_kind(
             yield warning("K402", message, value.span)
 
 
-def _kinds_of(shape: ir.Shape) -> int:
+def kinds_of_shape(shape: ir.Shape) -> int:
     match shape:
         case ir.OptionalShape():
-            return _kinds_of(shape.inner) | t.NONE
+            return kinds_of_shape(shape.inner) | t.NONE
         case ir.ScalarShape():
             return _KINDS[shape.kind]
         case ir.EnumShape():

@@ -8,6 +8,7 @@ from slop_runtime.schemas.hints import is_typed_dict, shape_of_hint
 from slop_runtime.schemas.shapes import ANY as ANY
 from slop_runtime.schemas.translate import NodeReader
 from slopc import ir
+from slopc.facts.inference.declared import HOST_DECIMAL
 
 
 def of_annotation(hint: Any) -> ir.Shape:
@@ -23,7 +24,9 @@ def _relied_on(shape: ir.Shape) -> ir.Shape:
     match shape:
         case ir.OptionalShape(inner):
             return shapes.optional(_relied_on(inner))
-        case ir.ScalarShape(kind) if hinted is None and kind not in ("none", "decimal"):
+        case ir.ScalarShape(kind="decimal"):
+            return HOST_DECIMAL
+        case ir.ScalarShape(kind) if hinted is None and kind != "none":
             return ir.ScalarShape("number" if kind == "float" else kind)
         case ir.EnumShape(members):
             given = tuple(member for member in members if member is not None)
@@ -40,6 +43,8 @@ def _relied_on(shape: ir.Shape) -> ir.Shape:
             for key in () if has_all else found.keys() - shape.required:
                 found[key] = shapes.optional(found[key])
             return ir.RecordShape(name, tuple(found.items()))
+        case ir.MapShape(value) if shapes.holds_decimals(value):
+            return ir.MapShape(_relied_on(value))
         case ir.MapShape() | ir.RecordShape():
             return ir.MapShape()
     return ANY

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import NoneType
 from typing import Any
 
 from slop_runtime.schemas.hints import HintReader
@@ -20,6 +21,9 @@ class Signature:
     more_named: bool = False
     shapes: dict[str, ir.Shape] = field(default_factory=dict)
     result: ir.Shape = host_shapes.ANY
+    returns_nothing: bool = False
+    is_declared: bool = False
+    """Then its records are known field by field."""
     loose_spelling: bool = False
     """`_` in a name also stands for `-` or `.`."""
 
@@ -38,7 +42,7 @@ def of_function(function: ir.Function) -> Signature:
 
 def of_declared(declared: ir.Signature) -> Signature:
     names, shapes = list(declared.parameters), dict(declared.parameters)
-    return Signature(names, names, declared.required, shapes=shapes)
+    return Signature(names, names, declared.required, shapes=shapes, is_declared=True)
 
 
 def of_python(
@@ -52,6 +56,7 @@ def of_python(
     hints = HintReader().hints_of(function)
     result = hints.get("return", written.return_annotation)
     found = Signature(result=host_shapes.of_annotation(result))
+    found.returns_nothing = result in (None, NoneType)
     for parameter in list(written.parameters.values())[skip:]:
         name, kind = spelling(parameter.name), parameter.kind
         if kind is parameter.VAR_POSITIONAL:

@@ -12,6 +12,7 @@ from slopc.facts.inference import types as t
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Cell, Type
 
+HOST_DECIMAL = ir.ScalarShape("any", (("format", "Decimal"),))
 _PARSED_INTEGER = t.integer(growth=t.PARSED_GROWTH)
 _SCALARS: dict[str, Type] = {
     "string": t.STR_TYPE,
@@ -36,6 +37,8 @@ def of_shape(
             low = floor(low) if abs(low) < inf else -inf
             high = ceil(high) if abs(high) < inf else inf
             return t.integer(min(low, high), max(low, high), t.PARSED_GROWTH)
+        case ir.ScalarShape() if shape == HOST_DECIMAL:
+            return Type(t.UNKNOWN | t.HOST_DECIMAL)
         case ir.ScalarShape():
             return _SCALARS[shape.kind]
         case ir.EnumShape():

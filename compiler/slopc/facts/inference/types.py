@@ -13,6 +13,8 @@ UNKNOWN = 1 << 9
 """Any data, or anything that has escaped: that went where it can no longer be followed."""
 HOST_FUNCTION = 1 << 10
 SERVICE = 1 << 11
+HOST_DECIMAL = 1 << 16
+"""With `UNKNOWN`, for the checker: a host's `Decimal` that no declaration covers."""
 NUMBER = INT | FLOAT
 SCALAR = NONE | BOOL | NUMBER | STR
 SAMPLES: dict[int, Callable[[], Any]] = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from math import inf
 
+from slop_runtime.base.errors import AnswerError
 from slop_runtime.base.limits import Limits, Usage
 from slop_runtime.base.requests import WAITS
 from slop_runtime.layers.journal.encoding import Record, decode_limits
@@ -112,6 +113,10 @@ class History:
         retried = set()
         for number, kind, body in self.entries:
             if kind == "answer" and "error" in body:
+                if (
+                    body["error"]["class"] == AnswerError.__name__
+                ):  # The call did happen.
+                    continue
                 request = requests[body["id"]]
                 alone = request["agent"] or body["id"] in self.end["failed_requests"]
                 scope = _branch_of(body["id"]) if alone else ""

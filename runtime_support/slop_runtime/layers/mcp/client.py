@@ -42,7 +42,10 @@ class McpServers:
         """A service's method, whose warnings go to the run that made the request."""
         request = CURRENT_REQUEST.get()
         assert request is not None and request.run is not None
-        return await self.call_tool(server, tool, args, kwargs, request.run.warn)
+        run = request.run
+        method = run.declared.method_for(request) if run.declared else None
+        form = method.form if method else None
+        return await self.call_tool(server, tool, args, kwargs, run.warn, form)
 
     async def call_tool(
         self,
@@ -51,14 +54,15 @@ class McpServers:
         args: Any,
         kwargs: dict[str, Any],
         warn: Callable[[str], None],
+        form: str | None = None,
     ) -> Any:
         for warning in self._config_of(server).warnings:
             warn(warning)
         args, kwargs = jsonable([args, kwargs], sys.maxsize)
         try:
-            return await self._call_once(server, tool, args, kwargs, warn)
+            return await self._call_once(server, tool, args, kwargs, warn, form)
         except SessionLost:  # It was not performed, so it may be sent again.
-            return await self._call_once(server, tool, args, kwargs, warn)
+            return await self._call_once(server, tool, args, kwargs, warn, form)
 
     async def _call_once(
         self,
@@ -67,6 +71,7 @@ class McpServers:
         args: Any,
         kwargs: dict[str, Any],
         warn: Callable[[str], None],
+        form: str | None = None,
     ) -> Any:
         label = f"{server}.{tool}"
         connection = await self._connect(server)
@@ -82,7 +87,7 @@ class McpServers:
             warn(
                 f"{label} also gave content that its structured result lacks, which was left out: {dropped}"
             )
-        return result_value(label, found, result)
+        return result_value(label, found, result, form)
 
     async def describe(self, server: str) -> Descriptions:
         """Each tool's schemas. The output's is that of the value which a program gets."""

@@ -53,7 +53,10 @@ def _wraps_result(tool: Tool) -> bool:
     )
 
 
-def result_value(label: str, tool: Tool, result: CallToolResult) -> Any:
+def result_value(
+    label: str, tool: Tool, result: CallToolResult, form: str | None = None
+) -> Any:
+    """`form` is that of a declared answer, which settles how loose blocks are read."""
     structured = result.structured_content
     if result.is_error:
         texts = [block.text for block in result.content if block.type == "text"]
@@ -62,7 +65,12 @@ def result_value(label: str, tool: Tool, result: CallToolResult) -> Any:
     if structured is not None:
         wrapped = _wraps_result(tool) and isinstance(structured, dict)
         return structured.get("result") if wrapped else structured
+    texts = [block.text for block in result.content if block.type == "text"]
+    if form in ("string", "decimal") and texts and len(texts) == len(result.content):
+        return "\n".join(texts)
     values = [_block_value(block) for block in result.content]
+    if form == "list" and [type(value) for value in values] != [list]:
+        return values
     return values[0] if len(values) == 1 else values or None
 
 
