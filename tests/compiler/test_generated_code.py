@@ -222,3 +222,8 @@ m = {{}}
 emit(rows[39].id, rows[40].id, "" + rows[40].tags[0], kept[0] == 1, "{{m.k79 * 2}}")
 """
     assert outputs(source) == [39, None, "a", False, "1"]
+
+
+def test_what_a_round_assigns_under_a_test_reaches_the_code_after_the_loop():
+    source = "x = 1\nfor n in [1, 2]:\n    if n > 1:\n        x = 2.0\nemit('{x}')"
+    assert outputs(source) == ["2"]

@@ -37,6 +37,12 @@ class Reads:
             self._begin(earliest)
         return self._store.read(self._slot(version))
 
+    def finish(self) -> None:
+        """The end of a round feeds the loop's start, though nothing may read it there."""
+        for version in self._underived:
+            self._begun.add(version)
+            self._begin(version)
+
     def _begin(self, version: Meeting | Tested) -> None:
         if isinstance(version, Tested):
             self._store.run(partial(self._narrow, version))

@@ -42,6 +42,8 @@ class StatementTypes:
                 store.write(store.callee(function).result, t.NONE_TYPE)
         nodes = (node for node in tree.function_of if isinstance(node, Evaluated))
         store.solve(partial(self._visit, node) for node in nodes)
+        self._reads.finish()
+        store.solve([])
         # A function that nothing calls is still printed, so it gets types too.
         for function in reversed(tree.variables.functions):
             if not store.callee(function).called:
