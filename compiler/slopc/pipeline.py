@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from slopc import ir
+from slopc.agents import Agents
 from slopc.facts.analysis import Analysis as Analysis
 from slopc.passes.builtin_values import yield_to_globals
 from slopc.passes.calls import classify_calls
@@ -82,6 +83,15 @@ def parse_tree(text: str, filename: str) -> Any:
     return _quoting_sources(lambda: parse(text, filename), {filename: text})
 
 
+def lower(
+    text: str, filename: str, context: Context, agents: Agents | None = None
+) -> ir.Module:
+    """The IR of a file in either language, before any rewrite."""
+    agents = agents or Agents(context, lower)
+    module: ir.Module = _front_end(filename).lower(text, filename, context, agents)
+    return module
+
+
 def analyse(
     text: str,
     filename: str,
@@ -90,7 +100,8 @@ def analyse(
     include_dirs: Iterable[str] = (),
     infer: bool = True,
 ) -> Analysis:
-    lower, text = _front_end(filename).lower, _clean(text, filename)
+    _front_end(filename)  # A wrong name is reported before anything else.
+    text = _clean(text, filename)
 
     def load(path: str) -> str | None:
         loaded = (loader or file_loader)(path)
@@ -102,7 +113,7 @@ def analyse(
         module = lower(text, filename, context)
         for rewrite in REWRITES:
             module = _rewritten(module, rewrite)
-        findings = with_sources(context.findings, context.sources)
+        findings = with_sources(dict.fromkeys(context.findings), context.sources)
         analysis = Analysis.of(module, context, findings, infer)
         # Only the facts say which updates wait, so this one rewrite comes after them.
         updates = {u for each in analysis.rounds for u in each.interruptible_updates()}

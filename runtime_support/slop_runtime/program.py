@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from slop_runtime.base import parts, reserve
-from slop_runtime.base.errors import InputError, LimitExceeded, RunError, ScriptError
+from slop_runtime.base.errors import InputError, RunError, ScriptError
 from slop_runtime.base.limits import Plan
 from slop_runtime.base.positions import SourceMap
 from slop_runtime.base.result import Event, Output, Result
@@ -21,7 +21,7 @@ from slop_runtime.spec.options import FilePath, RunOptions, check_options
 from slop_runtime.spec.versions import CONTRACTS
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.kinds import UNSET
-from slop_runtime.values.plain import export, to_plain
+from slop_runtime.values.plain import to_plain
 
 if TYPE_CHECKING:
     from slop_runtime.drivers.stepping import Handle
@@ -55,6 +55,7 @@ class Program(Generic[Input, Output]):
         input: Any = None,
         output: Any = None,
         rolls_back: bool = False,
+        imports_scripts: bool = False,
         globals: Iterable[str] = (),
         declared: Mapping[str, Any] | None = None,
         **unknown: Any,
@@ -73,9 +74,10 @@ class Program(Generic[Input, Output]):
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back
+        self._only_flows = bool(self.flows) and not imports_scripts
         self._declared = declared or {}
         self._host_names = dict.fromkeys(globals, "global or service")
-        for call in () if self.flows else plan.service_calls:
+        for call in () if self._only_flows else plan.service_calls:
             service, dot, _ = call.partition(".")
             if dot and service not in OWN_SERVICES:
                 self._host_names.setdefault(service, "service")
@@ -164,7 +166,7 @@ class Program(Generic[Input, Output]):
     @property
     def is_brief(self) -> bool:
         """Only a flow can be: one builtin of a script may take any time."""
-        iterations = self.plan.iterations if self.flows else None
+        iterations = self.plan.iterations if self._only_flows else None
         return iterations is not None and iterations <= BRIEF_ITERATIONS
 
     def missing_from_host(self, run: Run) -> list[str]:
@@ -219,10 +221,6 @@ class Program(Generic[Input, Output]):
             for tell in run.on_end:
                 tell(error)
             raise error from error.__cause__
-        if self._output_schema is not None:
-            from slop_runtime.schemas import output_checker
-
-            run.check_output = output_checker(self._output_schema)
         if self._may_stream_for_ever(run):
             run.output_room = STREAMED_OUTPUT_ROOM
         if supplied := run.options.get("globals"):
@@ -234,6 +232,10 @@ class Program(Generic[Input, Output]):
             run.undoable = []
         warnings = self.missing_from_host(run) if live else []
         run.scheduler = Scheduler(run, _play(main, run, given, warnings))
+        if self._output_schema is not None:
+            from slop_runtime.schemas import output_checker
+
+            run.scheduler.root.check = output_checker(self._output_schema)
         return run
 
     def _may_stream_for_ever(self, run: Run) -> bool:
@@ -282,17 +284,8 @@ async def _play(main: Main, run: Run, input: Any, warnings: list[str]) -> None:
         value = await main(run, input)
     except Stop as stop:
         if stop.rollback:
-            from slop_runtime.drivers.rollback import roll_back
+            from slop_runtime.core.rollback import roll_back
 
             await roll_back(run)
     else:
-        if value is not None:
-            _keep_value(run, value)
-
-
-def _keep_value(run: Run, value: Any) -> None:
-    """Few scripts mean their last expression as a result, so it cannot fail one."""
-    try:
-        run.result.value = export(value, run.max_size, printable=True)
-    except (ScriptError, LimitExceeded, MemoryError) as problem:
-        run.warn(f"the result has no value: {as_error(problem).message}")
+        run.keep_value(run.result, value)

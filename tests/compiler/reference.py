@@ -11,8 +11,9 @@ from itertools import islice
 from slop_runtime import ScriptError, ops
 from slop_runtime.spec.builtins import BUILTINS
 from slop_runtime.values.sets import set_of
-from slopc import ir, slop
+from slopc import ir
 from slopc.passes.variables import assigned_in
+from slopc.pipeline import lower
 from slopc.source.context import Context
 
 ARITHMETIC = {
@@ -46,7 +47,7 @@ class Interpreter:
         self.rt, self.call_service = rt, call_service
 
     def run(self, source):
-        module = slop.lower(source, "agent.slop", Context(lambda path: None))
+        module = lower(source, "agent.slop", Context(lambda path: None))
         self.function(module.entries[0].function, ChainMap())({})
 
     def function(self, node, outer):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from slopc import CompileError, compile_source, ir
 from slopc.ir.printer import print_module
-from slopc.pipeline import import_code
-from slopc.slop import lower, parse_tree
+from slopc.pipeline import import_code, lower
+from slopc.slop import parse_tree
 from slopc.source.context import Context
 
 PROGRAMS = [

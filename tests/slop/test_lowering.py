@@ -7,8 +7,7 @@ import pytest
 
 from slopc import ir
 from slopc.ir.printer import print_module
-from slopc.pipeline import analyse, parse_tree
-from slopc.slop import lower
+from slopc.pipeline import analyse, lower, parse_tree
 from slopc.source.context import Context
 
 

@@ -226,6 +226,8 @@ def _program(w: Writer) -> Expression:
         for node in nodes
     ):
         settings.append(("rolls_back", syntax.constant(True)))
+    if None not in entries and w.facts.tree.agent_calls:
+        settings.append(("imports_scripts", syntax.constant(True)))
     if names := _globals(w):
         settings.append(
             ("globals", cst.List(syntax.elements(map(syntax.string, names))))

@@ -108,7 +108,7 @@ class Scopes:
 
     def _uses_run(self, function: ir.Function) -> bool:
         guards = self._guards
-        return any(
+        return function.agent is not None or any(
             isinstance(node, _USES_RUN)
             or (isinstance(node, ir.BuiltinRef) and node.unless_global)
             or (isinstance(node, ir.While) and node.until is None)

@@ -51,6 +51,8 @@ class Effects:
     def _called_at(self, node: ir.Node) -> Caller | None:
         if isinstance(node, ir.Call) and node in self.direct:
             return self.direct[node]
+        if node in self._facts.tree.agent_calls:
+            return self._facts.tree.agent_calls[node][0]
         calls = isinstance(
             node, (ir.Call, ir.MethodCall, ir.BuiltinCall, ir.ServiceCall)
         )

@@ -48,6 +48,25 @@ class Tree:
         return self._by_kind[kind]
 
     @cached_property
+    def agent_calls(self) -> dict[ir.RuntimeCall, tuple[ir.Function, ir.Expr]]:
+        """The calls that run a script or a flow, each with its function and its input."""
+        found = {}
+        for call in self.nodes(ir.RuntimeCall):
+            match call.args:
+                case (_, ir.Name(var=var), given):
+                    function = self.variables.definition(var)
+                    if function and function.agent:
+                        found[call] = function, given
+        return found
+
+    def script_of(self, node: ir.Node) -> ir.Function:
+        """The entry or the agent that a node belongs to."""
+        function = self.function_of[node]
+        while not function.agent and function in self.function_of:
+            function = self.function_of[function]
+        return function
+
+    @cached_property
     def parent(self) -> dict[ir.Node, ir.Node]:
         parents = [*self.entries, *self.function_of]
         return {child: node for node in parents for child in ir.children(node)}

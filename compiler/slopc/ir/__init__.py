@@ -11,6 +11,7 @@ from slop_runtime.schemas.shapes import (
 )
 from slopc.ir.declarations import Declared, Named, Signature
 from slopc.ir.expressions import (
+    AgentContract,
     Binary,
     BinaryOperator,
     BuiltinCall,
@@ -92,6 +93,7 @@ from slopc.ir.walk import children, clone, flatten_splices, map_children, walk
 from slopc.source.ranges import Span
 
 __all__ = [
+    "AgentContract",
     "AgentWiring",
     "Arm",
     "Assign",

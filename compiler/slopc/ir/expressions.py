@@ -210,6 +210,13 @@ class Parameter(BaseNode):
     default: Expr | None = None
 
 
+class AgentContract(NamedTuple):
+    """The `===INPUT===` and `===OUTPUT===` of a script that a program runs."""
+
+    input_shape: Shape | None
+    output_shape: Shape | None
+
+
 @node
 class Function(BaseExpr):
     """A lambda (no name, and a body of one `Return`), or what a `Def` binds.
@@ -222,6 +229,9 @@ class Function(BaseExpr):
     body: Block
     keeps: tuple[Var, ...] = ()
     """Variables that stay this function's own, though a nested one may assign them."""
+    agent: AgentContract | None = None
+    """Set on a whole script or flow that the program runs. Its one parameter is its input,
+    what it emits goes to its caller, and a `Stop` ends it alone. Only the runtime calls it."""
 
 
 @node

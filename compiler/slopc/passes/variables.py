@@ -87,7 +87,7 @@ class Variables:
                 self.reads[node.var].append(node)
         for node in nodes:
             if isinstance(node, ir.Function):
-                self._index(node, root)
+                self._index(node, node if node.agent else root)
             elif isinstance(node, ir.Name):
                 owner = self.owner.setdefault(node.var, root)
                 if node in targets and owner is not function:

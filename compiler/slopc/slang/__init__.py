@@ -4,6 +4,7 @@ from importlib.resources import files
 from typing import Any
 
 from slopc import ir
+from slopc.agents import Agents
 from slopc.slang import checks, tree
 from slopc.slang.findings import findings_in
 from slopc.slang.imports import Linked, Linker, imported_by
@@ -16,10 +17,11 @@ from slopc.source.diagnostics import CompileError, fail
 __all__ = ["lower", "outline", "parse_tree", "starter_files", "zero_setup_prompt"]
 
 
-def lower(text: str, filename: str, context: Context) -> ir.Module:
+def lower(text: str, filename: str, context: Context, agents: Agents) -> ir.Module:
     file = _parse_flows(text, filename)
     linker = Linker(context)
-    flows: list[Linked] = [linker.link(file, flow) for flow in file.flows]
+    wanted = file.flows[:1] if agents.is_inside else file.flows
+    flows: list[Linked] = [linker.link(file, flow) for flow in wanted]
     # A file can import its own first flow, which is then checked only once.
     everything = {each.flow.span: each.flow for each in (*flows, *imported_by(*flows))}
     errors = [*checks.errors_in_file(file), *linker.errors]
@@ -30,7 +32,7 @@ def lower(text: str, filename: str, context: Context) -> ir.Module:
         raise CompileError(errors)
     for flow in everything.values():
         context.findings += findings_in(flow)
-    return lower_file(flows)
+    return lower_file(flows, agents)
 
 
 def parse_tree(text: str, filename: str) -> dict[str, Any]:

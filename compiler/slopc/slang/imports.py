@@ -18,11 +18,12 @@ MAX_IMPORTS_RUN = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    """A flow, with the flow behind each of its aliases."""
+    """A flow, with the flow, or the path of the script, behind each of its aliases."""
 
     file: tree.File
     flow: tree.Flow
     imports: dict[str, Linked]
+    scripts: dict[str, str]
     depth: int
     imports_run: int
 
@@ -41,10 +42,13 @@ class Linker:
         first = flow is file.flows[0]
         self._under_way.append(os.path.normpath(file.name) if first else "")
         imports: dict[str, Linked] = {}
+        scripts: dict[str, str] = {}
         depth = imports_run = 0
         for item in tree.own(flow, tree.Import):
             found = self._follow(item, os.path.dirname(file.name))
-            if found is None:
+            if isinstance(found, str):
+                scripts[item.alias] = found
+            if not isinstance(found, Linked):
                 continue
             imports_run += found.imports_run + 1
             if imports_run > MAX_IMPORTS_RUN:
@@ -56,11 +60,12 @@ class Linker:
             imports[item.alias] = found
             depth = max(depth, found.depth + 1)
         self._under_way.pop()
-        return Linked(file, flow, imports, depth, imports_run)
+        return Linked(file, flow, imports, scripts, depth, imports_run)
 
-    def _follow(self, item: tree.Import, folder: str) -> Linked | None:
+    def _follow(self, item: tree.Import, folder: str) -> Linked | str | None:
         written = os.path.normpath(os.path.join(folder, item.path))
-        for path in (written, written + ".slang") if item.path.isprintable() else ():
+        paths = written, f"{written}.slang", f"{written}.slop"
+        for path in paths if item.path.isprintable() else ():
             if path in self._under_way:
                 circle = [*self._under_way[self._under_way.index(path) :], path]
                 names = " -> ".join(map(os.path.basename, circle))
@@ -75,6 +80,8 @@ class Linker:
                 text = self._context.load(path)
                 if text is None:
                     continue
+                if path.lower().endswith(".slop"):
+                    return path
                 self._seen[path] = self._first_flow(item, path, text)
             return self._seen[path]
         hint = "the path is relative to the importing file"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from slopc import ir
+from slopc.agents import Agents
 from slopc.slang import tree
 from slopc.slang.comments import CommentPlacer, Notes, Placed, PlacedBlock
 from slopc.slang.imports import Linked, imported_by
@@ -25,19 +26,20 @@ _STAGES: dict[type[tree.Item], int] = {
 """The order in which the parts of a flow take effect. It runs before the last stage."""
 
 
-def lower_file(flows: Sequence[Linked]) -> ir.Module:
+def lower_file(flows: Sequence[Linked], agents: Agents) -> ir.Module:
     file = flows[0].file
     layout = _lay_out(file)
     entries = []
     for linked, placed in zip(flows, layout.items):
-        function = _entry(linked)
+        function = _entry(linked, agents)
         before = () if linked is flows[0] else _comments(placed.before)
         after = layout.closing if linked is flows[-1] else ()
         body = (*before, *function.body, *after)
         own, *imported = (
             wiring_of(each.flow) for each in (linked, *imported_by(linked))
         )
-        entries.append(ir.Entry(replace(function, body=body), own, tuple(imported)))
+        entry = ir.Entry(replace(function, body=body), own, tuple(imported))
+        entries.append(agents.linked(entry))
     header = layout.items[0].before
     return ir.Module(file.name, tuple(entries), header, _input_shape(file))
 
@@ -62,7 +64,7 @@ def _input_shape(file: tree.File) -> ir.Shape | None:
     return ir.RecordShape("input", fields) if fields else None
 
 
-def _entry(root: Linked) -> ir.Function:
+def _entry(root: Linked, agents: Agents) -> ir.Function:
     functions: dict[Linked, ir.Var] = {}
     definitions: list[ir.Stmt] = []
     for linked in imported_by(root):
@@ -72,7 +74,7 @@ def _entry(root: Linked) -> ir.Function:
         name = "_".join(words if "flow" in words[:-1] else [*words, "flow"])
         functions[linked] = var = ir.Var(name, span, invented=True)
         parent = ir.Var("parent", span, declared=runtime("Flow"), invented=True)
-        body = _FlowLowering(linked, functions, parent=parent).body()
+        body = _FlowLowering(linked, functions, agents, parent=parent).body()
         layout = _lay_out(linked.file)
         body = (*_comments(layout.items[0].before), *body, *layout.closing)
         parameters = (ir.Parameter(span, parent),)
@@ -80,7 +82,7 @@ def _entry(root: Linked) -> ir.Function:
         definitions.append(ir.Def(span, var, function))
     span = root.flow.span
     given = ir.Var("input", span, invented=True)
-    body = _FlowLowering(root, functions, given=given).body()
+    body = _FlowLowering(root, functions, agents, given=given).body()
     return ir.Function(
         span, "main", (ir.Parameter(span, given),), (*definitions, *body)
     )
@@ -93,6 +95,7 @@ class _FlowLowering:
         self,
         linked: Linked,
         functions: dict[Linked, ir.Var],
+        scripts: Agents,
         *,
         parent: ir.Var | None = None,
         given: ir.Var | None = None,
@@ -100,10 +103,11 @@ class _FlowLowering:
         self._linked = linked
         self._flow = flow = linked.flow
         self._functions = functions
+        self._scripts = scripts
         self._parent = parent
         self._given = given
         self._placer = CommentPlacer(linked.file)
-        self._aliases = frozenset(linked.imports)
+        self._aliases = frozenset([*linked.imports, *linked.scripts])
         owner = ir.Var("flow", flow.span, declared=runtime("Flow"), invented=True)
         self._names = FlowExpressions(owner, self._aliases)
         self._call = self._names.call
@@ -164,6 +168,8 @@ class _FlowLowering:
                 body = (ir.Return(span, names.value(condition), implicit=True),)
                 test = ir.Function(span, None, (), body)
                 return self._call(span, "converge", test, returns="none")
+            case tree.Import(alias=alias) if alias in self._linked.scripts:
+                return self._script(span, alias)
             case tree.Import(alias=alias):
                 function = ir.Name(span, self._functions[self._linked.imports[alias]])
                 args = ir.Const(span, alias), function
@@ -174,6 +180,14 @@ class _FlowLowering:
                 source, outcome = ir.Const(span, item.source), names.value(condition)
                 return self._call(span, "expect", source, outcome, returns="none")
         return None
+
+    def _script(self, span: ir.Span, alias: str) -> ir.Expr:
+        """Its input is the flow's parameters, of which an imported flow has none."""
+        script = self._scripts.get(self._linked.scripts[alias], span, "E409")
+        given = ir.Name(span, self._given) if self._given else ir.MapLiteral(span, ())
+        include = ir.RuntimeAttribute(span, self._names.flow(span), "include_script")
+        call = script.call(span, given, include, ir.Const(span, alias))
+        return replace(call, returns="none")
 
     def _deliver(self, span: ir.Span, call: tree.Call) -> ir.Expr:
         arguments: dict[str, ir.Expr] = {}

@@ -6,7 +6,8 @@ from slop_runtime.spec.builtins import dotted_row
 from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.slop import expressions, hyphenated_keys, schemas
-from slopc.slop.scopes import Namespace, Scope
+from slopc.slop.agent_uses import run_call
+from slopc.slop.scopes import RUN, Namespace, Scope
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import fail
@@ -83,13 +84,16 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
     if name is None:
         return expressions.lower(head, scope), 0
     found = scope.find(name)
+    if isinstance(found, ir.Var) and first.kind == "field":
+        if first.children[1].text == RUN:
+            found = scope.notes.named_after.get(found, found)
     if isinstance(found, Namespace) and first.kind == "field":
         member = first.children[1]
-        if member.text not in found.members and scope.is_declared(name):
+        if not found.has(member.text) and scope.is_declared(name):
             return ir.HostName(head.span, name), 0
         if member.text not in found.members and _note_subtraction(member, scope):
             return found.as_map(head.span), 0
-        return ir.Name(member.span, found.member(member)), 1
+        return found.member(member), 1
     if found is None and scope.is_declared(name):
         return ir.HostName(head.span, name), 0
     is_free = found is None and scope.find(name.partition("-")[0]) is None
@@ -146,6 +150,9 @@ def _call(
     callee: ir.Expr, call: Syntax, leading: list[ir.Expr], scope: Scope
 ) -> ir.Expr:
     special: Special = {}
+    if agent := scope.notes.agents.get(callee):
+        given = lower_arguments(call, scope, leading, special)
+        return run_call(agent, callee.span.through(call.span), *given)
     if isinstance(callee, ir.BuiltinRef) and callee.name == "match":
         special = {1: _template, "template": _template}
     elif isinstance(callee, ir.BuiltinRef) and callee.name == "validate_schema":

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
+from slopc.agents import Agents
 from slopc.slop import schemas
 from slopc.slop.declarations import Declarations, spell_as_declared
 from slopc.slop.modules import Modules
@@ -17,25 +20,26 @@ from slopc.source.context import Context
 from slopc.source.diagnostics import Diagnostic, fail
 
 
-def lower(text: str, filename: str, context: Context) -> ir.Module:
+def lower(text: str, filename: str, context: Context, agents: Agents) -> ir.Module:
     subtractions: frozenset[ir.Span] = frozenset()
     doubts: list[Diagnostic] = []
     while True:
         notes = Notes()
         modules = Modules(Source(filename, text, subtractions), context)
-        module = _Program(modules, notes).lower()
+        module = _Program(modules, notes, agents).lower()
         doubts += notes.doubts
         # Only scopes can tell that `a-b.f()` subtracts; reading it again applies that.
         if notes.subtractions <= subtractions:
             context.findings += sorted(
                 dict.fromkeys(notes.findings + doubts), key=lambda each: each.span
             )
-            return module
+            return replace(module, entries=(agents.linked(module.entries[0]),))
         subtractions |= notes.subtractions
 
 
 class _Program:
-    def __init__(self, modules: Modules, notes: Notes) -> None:
+    def __init__(self, modules: Modules, notes: Notes, agents: Agents) -> None:
+        self._agents = agents
         self._modules = modules
         self._notes = notes
         self._start = ir.Span(modules.main.name, 1, 1)
@@ -118,6 +122,8 @@ class _Program:
         scope.declare_assigned(library.body, prefix)
         members = {k: var for k, var in scope.names.items() if isinstance(var, ir.Var)}
         namespace = self._namespaces[library] = Namespace(library.name, members)
+        if library.agent is not None:
+            namespace.run = partial(self._run_of, library.agent)
         if library.provides is not None:
             for name in library.provides:
                 if name.text not in members:
@@ -125,6 +131,14 @@ class _Program:
                     fail("S304", message, name.span)
             namespace.members = {n.text: members[n.text] for n in library.provides}
         return lower_block(library.body, Place(scope))
+
+    def _run_of(self, path: str, span: ir.Span) -> ir.Expr:
+        agent = self._agents.get(path, span, "S303")
+        input = ir.Var("input", span, invented=True)
+        body = (ir.Return(span, agent.call(span, ir.Name(span, input)), implicit=True),)
+        function = ir.Function(span, None, (ir.Parameter(span, input),), body)
+        self._notes.agents[function] = agent
+        return function
 
     def _as_variable(self, library: Library) -> ir.Block:
         namespace, span = self._namespaces[library], library.span

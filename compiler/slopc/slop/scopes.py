@@ -7,17 +7,21 @@ arms and handlers bind live in scopes of their own.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS
 from slopc import ir
+from slopc.agents import Agent
 from slopc.slop.syntax import HOLDS_STATEMENTS, Syntax, Token
 from slopc.source.diagnostics import Diagnostic, did_you_mean, fail
 
 if TYPE_CHECKING:
     from slopc.slop.declarations import Sight
+
+RUN = "run"
+"""The member that starts a file's script or flow."""
 
 
 class Notes:
@@ -37,6 +41,10 @@ class Notes:
         self.first_values: dict[ir.Var, Syntax] = {}
         self.holds_schema: dict[ir.Var, bool] = {}
         self.caught_errors: set[ir.Var] = set()
+        self.agents: dict[ir.Expr, Agent] = {}
+        """The agent behind each `name.run`, so that a call of it needs no function."""
+        self.named_after: dict[ir.Var, Namespace] = {}
+        """Variables that hold the answer of the agent whose name they have."""
         self.enum_words: set[str] = set()
         self.updated_host_names: dict[str, ir.Var] = {}
 
@@ -49,18 +57,31 @@ class Namespace:
     members: dict[str, ir.Var]
     as_variable: ir.Var | None = None
     """Holds the map of the members, if a variable that shadows the module needs it."""
+    run: Callable[[ir.Span], ir.Expr] | None = None
+    """Gives the function that starts its file's script or flow."""
 
-    def member(self, name: Token) -> ir.Var:
+    def has(self, name: str) -> bool:
+        return name in self.members or (name == RUN and self.run is not None)
+
+    def member(self, name: Token) -> ir.Expr:
+        if self.run and name.text == RUN:
+            return self.run(name.span)
         if name.text not in self.members:
             message = f"the module `{self.name}` does not provide `{name.text}`"
-            fail("S304", message, name.span, did_you_mean(name.text, self.members))
-        return self.members[name.text]
+            hint = did_you_mean(name.text, [*self.members, *[RUN] * bool(self.run)])
+            if name.text == RUN:
+                hint = (
+                    "to run a file, give it a script, and keep what else is used of it"
+                    " in a `===SOURCE===` section"
+                )
+            fail("S304", message, name.span, hint)
+        return ir.Name(name.span, self.members[name.text])
 
     def as_map(self, span: ir.Span) -> ir.Expr:
-        entries = self.members.items()
-        return ir.MapLiteral(
-            span, tuple((ir.Const(span, k), ir.Name(span, v)) for k, v in entries)
-        )
+        values: dict[str, ir.Expr] = {RUN: self.run(span)} if self.run else {}
+        values |= {name: ir.Name(span, var) for name, var in self.members.items()}
+        entries = ((ir.Const(span, name), value) for name, value in values.items())
+        return ir.MapLiteral(span, tuple(entries))
 
 
 @dataclass(eq=False)
@@ -126,10 +147,22 @@ class Scope:
         for name, statement in _bindings(body, frozenset()):
             if statement.kind == "update" or name.text in self.names:
                 continue
-            var = ir.Var(prefix + name.text, name.span, self._fallback(name))
+            agent = self._agent_run_by(statement, name.text)
+            fallback = ir.Const(name.span, None) if agent else self._fallback(name)
+            var = ir.Var(prefix + name.text, name.span, fallback)
+            if agent:
+                self.notes.named_after[var] = agent
             self.names[name.text] = var
             if statement.kind != "def":
                 self.notes.first_values[var] = statement.children[-1]
+
+    def _agent_run_by(self, statement: Syntax, name: str) -> Namespace | None:
+        """The module in `billing = billing.run(...)`, which stays within reach."""
+        module, value = self.find(name), statement.children[-1]
+        if isinstance(module, Namespace) and module.run:
+            if member_after(name, value) == RUN:
+                return module
+        return None
 
     def declare_updated(self, body: Syntax) -> None:
         """Make variables for the host's names that `+=` changes and nothing assigns."""
@@ -156,6 +189,14 @@ def _unbound(name: str, span: ir.Span) -> ir.Expr:
     if name in CONSTANTS:
         return ir.HostName(span, name, default=CONSTANTS[name])
     return ir.BuiltinRef(span, name) if name in BUILTINS else ir.HostName(span, name)
+
+
+def member_after(name: str, node: Syntax) -> str | None:
+    """The `member` of a chain that starts `name.member`."""
+    match node.children:
+        case [Syntax() as head, Syntax(kind="field") as first, *_] if head.word == name:
+            return str(first.children[1].text)
+    return None
 
 
 def assigned_targets(left: Syntax) -> list[Syntax]:

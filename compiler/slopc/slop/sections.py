@@ -42,6 +42,8 @@ class Library:
     id: str = ""
     uses: dict[str, Reference] = field(default_factory=dict)
     provides: list[Token] | None = None
+    agent: str | None = None
+    """The path of the script or flow that its `run` starts, if it has none of its own."""
 
 
 @dataclass(eq=False)

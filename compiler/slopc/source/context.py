@@ -11,7 +11,7 @@ Loader = Callable[[str], str | None]
 
 @dataclass
 class Context:
-    """One compilation. A front end is `lower(text, filename, context) -> ir.Module`.
+    """One compilation. A front end's `lower` is given it, and gives an `ir.Module`.
 
     It raises `CompileError` for errors and appends everything else to `findings`.
     """

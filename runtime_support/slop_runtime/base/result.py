@@ -1,7 +1,7 @@
 """What a run gives back, at its end and along the way."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypedDict, TypeVar
 
 from slop_runtime.base.limits import Usage
 
@@ -35,6 +35,14 @@ class AgentResult:
     @property
     def committed(self) -> bool:
         return self.status == "committed"
+
+
+class AgentRun(TypedDict):
+    """What a program gets from a script or a flow that it ran."""
+
+    status: str
+    outputs: list[Any]
+    value: Any
 
 
 @dataclass

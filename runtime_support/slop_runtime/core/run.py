@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
 
 from slop_runtime.base import parts
 from slop_runtime.base.context import active_run
-from slop_runtime.base.errors import InputError, RunError
+from slop_runtime.base.errors import InputError, LimitExceeded, RunError, ScriptError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.positions import Position, SourceMap
 from slop_runtime.base.requests import SERVICE_KINDS, Request
@@ -24,6 +24,7 @@ from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.spec.versions import RULES
 from slop_runtime.values.calls import await_call, await_method
+from slop_runtime.values.failures import as_error
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import CONTAINERS
 from slop_runtime.values.plain import export
@@ -69,7 +70,6 @@ class Run:
     rules = RULES
     """A recorded run keeps those that it began with."""
     recorder: Recorder | None = None
-    check_output: Callable[[Any], Any] | None = None
     declared: parts.Declarations | None = None
     undoable: list[tuple[Request, Any]] | None = None
     """Finished calls and their answers; kept only if the program can roll back."""
@@ -166,11 +166,10 @@ class Run:
     # Statements
 
     def emit(self, *values: Any) -> None:
+        branch = self.scheduler.current
         for value in values:
             output = export(value, self.max_size, printable=True)
-            if self.check_output is not None:
-                output = self.check_output(output)
-            self.scheduler.current.emit(output)
+            branch.emit(output if branch.check is None else branch.check(output))
 
     def stop(self, *, rollback: bool = False) -> NoReturn:
         raise Stop(rollback)
@@ -276,6 +275,13 @@ class Run:
             self.output_room -= OUTPUT_OVERHEAD + _size_of(output)
             if self.output_room < 0:
                 self._stop_keeping_outputs()
+
+    def keep_value(self, result: Result, value: Any) -> None:
+        """Few scripts mean their last expression as a result, so it cannot fail one."""
+        try:
+            result.value = export(value, self.max_size, printable=True)
+        except (ScriptError, LimitExceeded, MemoryError) as problem:
+            self.warn(f"the result has no value: {as_error(problem).message}")
 
     def _stop_keeping_outputs(self) -> None:
         self.keeps_outputs, self.output_room = False, None

@@ -14,6 +14,7 @@ from slop_runtime.base import reserve
 from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import AnswerError, RunError
 from slop_runtime.base.requests import Request
+from slop_runtime.base.result import Result
 
 if TYPE_CHECKING:
     from slop_runtime.core.run import Run
@@ -35,12 +36,21 @@ class Branch:
         self.emit = emit
         self.on_end = on_end
         self.depth = depth
+        self.check: Callable[[Any], Any] | None = None
+        """Holds what it emits to the `===OUTPUT===` of the script that it is in."""
+        self.result: Result | None = None
+        """That of the agent which it is in, if the program has run one."""
         self.count = 0
         self.request: Request | None = None
         self.parked = False
         self.done = False
         self.value: Any = None
         self.error: BaseException | None = None
+
+    def made(self, request: Request, since: int) -> bool:
+        """Whether it, or a branch below it, made the request from its step `since` on."""
+        step = request.id.removeprefix(self.path).partition(".")[0]
+        return request.id.startswith(self.path) and int(step) >= since
 
 
 @coroutine
@@ -74,6 +84,7 @@ class Scheduler:
         parent.count += 1
         path = f"{parent.path}{parent.count}."
         child = Branch(path, body, emit or parent.emit, on_end, parent.depth)
+        child.check, child.result = parent.check, parent.result
         self._ready.append((child, None, None))
         return child
 

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from slop_runtime.base.errors import InputError, ServiceError
+from slop_runtime.agents import Main, run_agent
+from slop_runtime.base.errors import InputError, ScriptError, ServiceError
 from slop_runtime.base.requests import Request
-from slop_runtime.base.result import Expectation
+from slop_runtime.base.result import Expectation, Result
 from slop_runtime.flow.agent import Agent, Part
 from slop_runtime.flow.budget import Spending
 from slop_runtime.flow.endings import Ending
@@ -33,8 +34,9 @@ class Flow:
         barrier: bool = False,
         parent: Flow | None = None,
     ) -> None:
+        branch = rt.scheduler.current
         if not isinstance(parameters, dict):
-            raise InputError(
+            raise (ScriptError if branch.result else InputError)(
                 'the input of a flow is a map of parameters, such as {"topic": "tides"}'
             )
         self.rt = rt
@@ -44,10 +46,13 @@ class Flow:
         self.committed_count = 0
         self.spending: Spending = Spending(rt, parent.spending if parent else None)
         self.rounds = Rounds(self)
-        self.prefix: str = f"{parent.prefix}{name}/" if parent else ""
+        self.prefix: str = parent.prefix if parent else ""
         """Tells its agents from those of other flows, in progress reports."""
+        if parent or branch.result:
+            self.prefix += f"{name}/"
+        self._result = Result() if parent else branch.result or rt.result
+        self._emit = self._result.outputs.append if parent else branch.emit
         self._barrier = barrier
-        self._is_imported = parent is not None
         self._condition: Callable[[], Any] = lambda: False
         self._imports: dict[str, Any] = {}
         """The result of each imported flow, by its alias."""
@@ -77,13 +82,29 @@ class Flow:
         assert imported._ending is not None
         status, reason = imported._ending
         if status == "converged":
-            self._imports[alias] = imported.result
-            outputs = imported._outputs
-            agent.commit(outputs if len(outputs) > 1 else imported.result)
+            self._adopt(agent, imported._outputs, imported.result)
         elif status == "escalated":
             self._ending = imported._ending
         else:
             self._ending = Ending(status, f"in the import `{alias}`: {reason}")
+
+    async def include_script(
+        self, alias: str, script: Main, input: Any, **contract: Any
+    ) -> None:
+        """As `include`. `contract` is as for `run_agent`."""
+        agent, usage = self._enrol(alias), self.rt.result.usage
+        self._imports[alias] = None
+        if self._ending is not None:
+            return
+        before = usage.input_tokens + usage.output_tokens
+        ran = await run_agent(self.rt, script, input, **contract)
+        self.spending.spend(usage.input_tokens + usage.output_tokens - before)
+        outputs = ran["outputs"]
+        self._adopt(agent, outputs, outputs[-1] if outputs else ran["value"])
+
+    def _adopt(self, alias: Agent, outputs: list[Any], result: Any) -> None:
+        self._imports[alias.name] = result
+        alias.commit(outputs if len(outputs) > 1 else result)
 
     async def run(self, /, **agents: Part) -> None:
         """Run the agents, in the order given, until the flow has a status."""
@@ -97,10 +118,8 @@ class Flow:
                 barrier = self._barrier or self.spending.limits_tokens
                 self._ending = await self.rounds.play(agents, barrier)
         finally:
-            if not self._is_imported:
-                self.rt.result.rounds = self.rounds.started
-        if not self._is_imported:
-            self.rt.result.status, self.rt.result.reason = self._ending
+            self._result.rounds = self.rounds.started
+        self._result.status, self._result.reason = self._ending
 
     def start(self, function: Part, argument: Agent | Flow) -> Awaitable[Any]:
         takes_run = function.__code__.co_argcount == 2
@@ -118,7 +137,7 @@ class Flow:
             )
         given = export(self.result, rt.max_size), export(arguments, rt.max_size)
         try:
-            await Request(name, given, kind="deliver", status=rt.result.status)
+            await Request(name, given, kind="deliver", status=self._result.status)
         except ServiceError as failure:
             error = ServiceError(f"could not deliver: {failure.message}", code="E405")
             raise error from failure.__cause__ or failure
@@ -127,7 +146,7 @@ class Flow:
         expectation = Expectation(source, truthy(outcome))
         if position := self.rt.source_map.of_caller(sys._getframe()):
             expectation.line, expectation.column = position.line, position.column
-        self.rt.result.expectations.append(expectation)
+        self._result.expectations.append(expectation)
 
     @property
     def result(self) -> Any:
@@ -180,11 +199,9 @@ class Flow:
 
     def publish(self, output: str) -> None:
         self._outputs.append(output)
-        if not self._is_imported:
-            self.rt.publish(output)
+        self._emit(output)
 
     def _enrol(self, name: str) -> Agent:
         agent = self.agents[name] = Agent(self, name, len(self.agents))
-        if not self._is_imported:
-            self.rt.result.agents[name] = agent.record
+        self._result.agents[name] = agent.record
         return agent

@@ -28,8 +28,9 @@ def findings(program: Program) -> Iterator[Diagnostic]:
         for pattern in (arm.pattern for arm in match.arms):
             for key, _ in pattern.entries if isinstance(pattern, ir.MapPattern) else ():
                 yield from _missing(program, match.subject, key, pattern.span)
-    if isinstance(shape := program.module.output_shape, ir.RecordShape):
-        for emit in program.nodes(ir.Emit):
+    for emit in program.nodes(ir.Emit):
+        shape = (program.tree.script_of(emit).agent or program.module).output_shape
+        if isinstance(shape, ir.RecordShape):
             yield from _misfit(program, emit, shape)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from slop_runtime.base.result import AgentRun
 from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
 from slopc.facts.inference import declared
@@ -120,6 +121,17 @@ class Calls:
             function.parameters if isinstance(function, ir.Function) else ()
         ):
             self._store.write(self._store.variable(parameter.var), t.ANY)
+
+    def run_agent(self, site: ir.RuntimeCall, agent: ir.Function) -> Type:
+        """Its input and its answer are copies, so nothing of either side escapes."""
+        store, callee = self._store, self._store.callee(agent)
+        self.targets[site][callee.type.functions] = None
+        callee.called = True
+        store.print(store.read(callee.result))
+        shape = agent.agent and agent.agent.input_shape
+        given = declared.of_shape(store, agent, shape) if shape else t.ANY
+        store.write(store.variable(agent.parameters[0].var), given)
+        return declared.of_hint(store, site, AgentRun)
 
     def outside(
         self, site: ir.Expr, values: Sequence[Type], shares: bool = False

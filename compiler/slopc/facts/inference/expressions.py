@@ -356,6 +356,10 @@ class ExpressionTypes:
     def _runtime_call(self, node: ir.RuntimeCall) -> Type:
         if isinstance(node.callee, ir.RuntimeAttribute):
             self.evaluate(node.callee)
+        if node in self._tree.agent_calls:
+            self._all(node.args), self._named(node.kwargs)
+            answer = self.calls.run_agent(node, self._tree.agent_calls[node][0])
+            return _RUNTIME_RESULTS.get(node.returns, answer)
         for value in self._all(node.args) + [v for _, v in self._named(node.kwargs)]:
             self.store.escape(value._replace(functions=frozenset()))
             for callee in value.functions:

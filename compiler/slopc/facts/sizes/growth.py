@@ -144,7 +144,8 @@ class Growth:
 
     def _calls(self, function: ir.Function) -> float:
         facts = self._facts
-        if function in facts.tree.entries:
+        # No container outlives one call of an agent.
+        if function in facts.tree.entries or function.agent:
             return 1
         calls = facts.tree.calls_of(function)
         return inf if calls is None else sum(map(self._runs, calls))

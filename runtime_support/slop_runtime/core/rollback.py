@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 
 from slop_runtime.base.errors import ServiceError
@@ -11,9 +12,13 @@ from slop_runtime.core.lookup import UNDO_PREFIX, find_undo
 from slop_runtime.core.run import Run
 
 
-async def roll_back(run: Run) -> None:
+async def roll_back(
+    run: Run, is_undone: Callable[[Request], bool] = lambda call: True
+) -> None:
     """Each undo is a request, so a journal makes it once. One that fails stops no other."""
-    finished, run.undoable = run.undoable or [], None
+    calls = run.undoable or []
+    finished = [each for each in calls if is_undone(each[0])]
+    run.undoable = [each for each in calls if not is_undone(each[0])]
     left: Counter[str] = Counter()
     for call, answer in reversed(finished):
         if not run.observe("undo", partial(_can_undo, run, call.name)):
