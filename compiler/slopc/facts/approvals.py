@@ -89,6 +89,10 @@ class _AnswerUses:
                 pass
             case ir.Branch() | ir.While() | ir.Arm() | ir.Unary(operator="not"):
                 yield from tested
+            case ir.Truthy():
+                yield from tested
+            case ir.RuntimeCall() if keys and parent.cost.llm_calls:
+                pass  # A stake lists all variables, which says nothing of this one.
             case ir.Conditional() if node is parent.test:
                 yield from tested
             case ir.Conditional() | ir.Steps():

@@ -9,9 +9,9 @@ class AgentWiring(NamedTuple):
     name: str
     span: Span
     sends_to: tuple[str, ...]
-    """Agents, `out` and `all`."""
+    """Agents, `out`, `all` and `Human`."""
     awaits: tuple[str, ...]
-    """Agents, aliases and `any`."""
+    """Agents, aliases, `any` and `Human`."""
     escalates_to: tuple[str, ...]
     """Agents and `Human`."""
     first_awaits: tuple[str, ...]

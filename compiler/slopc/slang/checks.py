@@ -11,7 +11,10 @@ _SPECIAL = {
     "out": "`@out` can only follow the `->` of a stake",
     "all": "`@all` can only follow the `->` of a stake; to await anyone, use `@any`",
     "any": "`@any` can only be awaited; to send to everyone, use `@all`",
-    "Human": "`@Human` can only be the target of `escalate`",
+    "Human": (
+        "`@Human` can be awaited or escalated to, and only an agent that awaits it can"
+        " send to it"
+    ),
 }
 
 
@@ -42,8 +45,14 @@ def errors_in(flow: tree.Flow) -> Iterator[Diagnostic]:
         known.setdefault(name, item.span.line)
 
     unknown = 0
+    shown = {
+        stake
+        for agent in tree.own(flow, tree.Agent)
+        if tree.questions_of(agent)
+        for stake in tree.within(agent, tree.Stake)
+    }
     for item in tree.within(flow, tree.Item):
-        for address, special in _addresses(item):
+        for address, special in _addresses(item, shown):
             name = address.name
             if name not in known and name not in special:
                 hint = _SPECIAL.get(name)
@@ -55,12 +64,18 @@ def errors_in(flow: tree.Flow) -> Iterator[Diagnostic]:
             yield error("E408", problem, item.span)
 
 
-def _addresses(item: tree.Item) -> Iterator[tuple[tree.Address, tuple[str, ...]]]:
-    """Each `@name` in an item, with the special names that are valid where it stands."""
+def _addresses(
+    item: tree.Item, shown: set[tree.Stake]
+) -> Iterator[tuple[tree.Address, tuple[str, ...]]]:
+    """Each `@name` in an item, with the special names that are valid where it stands.
+
+    `shown` are the stakes whose reply a person may be asked about.
+    """
     if isinstance(item, tree.Stake):
-        yield from ((to, ("out", "all")) for to in item.recipients)
+        special = ("out", "all", *["Human"] * (item in shown))
+        yield from ((to, special) for to in item.recipients)
     elif isinstance(item, tree.Await):
-        yield from ((source, ("any", "*")) for source in item.sources)
+        yield from ((source, ("any", "*", "Human")) for source in item.sources)
     elif isinstance(item, tree.Escalate):
         yield item.target, ("Human",)
     for expression in tree.expressions_of(item):
@@ -72,6 +87,8 @@ def _addresses(item: tree.Item) -> Iterator[tuple[tree.Address, tuple[str, ...]]
 def _await_problem(item: tree.Await) -> str | None:
     names = [source.name for source in item.sources]
     count = item.count
+    if item.asks_human and (len(names) > 1 or count is not None):
+        return "`@Human` gives one answer at a time, so it needs an `await` of its own"
     if len(names) > 1 and count is not None:
         return "`count` needs a single source; several sources give one message each"
     if len(names) > 1 and item.from_anyone:

@@ -3,12 +3,14 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
+from slop_runtime.spec.flows import HUMAN
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.checks import MOST_HINTS
 from slopc.slang.wiring import wiring_of
-from slopc.source.diagnostics import Diagnostic, did_you_mean, error, warning
+from slopc.source.diagnostics import Diagnostic, did_you_mean, error, note, warning
 
 _AGENT_FIELDS = ("output", "committed", "status")
 _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
@@ -17,6 +19,7 @@ _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
 
 def findings_in(flow: tree.Flow) -> list[Diagnostic]:
     found = [*_wiring(flow), *_Names(flow).findings(), *_Contracts(flow).findings()]
+    found += _people(flow)
     if not tree.own(flow, tree.Converge):
         hint = "add `converge when: all_committed`"
         found.append(
@@ -62,8 +65,29 @@ def _wiring(flow: tree.Flow) -> Iterator[Diagnostic]:
                     yield warning("R309", message, source.span)
 
 
+def _people(flow: tree.Flow) -> Iterator[Diagnostic]:
+    ending = [e for e in tree.within(flow, tree.Escalate) if e.target.name == HUMAN]
+    for deliver in tree.own(flow, tree.Deliver) if ending else ():
+        message = (
+            f"`{deliver.call.name}` is also called when the flow escalates to `@Human`,"
+            f" as it may on line {ending[0].span.line}"
+        )
+        hint = (
+            'have it test `current_request().status == "converged"`, or wait for the'
+            " person with `await verdict <- @Human`"
+        )
+        yield note("R311", message, deliver.span, hint)
+    for parent in tree.within(flow, tree.Item) if ending else ():
+        for block in tree.blocks_of(parent):
+            for first, then in pairwise(block.items):
+                if first in ending and isinstance(then, tree.Await) and then.asks_human:
+                    message = "this ends the flow, so the `await` after it asks nobody"
+                    hint = "remove it: `await ... <- @Human` pauses the flow by itself"
+                    yield warning("R312", message, first.span, hint)
+
+
 def _is_unheard(agent: ir.AgentWiring, awaits: dict[str, set[str]]) -> bool:
-    if not agent.sends_to or "out" in agent.sends_to:
+    if not agent.sends_to or {"out", HUMAN} & {*agent.sends_to}:
         return False
     others = (name for name in awaits if name != agent.name)
     recipients = [*agent.sends_to, *(others if "all" in agent.sends_to else ())]

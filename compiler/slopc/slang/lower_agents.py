@@ -39,7 +39,8 @@ class AgentLowering:
         self._names = AgentExpressions(me, flow, aliases, agent)
         self._call = self._names.call
         self._settings = {s.name: s.values for s in tree.own(agent, tree.Setting)}
-        self._last_await = [None, *tree.within(agent, tree.Await)][-1]
+        awaits = tree.within(agent, tree.Await)
+        self._last_await = [None, *(a for a in awaits if not a.asks_human)][-1]
         self._loops = 0
         self._sees_order = False
         self._kept: dict[str, ir.Var] = {}
@@ -166,6 +167,11 @@ class AgentLowering:
 
     def _receive(self, item: tree.Await) -> ir.Expr:
         span, count = item.span, item.count
+        if item.asks_human:
+            me = ir.Name(span, self._names.owner)
+            # With a schema, a resume that brings no answer leaves the flow paused.
+            anything = ir.SchemaRef(span, ANY_SHAPE)
+            return ir.Pause(span, ir.RuntimeAttribute(span, me, "output"), anything)
         self._sees_order |= item.from_anyone
         is_last = item is self._last_await and not self._loops
         if is_last and count is None and item.sources[0].name == "*":
@@ -177,7 +183,8 @@ class AgentLowering:
     def _stake(self, stake: tree.Stake) -> ir.Expr:
         span = stake.span
         args, kwargs = self._arguments(stake.call)
-        if to := [*map(address, stake.recipients)]:
+        # A person is shown the reply when the agent awaits them.
+        if to := [address(each) for each in stake.recipients if each.name != HUMAN]:
             several = ir.ListLiteral(span, tuple(to))
             kwargs.append(("to", several if len(to) > 1 else to[0]))
         if stake.contract is not None:

@@ -209,7 +209,8 @@ class _FlowLowering:
     def _opening(self) -> ir.Expr:
         span = self._flow.span
         name = ir.Const(span, self._flow.name)
-        kwargs = (("barrier", ir.Const(span, True)),) if self._barrier else ()
+        traits = {"barrier": self._barrier, "asks_human": tree.questions_of(self._flow)}
+        kwargs = tuple((k, ir.Const(span, True)) for k, has in traits.items() if has)
         kind = runtime("Flow")
         if self._given is not None:
             args = ir.RunRef(span), name, ir.Name(span, self._given)

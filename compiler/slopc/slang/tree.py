@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, Generic, TypeVar
 
+from slop_runtime.spec.flows import HUMAN
 from slopc.source.ranges import Comment, Span
 
 FLOW_STATE = ("round", "tokens_used", "committed_count", "all_committed")
@@ -133,6 +134,10 @@ class Await(Item):
     @property
     def from_anyone(self) -> bool:
         return any(source.name in ("any", "*") for source in self.sources)
+
+    @property
+    def asks_human(self) -> bool:
+        return any(source.name == HUMAN for source in self.sources)
 
 
 @dataclass(frozen=True)
@@ -266,6 +271,10 @@ def variables_of(parent: Item) -> dict[str, Span]:
 
 def bindings_of(parent: Item) -> dict[str, Span]:
     return {i.binding: i.name_span for i in reversed([*within(parent, Await)])}
+
+
+def questions_of(parent: Item) -> list[Await]:
+    return [item for item in within(parent, Await) if item.asks_human]
 
 
 def as_json(part: Any) -> Any:

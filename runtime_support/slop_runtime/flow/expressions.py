@@ -99,7 +99,9 @@ def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
     measured = export(value, active_run().max_size)
-    return json.dumps(_tidied(measured), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(
+        _tidied(measured), ensure_ascii=False, separators=(",", ":"), default=str
+    )
 
 
 def _tidied(value: Any) -> Any:

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 class Flow:
-    """With `barrier`, each round waits for the last: the flow could tell if it did not."""
+    """With `barrier`, each round waits for the last: the flow could tell if it did not.
+
+    So it does with `asks_human`, so that no call is under way when the flow pauses.
+    """
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class Flow:
         parameters: Any,
         *,
         barrier: bool = False,
+        asks_human: bool = False,
         parent: Flow | None = None,
     ) -> None:
         branch = rt.scheduler.current
@@ -52,7 +56,8 @@ class Flow:
             self.prefix += f"{name}/"
         self._result = Result() if parent else branch.result or rt.result
         self._emit = self._result.outputs.append if parent else branch.emit
-        self._barrier = barrier
+        self.asks_human = asks_human
+        self._barrier = barrier or asks_human
         self._condition: Callable[[], Any] = lambda: False
         self._imports: dict[str, Any] = {}
         """The result of each imported flow, by its alias."""
@@ -61,8 +66,8 @@ class Flow:
 
     # Before the run
 
-    def subflow(self, name: str, *, barrier: bool = False) -> Flow:
-        return Flow(self.rt, name, {}, barrier=barrier, parent=self)
+    def subflow(self, name: str, **traits: bool) -> Flow:
+        return Flow(self.rt, name, {}, parent=self, **traits)
 
     def budget(
         self, *, rounds: Any = None, tokens: Any = None, time: Any = None

@@ -51,6 +51,7 @@ class Rounds:
         """A heap of the outputs that an earlier one may still overtake."""
         self._refusal: str | None = None
         """Why the budget has kept a stake from being made."""
+        self._timer: Branch | None = None
         self._time_up: str | None = None
         self._failure: tuple[Order, BaseException] | None = None
         self._fatal: BaseException | None = None
@@ -105,12 +106,14 @@ class Rounds:
         self._functions = functions
         for name in functions:
             self._make_runnable(self._flow.agents[name])
-        timer = self._start_timer()
+        if not self._flow.asks_human:
+            self._start_timer()
         try:
             return await (self._in_step() if barrier else self._freely())
         finally:
             dropped = [agent for agent, its in self._branches.items() if not its.done]
-            for branch in [*timer, *self._branches.values()]:
+            self._stop_timer()
+            for branch in self._branches.values():
                 self._scheduler.cancel(branch)
             self._apply_replies()
             self._publish(before=None)
@@ -126,10 +129,15 @@ class Rounds:
             if ending := self._ending():
                 return ending
             round = self.started + 1
+            # A run cannot rest while a timer is set, and a person's time is not the flow's.
+            if self._flow.asks_human:
+                self._start_timer()
             for stake in self._take_pending():
                 self._start(stake, round)
             while self._next_to_land():
                 await self._wait()
+            if self._flow.asks_human:
+                self._stop_timer()
             self._raise_failure()
             self._apply_replies()
             self._publish(before=None)
@@ -239,17 +247,21 @@ class Rounds:
         while self._outputs and (before is None or self._outputs[0][0] < before):
             self._flow.publish(heappop(self._outputs)[1])
 
-    def _start_timer(self) -> list[Branch]:
+    def _start_timer(self) -> None:
         deadline = self._flow.spending.deadline()
         if deadline is None or not 0 < deadline[0] < LONGEST_TIMER:
-            return []
+            return
         seconds, words = deadline
 
         async def watch() -> None:
             await Request("timer", (seconds,), kind="timer")
             self._time_up = words
 
-        return [self._scheduler.spawn(watch(), self._timer_ended)]
+        self._timer = self._scheduler.spawn(watch(), self._timer_ended)
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._scheduler.cancel(self._timer)
 
     def _timer_ended(self, branch: Branch) -> None:
         self._fatal = self._fatal or branch.error
