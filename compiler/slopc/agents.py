@@ -1,7 +1,7 @@
 """Compiles the scripts and flows that a program runs as agents, each to one function."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -47,6 +47,7 @@ class Agents:
         self._known: dict[str, Agent] = {}
         self._definitions: list[ir.Stmt] = []
         self._flows: list[ir.FlowWiring] = []
+        self._declared = ir.Declared()
 
     @property
     def is_inside(self) -> bool:
@@ -77,6 +78,11 @@ class Agents:
         self._known, self._definitions, self._flows = {}, [], []
         return ir.Entry(replace(entry.function, body=body), entry.wiring, imported)
 
+    def declaring(self, module: ir.Module) -> ir.Module:
+        """The module, with what its agents declare too: they all have one host."""
+        self._declared = _merged(self._declared, module.declared)
+        return replace(module, declared=self._declared)
+
     def _define(self, module: ir.Module) -> Agent:
         entry, file = module.entries[0], os.path.basename(module.filename)
         name, span = os.path.splitext(file)[0], entry.function.span
@@ -91,6 +97,29 @@ class Agents:
         self._definitions += (*header, ir.Def(span, var, function))
         self._flows += filter(None, (entry.wiring, *entry.imported))
         return Agent(var, contract)
+
+
+def _merged(one: ir.Declared, two: ir.Declared) -> ir.Declared:
+    earlier = {name: (what, span) for name, what, span in _claims(one)}
+    for name, what, span in _claims(two):
+        if name in earlier and earlier[name][0] != what:
+            there = earlier[name][1]
+            place = f"{os.path.basename(there.file)}:{there.line}"
+            hint = "declare it once, in a file that both of them `===USE===`"
+            fail("S307", f"`{name}` is declared differently at {place}", span, hint)
+    types = {(each.name, each.shape): each for each in (*one.types, *two.types)}
+    calls, values = {**one.calls, **two.calls}, {**one.values, **two.values}
+    return ir.Declared(calls, values, tuple(types.values()))
+
+
+def _claims(declared: ir.Declared) -> Iterator[tuple[str, object, ir.Span]]:
+    """What each name of the host's is said to be."""
+    for name, call in declared.calls.items():
+        yield name, (call, [*call.parameters]), call.span
+        if call.method is not None:
+            yield call.owner, "a service", call.span
+    for name, value in declared.values.items():
+        yield name, value.shape, value.span
 
 
 def _renamed(shape: ir.Shape | None, section: str, agent: str) -> ir.Shape | None:

@@ -89,7 +89,7 @@ def lower(
     """The IR of a file in either language, before any rewrite."""
     agents = agents or Agents(context, lower)
     module: ir.Module = _front_end(filename).lower(text, filename, context, agents)
-    return module
+    return agents.declaring(module)
 
 
 def analyse(

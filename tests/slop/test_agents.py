@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 import slopc
-from slop_runtime import LimitExceeded, Limits, ScriptError
+from slop_runtime import AnswerError, LimitExceeded, Limits, ScriptError
 from slopc import ir
 from slopc.analysis.check import check
 from slopc.ir.validator import validate
@@ -229,6 +229,19 @@ def test_an_agent_that_two_others_run_is_written_once():
         ir.Function
     )
     assert [each.name for each in functions if each.agent] == ["billing", "a"]
+
+
+def test_what_an_agent_declares_holds_for_the_whole_module():
+    services = "===SERVICES===\nbank.pay(n: int) -> {id: %s}\nteam: string\n"
+    child = services % "string" + '===MAIN===\nemit("{team} {bank.pay(input).id}")'
+    module = desk("emit(billing.run(1).outputs, team, bank.pay(2).id)", child)
+    host = {"services": {"bank": {"pay": lambda n: {"id": f"r{n}"}}}}
+    result = module.run(globals={"team": "A"}, **host)
+    assert result.outputs == [["A r1"], "A", "r2"]
+    with pytest.raises(AnswerError):
+        module.run(globals={"team": "A"}, services={"bank": {"pay": lambda n: {}}})
+    with pytest.raises(slopc.CompileError, match="differently at billing.slop:2"):
+        build(services % "int" + USE + "billing.run(1)", billing_slop=child)
 
 
 def test_a_module_is_still_a_module():

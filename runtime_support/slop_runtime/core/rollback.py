@@ -16,9 +16,9 @@ async def roll_back(
     run: Run, is_undone: Callable[[Request], bool] = lambda call: True
 ) -> None:
     """Each undo is a request, so a journal makes it once. One that fails stops no other."""
-    calls = run.undoable or []
-    finished = [each for each in calls if is_undone(each[0])]
-    run.undoable = [each for each in calls if not is_undone(each[0])]
+    made = run.undoable or []
+    finished = [each for each in made if is_undone(each[0])]
+    run.undoable = [each for each in made if not is_undone(each[0])]
     left: Counter[str] = Counter()
     for call, answer in reversed(finished):
         if not run.observe("undo", partial(_can_undo, run, call.name)):
