@@ -315,3 +315,23 @@ def test_declared_services_keep_their_types_and_are_checked(address):
     assert calls == ["get"]
     with pytest.raises(InputError, match="the service `help-desk`"):
         served.run(globals=desk.GLOBALS)
+
+
+def test_a_service_is_a_tool_and_a_reply_streams_to_the_worker(address):
+    source = """
+        llm.complete("x", tools: ["web.get"], max_iterations: 1)
+        emit(llm.call("y", stream: true))
+    """
+    got, events = [], []
+
+    async def model(request):
+        yield LLMReply(tool_calls=[{"name": "web.get", "arguments": {"n": 1}}])
+        for piece in "ab":
+            yield piece
+
+    services = {"web": {"get": lambda n: got.append(n)}}
+    result = Served(address, source).run(
+        llm=model, services=services, on_event=events.append
+    )
+    assert (got, result.outputs, result.usage.service_calls) == ([1], ["ab"], 1)
+    assert [e.value["text"] for e in events if e.kind == "text"] == ["a", "b"]

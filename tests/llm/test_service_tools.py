@@ -1,11 +1,14 @@
 """Service methods as a model's tools."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 import pytest
 
 from slop_runtime import JournalError, LimitExceeded, Limits, ServiceError
 from slop_runtime.testing import ScriptedModel, assert_replays, tool_call
+from slopc.analysis.check import check
+from slopc.pipeline import analyse
 from tests.llm.loopback import completion, on
 from tests.support import build
 
@@ -138,3 +141,51 @@ def test_a_resume_without_the_service_records_no_schema(tmp_path):
     with pytest.raises(JournalError, match="the service `tickets`"):
         agent.resume(journal, llm=given["llm"])
     assert agent.resume(journal, **given).outputs == ["moved"]
+
+
+def test_a_chats_calls_are_planned_under_their_own_names():
+    assert build(CHAT).PLAN.service_calls["tickets.move"] == 2
+
+
+def test_the_checker_notes_a_method_that_the_service_lacks():
+    source = 'llm.complete("x", tools: ["tickets.mvoe", "tickets.move"])'
+    [found] = check(analyse(source, "a.slop"), services={"tickets": Tickets()})
+    assert (found.severity, found.code) == ("note", "K203") and "move" in found.hint
+
+
+DECLARED = """
+===SERVICES===
+till.pay(amount: decimal, from: enum(card, cash)?) -> {receipt: string}
+till.unused()
+===MAIN===
+done = llm.complete("x", tools: ["till.pay"], confirm: false, classifier: false)
+emit([turn.content for turn in done.history if turn.role == "tool"])
+"""
+
+
+def test_a_declaration_is_the_schema_and_holds_both_ways():
+    paid, answers = [], [{"receipt": "r"}, {}]
+
+    def pay(amount, force=False, **more):
+        """Pay out."""
+        paid.append((amount, force, more))
+        return answers.pop(0)
+
+    model = ScriptedModel(
+        [
+            tool_call("till.pay", amount=1, force=True),
+            tool_call("till.pay", amount="12.50", **{"from": "card"}),
+            tool_call("till.pay", amount=0.1),
+            "done",
+        ]
+    )
+    [told] = build(DECLARED).run(llm=model, services={"till": {"pay": pay}}).outputs
+    [tool] = model.requests[0].tools
+    assert list(tool["parameters"]["properties"]) == ["amount", "from"]
+    assert tool["description"] == "Pay out."
+    assert paid == [
+        (Decimal("12.50"), False, {"from": "card"}),
+        (Decimal("0.1"), False, {}),
+    ]
+    assert "there is no `force`" in told[0] and told[1] == '{"receipt": "r"}'
+    assert "does not fit its declaration" in told[2]

@@ -8,15 +8,21 @@ from slopc.codegen.imports import RUNTIME, Imports
 from slopc.codegen.names import Names, python_name, unused
 from slopc.codegen.records import Records
 from slopc.codegen.syntax import Expression, Statement, Syntax
-from slopc.facts.tree import Tree
+from slopc.facts.model_calls import ModelCalls
+from slopc.facts.program import Facts
 
 _ELLIPSIS = cst.SimpleStatementSuite([cst.Expr(cst.Ellipsis())])
 
 
-def _used_calls(tree: Tree) -> list[ir.Signature]:
+def _used_calls(facts: Facts) -> list[ir.Signature]:
     """In the order of their declarations. A service that is a value may get any call."""
+    tree, models = facts.tree, ModelCalls(facts)
     declared = tree.module.declared
     used = {f"{call.service}.{call.method}" for call in tree.nodes(ir.ServiceCall)}
+    for call in tree.nodes(ir.ServiceCall) if declared.calls else ():
+        for tools in (models.tools(call), models.called_tools(call)):
+            names = declared.calls if tools.unknown else tools.names
+            used.update(name for name in names if "." in name)
     for read in tree.nodes(ir.HostName):
         parent = tree.parent[read]
         used.add(
@@ -41,18 +47,19 @@ def parameter_names(signature: ir.Signature) -> dict[str, str]:
 class Protocols:
     def __init__(
         self,
-        tree: Tree,
+        facts: Facts,
         build: Syntax,
         names: Names,
         imports: Imports,
         records: Records,
     ) -> None:
+        tree = facts.tree
         self._build = build
         self._names = names
         self._imports = imports
         self._records = records
         self._calls: dict[str, list[ir.Signature]] = {}
-        for signature in _used_calls(tree):
+        for signature in _used_calls(facts):
             self._calls.setdefault(signature.owner, []).append(signature)
         read = {node.name for node in tree.nodes(ir.HostName)}
         self._values = [

@@ -59,7 +59,7 @@ class Writer:
         self.imports = Imports(self.names)
         self.records = Records(self.module, self.build, self.names, self.imports)
         self.protocols = Protocols(
-            self.facts.tree, self.build, self.names, self.imports, self.records
+            self.facts, self.build, self.names, self.imports, self.records
         )
         first = self.module.entries[0].function
         self.frame = Frame(first, first)

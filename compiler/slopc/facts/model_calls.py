@@ -207,6 +207,17 @@ class ModelCalls:
             ANY_NAME in names,
         )
 
+    def called_tools(self, call: ir.ServiceCall) -> Tools:
+        """Those that a `tools.call` may reach. A computed name reaches what was offered."""
+        alias = (own_arguments(call) or {}).get("alias")
+        if call.service != "tools" or alias is None:
+            return Tools()
+        if (names := self._facts.texts(alias)) is not None:
+            return Tools(tuple(names))
+        offers = list(map(self.tools, self._facts.tree.function_of))
+        methods = {name for each in offers for name in each.names if "." in name}
+        return Tools(tuple(sorted(methods)), True, any(e.unknown for e in offers))
+
     def _listed(self, tools: ir.Expr, depth: int = 0) -> list[str]:
         facts, names = self._facts, list[str]()
         for origin in facts.origins(tools):

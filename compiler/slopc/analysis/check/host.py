@@ -1,6 +1,6 @@
 """What the checker has been told about the program's surroundings."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -14,6 +14,8 @@ from slopc import ir
 from slopc.analysis.check import signatures
 from slopc.analysis.check.signatures import Signature
 from slopc.facts.analysis import Analysis
+from slopc.facts.model_calls import ModelCalls
+from slopc.facts.program import Facts
 
 Describe = Callable[[Iterable[str]], Mapping[str, Mapping[str, dict[str, Any]]]]
 """Gives the tools of those of the named MCP servers that exist."""
@@ -42,6 +44,19 @@ def use_at(node: ir.Node) -> ServiceUse | None:
             given = None if node.kwargs else _entries(rest[0]) if rest else ()
             return ServiceUse(node.span, server, tool, (), given)
     return None
+
+
+def tool_uses(facts: Facts) -> Iterator[ServiceUse]:
+    """The methods that a model's `tools` list, or a `tools.call`, spells out."""
+    models = ModelCalls(facts)
+    for node in facts.tree.function_of:
+        names = models.tools(node).names
+        if isinstance(node, ir.ServiceCall):
+            called = models.called_tools(node)
+            names += () if called.all_of_hosts else called.names
+        for service, dot, method in (name.partition(".") for name in names):
+            if dot:
+                yield ServiceUse(node.span, service, method, (), None)
 
 
 def _entries(value: ir.Expr) -> ir.Keywords | None:
@@ -90,6 +105,7 @@ class Host:
             return
         nodes = (n for own in analysis.variables.own_nodes.values() for n in own)
         called = {use.service for use in map(use_at, nodes) if use}
+        called |= {use.service for use in tool_uses(analysis.facts)}
         wanted = sorted(called - self.service_names)
         if config is not None:
             self.service_names.update(parts.servers_for(config).names)

@@ -1,11 +1,12 @@
 """Calls of the model, of services and of the host's functions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from slop_runtime.spec.model_calls import THINKING_LEVELS
 from slopc import ir
 from slopc.analysis.check.binding import misfits, of_wrong_kind
-from slopc.analysis.check.host import ServiceUse, use_at
+from slopc.analysis.check.host import ServiceUse, tool_uses, use_at
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import own_arguments
@@ -40,6 +41,9 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             yield from _of_use(program, use)
         if isinstance(node, ir.ServiceCall) and node.service == "llm":
             yield from _of_model_call(program, node)
+    for use in tool_uses(program.facts):
+        # Only a note, since the host's `tools=` may have an entry of that very name.
+        yield from (replace(each, severity="note") for each in _of_use(program, use))
     for call in program.nodes(ir.Call):
         name = call.callee.name if isinstance(call.callee, ir.HostName) else ""
         if signature := program.host.function(name):
@@ -74,6 +78,9 @@ def _of_model_call(program: Program, call: ir.ServiceCall) -> Iterator[Diagnosti
     if call.method == "call" and given.keys() <= set(signature.named):
         if given.keys().isdisjoint(["prompt", "messages"]):
             yield warning("K401", f"{label} needs `prompt` or `messages`", call.span)
+    match call.method, given.get("stream"):
+        case "complete", ir.Const(value=True, span=span):
+            yield warning("K401", f"{label} cannot stream", span)
     match given.get("thinking"):
         case ir.Const(value=str(level), span=span) if level not in THINKING_LEVELS:
             hint = program.one_of(level, THINKING_LEVELS, "the levels")

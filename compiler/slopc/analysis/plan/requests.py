@@ -12,6 +12,7 @@ from slopc.analysis.plan.questions import Questions, of_any_question
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import (
     ANY_NAME,
+    ModelCalls,
     asks_model,
     is_own_method,
     own_arguments,
@@ -51,10 +52,10 @@ class Requests:
         if call.service != "llm":
             cost[Measure("overridable", name)] = 1
         if name == "tools.call":
-            aliases = self._facts.texts(given["alias"]) if "alias" in given else []
-            if aliases is None:
-                return cost | {amounts.ANY_TOOL: 1}
-            cost |= {Measure("service", alias): 1 for alias in aliases}
+            tools = ModelCalls(self._facts).called_tools(call)
+            cost |= {Measure("service", alias): 1 for alias in tools.names}
+            if tools.all_of_hosts:
+                cost[amounts.ANY_TOOL] = 1
         return cost
 
     def of_runtime_call(self, call: ir.RuntimeCall) -> Cost:
