@@ -15,6 +15,7 @@ COMMANDS = {
     "compile": "compile a file or a folder to Python (the default)",
     "check": "find mistakes without running anything",
     "plan": "show the most that a program can spend",
+    "interface": "write declarations of a host's services and MCP servers",
     "parse": "print the syntax tree as JSON",
     "ir": "print the intermediate representation",
     "graph": "print a Mermaid diagram",
@@ -74,7 +75,7 @@ def _run(name: str, words: list[str], prog: str) -> int:
 
 
 def _overview() -> FlagParser:
-    listing = "".join(f"  {name:9}{purpose}\n" for name, purpose in COMMANDS.items())
+    listing = "".join(f"  {name:11}{purpose}\n" for name, purpose in COMMANDS.items())
     parser = FlagParser(
         prog="slopc",
         usage="slopc FILE [-o OUT.py] [--diff]\n"

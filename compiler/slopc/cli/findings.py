@@ -33,17 +33,22 @@ def add_strict_flag(group: argparse._ActionsContainer) -> None:
     )
 
 
+def described_host(args: argparse.Namespace) -> RunOptions:
+    """What `--services` defines. An MCP config may need the variables of `.env` too."""
+    if not (args.services or args.mcp_config):
+        return {}
+    from slop_runtime.cli.host_options import services_options
+    from slop_runtime.cli.model_choice import load_env_file
+
+    load_env_file()
+    with streams.stdout_reserved(True):
+        return services_options(args.services)
+
+
 class ProgramChecker:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._host: RunOptions = {}
-        if args.services or args.mcp_config:
-            from slop_runtime.cli.host_options import services_options
-            from slop_runtime.cli.model_choice import load_env_file
-
-            load_env_file()
-            with streams.stdout_reserved(True):
-                self._host = services_options(args.services)
+        self._host = described_host(args)
 
     def check(self, analysis: Analysis) -> list[Diagnostic]:
         named = {name: None for name, _ in self._args.globals or ()}

@@ -51,20 +51,28 @@ def is_current(path: str, code: str) -> bool:
     return existing == code or _split(existing) == _split(code)
 
 
-def difference(path: str, code: str) -> str:
+def difference(path: str, code: str, label: str = "compiled now") -> str:
     """A unified diff of a stale file. It is empty if only the source map differs."""
     old, new = (re.findall(r".*\n|.+", _split(text)[0]) for text in (_read(path), code))
-    lines = difflib.unified_diff(old, new, path, path, "on disk", "compiled now")
+    lines = difflib.unified_diff(old, new, path, path, "on disk", label)
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
         for line in lines
     )
 
 
-def refuse_foreign(path: str) -> None:
-    """Only an empty file, or one that slopc generated, may be replaced."""
-    is_ours = is_generated(path) or is_source_map(path)
-    if os.path.isfile(path) and os.path.getsize(path) and not is_ours:
+def refuse_foreign(path: str, header: str | None = None) -> None:
+    """Only an empty file, or one that slopc generated, may be replaced.
+
+    With `header`, it must start with that. Otherwise it is a module or a map.
+    """
+    if not (os.path.isfile(path) and os.path.getsize(path)):
+        return
+    if header:
+        is_ours = _read(path, _HEADER_BYTES).startswith(header)
+    else:
+        is_ours = is_generated(path) or is_source_map(path)
+    if not is_ours:
         raise CommandError(
             "slopc did not generate this file, and will not overwrite it:"
             " move it away, or choose another name with -o",

@@ -83,11 +83,8 @@ class Declarations:
         owner, method = _text(first), second and _text(second)
         self._claim(owner, "function" if method is None else "service", first.span)
         span = first.span.through((second or first).span)
-        if owner in OWN_SERVICES:
-            from slop_runtime.llm.verbs.table import METHODS
-
-            if method is None or method in METHODS[owner]:
-                fail("S307", "this name is the runtime's own", span)
+        if why := why_not_declarable(owner, method):
+            fail("S307", why, span)
         parameters: dict[str, ir.Shape] = {}
         for label, written in (each.children for each in listed.parts):
             if (name := _text(label)) in parameters:
@@ -111,11 +108,24 @@ class Declarations:
             _refuse_second(name, label.span, earlier.span)
 
     def _claim(self, name: str, kind: str, span: ir.Span) -> None:
-        if name in ("llm", "input") or not name or "." in name:
-            fail("S307", f"{quoted(name)} cannot be the name of a {kind}", span)
+        if kind != "service" and (why := why_not_declarable(name, None)):
+            fail("S307", why, span)
         earlier_kind, earlier = self._owners.setdefault(name, (kind, span))
         if earlier_kind != kind:
             _refuse_second(name, span, earlier)
+
+
+def why_not_declarable(owner: str, method: str | None) -> str | None:
+    """`method` is None for a global."""
+    if owner in ("llm", "input") or not owner or "." in owner:
+        kind = "global" if method is None else "service"
+        return f"{quoted(owner)} cannot be the name of a {kind}"
+    if owner in OWN_SERVICES:
+        from slop_runtime.llm.verbs.table import METHODS
+
+        if method is None or method in METHODS[owner]:
+            return "this name is the runtime's own"
+    return None
 
 
 class Sight:
