@@ -97,3 +97,10 @@ def test_fixed_yields_to_the_program_and_the_host():
     for function in (later, lambda a, b: [a, b]):
         result = build('emit("{fixed(1.0, 2)}")').run(globals={"fixed": function})
         assert (result.outputs, result.warnings) == (["[1, 2]"], [])
+
+
+def test_with_declarations_fixed_is_the_builtin_unless_it_is_declared():
+    host = {"globals": {"price": 2, "fixed": lambda a, b: [a, b]}}
+    source = '===SERVICES===\nprice: int\n%s===MAIN===\nemit("{fixed(price, 1)}")\n'
+    assert outputs(source % "", **host) == ["2.0"]
+    assert outputs(source % "fixed(a: int, b: int) -> any\n", **host) == ["[2, 1]"]

@@ -67,6 +67,10 @@ class Declared:
                 return self.calls.get(name)
         return None
 
+    def is_used_by(self, node: object) -> bool:
+        is_value = isinstance(node, HostName) and node.name in self.values
+        return is_value or self.of_call(node) is not None
+
     def methods(self, service: str) -> dict[str, Signature]:
         return {
             each.method: each

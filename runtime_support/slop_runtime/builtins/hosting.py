@@ -25,9 +25,14 @@ async def mcp_call(server: Any, tool: Any, arguments: Any = None) -> Any:
 
 
 def hosts_function(name: str) -> Callable[..., Any] | None:
-    """The function that the host passed as a global of this name."""
+    """The function that the host passed as a global of this name.
+
+    A program with declarations is newer than the builtin, and would have declared it.
+    """
     run = ACTIVE_RUN.get(None)
-    given = (run.options.get("globals") or {}).get(name) if run else None
+    if run is None or run.declared:
+        return None
+    given = (run.options.get("globals") or {}).get(name)
     return given if callable(given) else None
 
 

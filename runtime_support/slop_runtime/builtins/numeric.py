@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
@@ -81,10 +81,10 @@ def round_(number: Any, digits: Any = 0) -> Any:
 
 
 @builtin("Math", "fixed(2.5, 2)", yields=True)
-def fixed(x: Any, places: Any) -> Any:
+def fixed(x: Any, places: Any) -> str:
     """A number as text with that many places. Halves, as it prints, go away from zero."""
     if theirs := hosts_function("fixed"):
-        return ask_host("fixed", theirs, x, places)
+        return cast(str, ask_host("fixed", theirs, x, places))
     if type(x) not in ALL_NUMBERS:
         raise refuse("fixed", "a number", x)
     need_count("fixed", places, 0, _MOST_PLACES)

@@ -101,7 +101,7 @@ def _by_annotation(call: TypedCall) -> Type:
         callbacks = t.join_all([*call.args[len(call.args) > 1 :], *call.named.values()])
         for count in (1, 2):
             store.escape(call.calls.call(call.node, callbacks, [t.ANY] * count))
-    if row.yields:
+    if row.yields and store.has_namesakes:
         return t.ANY
     if row.mutates or row.never_returns or not declared.is_concrete(hint):
         store.escape(everything)

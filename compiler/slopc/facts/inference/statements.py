@@ -26,7 +26,8 @@ class StatementTypes:
         promised: Mapping[ir.Expr, ir.Shape] | None,
     ) -> None:
         self._tree = tree
-        self._store = Store(trusts_shapes=promised is not None)
+        declares = any(map(tree.module.declared.is_used_by, tree.function_of))
+        self._store = Store(promised is not None, has_namesakes=not declares)
         self.expressions = ExpressionTypes(tree, self._store, order, promised or {})
         self._reads = self.expressions.reads
 

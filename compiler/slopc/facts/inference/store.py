@@ -14,7 +14,9 @@ MAX_CELLS = 48
 
 
 class Store:
-    def __init__(self, trusts_shapes: bool) -> None:
+    def __init__(self, trusts_shapes: bool, has_namesakes: bool) -> None:
+        self.has_namesakes = has_namesakes
+        """Whether a function of the host's may answer for a builtin that yields."""
         self._trusts_shapes = trusts_shapes
         """Take it that a change of an unknown value leaves declared content alone."""
         self.variables: dict[ir.Var, Slot] = {}
