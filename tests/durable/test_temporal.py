@@ -22,13 +22,14 @@ from slop_runtime import (  # noqa: E402
     LimitExceeded,
     Limits,
     LLMReply,
-    RunError,
     ServiceError,
 )
 from slop_runtime.temporal import driver, worker  # noqa: E402
 from slop_runtime.temporal.client import RemoteRun, start  # noqa: E402
+from slop_runtime.temporal.protocol import connected  # noqa: E402
 from slopc.pipeline import import_code  # noqa: E402
 from tests.declared import desk, refunds  # noqa: E402
+from tests.durable.test_answers import TWO_PAYMENTS  # noqa: E402
 from tests.support import build  # noqa: E402
 
 pytestmark = pytest.mark.skipif(
@@ -212,21 +213,124 @@ def test_limits_give_a_clear_error(address, monkeypatch, source, limit, line):
     assert (raised.value.limit, raised.value.line) == (limit, line)
 
 
-def test_a_changed_program_does_not_take_the_old_answers(address, web):
-    served = Served(address, "emit(web.get(1))\npause\n")
+ASKS = 'emit(web.get(1), llm.call("Old"))\nok = pause "Pay 5?"\nemit(ok)\n'
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        ("get(1)", "get(2)", "web.get"),
+        ("Old", "New", "--reworded"),
+        ("Pay 5", "Pay 5000", "another reason"),
+    ],
+)
+def test_a_changed_program_leaves_the_run_to_a_worker_that_fits(
+    address, web, old, new, words
+):
+    served, host = Served(address, ASKS), {"services": {"web": web}, "llm": "echo"}
+    fitting, said = served.agent, asyncio.Queue()
+
+    async def scenario():
+        async with served.worker(**host):
+            remote = await served.start(task_seconds=4)
+            paused = await remote.wait()
+        served.agent = build(ASKS.replace(old, new))
+        async with served.worker(**host):
+            await remote.answer("yes", pause=paused.pause.id)
+            watcher = RemoteRun(await Client.connect(address), remote.id)
+            watcher.on_warning = said.put_nowait
+            waiting = asyncio.create_task(watcher.wait())
+            message = await said.get()
+            assert "waits for a worker that fits" in message and words in message
+        served.agent = fitting
+        async with served.worker(**host):
+            return paused.outputs, await waiting
+
+    before, result = asyncio.run(scenario())
+    assert (result.outputs, web.calls) == ([*before, "yes"], [1])
+
+
+def test_a_reworded_worker_keeps_the_replies(address, web):
+    served, host = Served(address, ASKS), {"services": {"web": web}, "llm": "echo"}
+    typed = ASKS.replace('pause "Pay 5?"', 'pause("Pay 5?", schema: bool)')
+
+    async def scenario():
+        async with served.worker(**host):
+            remote = await served.start()
+            paused = await remote.wait()
+        served.agent = build(typed.replace("Old", "New"))
+        async with served.worker(reworded=True, **host):
+            with pytest.raises(InputError, match="does not fit"):
+                await remote.answer("yes", pause=paused.pause.id)
+            await remote.answer(True, pause=paused.pause.id)
+            return paused.outputs, await remote.wait()
+
+    before, result = asyncio.run(scenario())
+    assert result.outputs == [*before, True]
+    assert "program has changed" in result.warnings[0]
+
+
+def test_an_answer_goes_to_the_pause_that_it_names_once(address, web):
+    served = Served(address, TWO_PAYMENTS)
 
     async def scenario():
         async with served.worker(services={"web": web}):
             remote = await served.start()
-            await remote.wait()
-        served.agent = build("emit(web.get(2))\npause\n")
-        async with served.worker(services={"web": web}):
-            client = await Client.connect(address)
-            await client.get_workflow_handle(remote.id).signal("answer")
-            await remote.wait()
+            first = await remote.wait()
+            assert first.pause.id.startswith(first.run_id) and first.run_id
+            assert first.pause.schema == {"type": "boolean"}
+            await remote.answer()
+            handle = (await Client.connect(address)).get_workflow_handle(remote.id)
+            await handle.signal("answer_pause", args=[first.pause.id, "no"])
+            click = {"pause": first.pause.id}
+            await asyncio.gather(*(remote.answer(True, **click) for _ in range(2)))
+            second = (await remote.wait()).pause
+            await remote.answer(True, **click)
+            assert (await remote.wait()).pause == second
+            assert second.reason == {"pay": 5000}
+            with pytest.raises(InputError, match="not waiting at the pause"):
+                await remote.answer(True, pause="other:3")
+            await remote.answer(False, pause=second.id)
+            result = await remote.wait()
+            await remote.answer(False, pause=second.id)
+            with pytest.raises(InputError, match="has been answered, with false"):
+                await remote.answer(True, pause=second.id)
+            return first.run_id, result
 
-    with pytest.raises(RunError, match="differs from the one that began"):
-        asyncio.run(scenario())
+    run_id, result = asyncio.run(scenario())
+    assert (result.status, result.run_id, web.calls) == ("completed", run_id, [5])
+
+
+def test_the_namespace_comes_from_the_environment(address, monkeypatch):
+    create = ["temporal", "operator", "namespace", "create", "-n", "billing"]
+    subprocess.run([*create, "--address", address], check=True, capture_output=True)
+    monkeypatch.setenv("TEMPORAL_NAMESPACE", "billing")
+    served = Served(address, "emit(1)")
+
+    async def scenario():
+        async with served.worker():
+            remote = await served.start()
+            await remote.wait()
+        client = await Client.connect(address, namespace="billing")
+        assert (await RemoteRun(client, remote.id).wait()).outputs == [1]
+        monkeypatch.setenv("TEMPORAL_NAMESPACE", "nowhere")
+        for refused in (served.start(), worker.serve({}, address)):
+            with pytest.raises(InputError, match="nowhere"):
+                await refused
+
+    asyncio.run(scenario())
+
+
+def test_an_api_key_turns_tls_on_unless_the_profile_says_no(
+    address, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("TEMPORAL_API_KEY", "dummy-key")
+    with pytest.raises(InputError, match="check its TLS settings") as refused:
+        asyncio.run(connected(address))  # The dev server speaks no TLS.
+    assert "dummy-key" not in str(refused.value)
+    (tmp_path / "temporal.toml").write_text("[profile.default.tls]\ndisabled = true\n")
+    monkeypatch.setenv("TEMPORAL_CONFIG_FILE", str(tmp_path / "temporal.toml"))
+    assert asyncio.run(connected(address)).api_key == "dummy-key"
 
 
 def test_runs_finish_when_one_of_two_workers_is_killed(address):
@@ -247,8 +351,9 @@ def test_from_the_command_line(address, tmp_path):
     ) as serving:
         paused = command("run", "asks.slop")
         assert paused.returncode == 3 and "Sure?" in paused.stderr
-        run_id = paused.stderr.split("`slopc resume ")[1].split()[0]
-        done = command("resume", run_id, "--answer", "yes")
+        words = paused.stderr.split("`")[-2].replace("VALUE", "yes").split()
+        assert "--pause" in words
+        done = command(*words[1:])
         assert done.returncode == 0 and "yes" in done.stdout
         serving.terminate()
         assert serving.wait(30) == 0

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from slop_runtime.base.errors import JournalError
+from slop_runtime.cli.flags import add_reworded_flag
 from slop_runtime.layers.journal.encoding import decode
 from slop_runtime.layers.journal.history import History
 from slop_runtime.program import Program
@@ -20,11 +21,7 @@ def add_recorded_program(parser: argparse.ArgumentParser, journal_help: str) -> 
         help="the program (default: the file that was recorded)",
     )
     add_include_flag(parser)
-    parser.add_argument(
-        "--reworded",
-        action="store_true",
-        help="keep the replies to model calls whose wording, model or settings changed",
-    )
+    add_reworded_flag(parser)
 
 
 def recorded_launch(history: History) -> dict[str, Any]:

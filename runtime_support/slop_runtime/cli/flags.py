@@ -82,6 +82,14 @@ def add_temporal_flag(
     group.add_argument("--temporal", metavar="ADDRESS", help=purpose, required=required)
 
 
+def add_reworded_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reworded",
+        action="store_true",
+        help="keep the replies to model calls whose wording, model or settings changed",
+    )
+
+
 def add_progress_flags(parser: argparse.ArgumentParser) -> None:
     group = add_report_flags(parser)
     group.add_argument(

@@ -37,10 +37,12 @@ class Served:
         options: RunOptions,
         mcp: McpServers | None,
         lost_after: float,
+        reworded: bool = False,
     ) -> None:
         self.program = program
         self.options = options
         self.lost_after = lost_after
+        self.reworded = reworded
         self.stretches: dict[str, Stretch] = {}
         """Those that have halted, for `compute` to release."""
         self._mcp = mcp
@@ -55,6 +57,11 @@ class Served:
             return protocol.packed(stretch.report, what)
         except LimitExceeded as error:
             return protocol.packed(encode_outcome(None, error), what)
+
+    @activity.defn(name=protocol.NOTE_ACTIVITY)
+    async def note(self, facts: dict[str, Any]) -> dict[str, Any]:
+        """The history keeps the result, so a later worker is given the first one's."""
+        return facts
 
     @activity.defn(name=protocol.REQUEST_ACTIVITY)
     async def perform(self, order: dict[str, Any]) -> RawValue:
@@ -76,10 +83,11 @@ class Served:
         if failure is not None and not isinstance(failure, RunError):
             failure = ServiceError(f"{request.name} gave no answer")
         what = f"the answer to {request.name}"
+        about = {"wording": order.get("wording")}
         try:
-            return protocol.packed(encode_answer(request, value, failure), what)
+            return protocol.packed(about | encode_answer(request, value, failure), what)
         except LimitExceeded as error:
-            return protocol.packed(encode_answer(request, None, error), what)
+            return protocol.packed(about | encode_answer(request, None, error), what)
 
     def _run_for(self, order: Record) -> Run:
         """Just enough of a run to take one request through the layers to its handler."""

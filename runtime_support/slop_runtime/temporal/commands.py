@@ -4,9 +4,12 @@ import asyncio
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from slop_runtime.base.result import Event, Result
+from slop_runtime.cli.summary import resume_command
+from slop_runtime.core.run import log_line
 from slop_runtime.program import Program
 from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.temporal import worker
@@ -18,14 +21,18 @@ NOTICE_SECONDS = 5
 CANCEL_SECONDS = 15
 
 
-def serve(programs: dict[str, Program[Any]], address: str, options: RunOptions) -> None:
+def serve(
+    programs: dict[str, Program[Any]], address: str, reworded: bool, options: RunOptions
+) -> None:
     """Blocks until Ctrl-C or SIGTERM."""
 
     async def until_stopped() -> None:
         def announce() -> None:
             print(f"serving {', '.join(programs)} on {address}", file=sys.stderr)
 
-        serving = worker.serve(programs, address, on_ready=announce, **options)
+        serving = worker.serve(
+            programs, address, reworded=reworded, on_ready=announce, **options
+        )
         task = asyncio.ensure_future(serving)
         with suppress(NotImplementedError, RuntimeError):  # Windows, or another thread.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
@@ -45,32 +52,40 @@ def run_remote(name: str, input: Any, address: str, options: RunOptions) -> Resu
     return asyncio.run(start_and_wait())
 
 
-def answer_remote(id: str, answer: Any, address: str, options: RunOptions) -> Result:
+def answer_remote(
+    id: str, answer: Any, pause: str | None, address: str, options: RunOptions
+) -> Result:
     """Go on with a paused run. With no answer, also wait for one that is not paused."""
 
     async def answer_and_wait() -> Result:
         remote = RemoteRun(await connected(address), id)
-        if answer is not UNSET or await remote.paused():
-            await remote.answer(None if answer is UNSET else answer)
+        remote.on_warning = partial(_tell, options, "warning")
+        if answer is not UNSET or pause is not None or await remote.paused():
+            await remote.answer(answer, pause=pause)
         return await _follow(remote, address, options)
 
     return asyncio.run(answer_and_wait())
 
 
+def _tell(options: RunOptions, level: str, message: str) -> None:
+    if listener := options.get("on_event"):
+        listener(Event("log", {"level": level, "message": message}))
+    else:
+        print(log_line(level, message), file=sys.stderr)
+
+
 async def _follow(remote: RemoteRun, address: str, options: RunOptions) -> Result:
-    tell = options.get("on_event") or (lambda event: None)
+    remote.on_warning = partial(_tell, options, "warning")
     slow = f"waiting for the run {remote.id}, which needs a `slopc worker` to serve it"
-    event = Event("log", {"level": "info", "message": slow})
-    notice = asyncio.get_running_loop().call_later(NOTICE_SECONDS, tell, event)
+    later = asyncio.get_running_loop().call_later
+    notice = later(NOTICE_SECONDS, _tell, options, "info", slow)
     try:
         result = await _wait_or_cancel(remote)
     finally:
         notice.cancel()
     if result.status == "paused":
-        result.warnings.append(
-            f"the run waits on Temporal; go on with `slopc resume {remote.id}"
-            f" --temporal {address} --answer VALUE`"
-        )
+        command = resume_command([remote.id, "--temporal", address], result.pause)
+        result.warnings.append(f"the run waits on Temporal; go on with `{command}`")
     return result
 
 

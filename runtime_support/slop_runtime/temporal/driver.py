@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import zlib
 from collections import deque
 from contextlib import suppress
 from datetime import timedelta
@@ -14,22 +13,24 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, is_cancelled_exception
 
-from slop_runtime.base.errors import InputError, LimitExceeded, ServiceError
+from slop_runtime.base.errors import JournalError, LimitExceeded, ServiceError
 from slop_runtime.base.requests import WAITS, Request
-from slop_runtime.core.approvals import check_answer
 from slop_runtime.core.run import Run
+from slop_runtime.drivers import rewording
+from slop_runtime.drivers.fast_forward import CHANGED
 from slop_runtime.drivers.flight import Canceller, Completion, Flight
 from slop_runtime.layers.journal.encoding import (
     Record,
     decode_error,
     decode_outcome,
-    dumps,
     encode_limits,
     encode_request,
 )
+from slop_runtime.spec.versions import FIRST_RULES
 from slop_runtime.temporal import protocol
 from slop_runtime.temporal.activities import Served
 from slop_runtime.temporal.allowances import Allowances
+from slop_runtime.temporal.pauses import Pauses, checksum
 from slop_runtime.temporal.stretch import Stretch
 
 MAX_HISTORY_EVENTS = 45_000
@@ -48,7 +49,9 @@ class WorkflowDriver:
         self._allowances = Allowances(run)
         self._inbox: deque[Completion] = deque()
         self._stretch_numbers = count(1)
+        self._answer_numbers = count(1)
         self._began = workflow.time()
+        self.pauses = Pauses(run, served.reworded)
         self.pause: Request | None = None
         """The pause that an answer would go to, once nothing else can move."""
 
@@ -56,13 +59,21 @@ class WorkflowDriver:
         try:
             while True:
                 await self._advance()
-                if self._run.scheduler.root.done:
+                root = self._run.scheduler.root
+                if isinstance(root.error, JournalError) and root.error.code == CHANGED:
+                    raise protocol.mismatch(root.error.message)
+                if root.done:
                     return
+                self.pauses.drop_abandoned()
                 _check_history()
                 in_flight = self._flight.launch(self._start)
                 await (self._await_answer() if in_flight else self._rest())
-                self._flight.land(self._inbox.popleft())
+                completion = self._inbox.popleft()
+                if isinstance(completion[2], workflow.NondeterminismError):
+                    raise completion[2]
+                self._flight.land(completion)
         finally:
+            self.pauses.waiting.clear()
             for cancel in self._flight.cancellers.values():
                 cancel()
 
@@ -72,17 +83,25 @@ class WorkflowDriver:
         if self.refusal(value) and workflow.patched("checked-answers"):
             return
         if self.pause is not None:
-            self._inbox.append((self.pause, value, None))
-            self.pause = None
+            self._accept(self.pause, value)
+
+    def answer_named(self, id: str, value: Any) -> None:
+        pause, mark = self.pauses.named(id), f"refused-{next(self._answer_numbers)}"
+        if pause is None:
+            return
+        # The history says what became of it, since the next worker may judge otherwise.
+        in_doubt = workflow.unsafe.is_replaying() or self.pauses.misfit(pause, value)
+        if not (in_doubt and workflow.patched(mark)):
+            self._accept(pause, value)
+
+    def _accept(self, pause: Request, value: Any) -> None:
+        self.pauses.close(pause, value)
+        self._inbox.append((pause, value, None))
+        self.pause = None
 
     def refusal(self, value: Any) -> str | None:
         """Why the waiting pause cannot take this answer, if it cannot."""
-        try:
-            if self.pause is not None:
-                check_answer(self.pause, value)
-        except InputError as problem:
-            return problem.message
-        return None
+        return self.pause and self.pauses.misfit(self.pause, value)
 
     @property
     def _clock(self) -> float:
@@ -119,6 +138,9 @@ class WorkflowDriver:
 
     async def _rest(self) -> None:
         """Wait for a person. The time that they take is not the run's."""
+        await self.pauses.open()
+        if self._has_mail():
+            return
         self.pause = self._run.scheduler.pending()[0]
         paused_at = workflow.time()
         workflow.upsert_memo({protocol.PAUSED_MEMO: True})
@@ -173,24 +195,37 @@ class WorkflowDriver:
                 "limits": encode_limits(run.limits),
                 "usage": usage,
                 "clock": self._clock,
+                "wording": _checksum_of(asked),
             }
             outcome |= await workflow.execute_activity(
                 protocol.REQUEST_ACTIVITY,
                 protocol.packed(order, what),
-                activity_id=_activity_id(asked),
+                activity_id=self._activity_id(asked),
                 start_to_close_timeout=LONGEST_CALL,
                 heartbeat_timeout=timedelta(seconds=self._served.lost_after),
                 retry_policy=RetryPolicy(maximum_attempts=MAX_ATTEMPTS),
             )
         finally:
             allowances.settle(request, outcome.get("usage"))
+        if outcome.get("wording") not in (None, order["wording"]):
+            self._check_rewording(request, outcome)
         return outcome
 
+    def _check_rewording(self, request: Request, outcome: Record) -> None:
+        if not self._served.reworded:
+            how = f"{request.name} on line {request.line} differs; {rewording.HINT}"
+            raise protocol.mismatch(how)
+        if misfit := rewording.misfit(request, outcome):
+            raise protocol.mismatch(misfit)
 
-def _activity_id(asked: Record) -> str:
-    """Temporal compares ids on replay, so a changed program cannot take old answers."""
-    arguments = zlib.crc32(dumps([asked["args"], asked["kwargs"]]).encode())
-    return f"{asked['id']} {asked['name'][:100]} {arguments:08x}"
+    def _activity_id(self, asked: Record) -> str:
+        """Temporal compares ids on replay, so a changed program cannot take old answers."""
+        fixed = asked if self._run.rules == FIRST_RULES else rewording.substance(asked)
+        return f"{asked['id']} {asked['name'][:100]} {_checksum_of(fixed):08x}"
+
+
+def _checksum_of(asked: Record) -> int:
+    return checksum([asked["args"], asked["kwargs"]])
 
 
 def _check_history() -> None:

@@ -15,6 +15,7 @@ from typing import Any
 
 from slop_runtime.base.errors import JournalError
 from slop_runtime.core.run import Recorder, Run
+from slop_runtime.drivers.fast_forward import CHANGED
 from slop_runtime.drivers.tasks import launch_thread
 from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import Record
@@ -113,7 +114,7 @@ class Stretch(Recorder):
         if name == "line":  # A history may be older than this kind of reading.
             return read()
         raise JournalError(
-            "the worker's program differs from the one that began the run"
+            f"it reads something ({name}) that the history lacks", code=CHANGED
         )
 
     def is_new_log(self) -> bool:

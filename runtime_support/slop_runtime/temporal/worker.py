@@ -32,6 +32,7 @@ async def serve(
     server: Client | str,
     *,
     lost_after: float = LOST_AFTER_SECONDS,
+    reworded: bool = False,
     on_ready: Callable[[], object] | None = None,
     **options: Unpack[RunOptions],
 ) -> None:
@@ -41,10 +42,11 @@ async def serve(
         if value not in (None, False):
             raise InputError(f"a worker serves many runs, so it takes no `{name}`")
     client = await protocol.connected(server)
+    await protocol.check_namespace(client)
     config = options.get("mcp_config")
     mcp = servers_for(config) if config else None
     served = {
-        name: Served(program, options, mcp, lost_after)
+        name: Served(program, options, mcp, lost_after, reworded)
         for name, program in programs.items()
     }
     stopping = Event()
@@ -94,7 +96,7 @@ def _workflow_worker(client: Client, name: str, served: Served) -> Worker:
         client,
         task_queue=protocol.task_queue(name),
         workflows=[workflow_for(name, served)],
-        activities=[served.compute],
+        activities=[served.compute, served.note],
         no_remote_activities=True,
         workflow_runner=UnsandboxedWorkflowRunner(),
         debug_mode=True,  # It turns off the detector that takes a long loop for a hang.

@@ -12,7 +12,12 @@ from temporalio.exceptions import ApplicationError, is_cancelled_exception
 
 from slop_runtime.base.errors import LimitExceeded, RunError
 from slop_runtime.base.result import Result
-from slop_runtime.core.approvals import mark_paused, waiting_pauses
+from slop_runtime.core.approvals import (
+    mark_paused,
+    not_waiting,
+    pause_of,
+    waiting_pauses,
+)
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Run
 from slop_runtime.drivers.ending import conclude, locate
@@ -20,6 +25,7 @@ from slop_runtime.layers.journal.encoding import (
     Record,
     decode,
     decode_limits,
+    encode,
     encode_error,
     encode_result,
 )
@@ -31,6 +37,8 @@ from slop_runtime.temporal.driver import WorkflowDriver
 
 MAX_CONCURRENCY = 500
 """Well under the 2,000 activities that Temporal lets a workflow have pending."""
+_FAULTS = [kind for kind in Exception.__subclasses__() if kind.__module__ == "builtins"]
+"""These fail a run, where Temporal would try for ever. A mismatch is not among them."""
 
 
 class ProgramWorkflow:
@@ -55,6 +63,25 @@ class ProgramWorkflow:
     def answer(self, value: Any = None) -> None:
         if self._driver is not None:
             self._driver.answer(decode(value))
+
+    @workflow.signal(name=protocol.NAMED_ANSWER_SIGNAL)
+    def answer_named(self, id: str, value: Any = None) -> None:
+        if self._driver is not None:
+            self._driver.answer_named(id, decode(value))
+
+    @workflow.query(name=protocol.NAMED_REFUSAL_QUERY)
+    def named_refusal(self, id: str, value: Any = None) -> str | None:
+        if self._driver is None:
+            return not_waiting(id).message
+        return self._driver.pauses.refusal(id, decode(value))
+
+    @workflow.query(name=protocol.PAUSES_QUERY)
+    def pauses(self) -> RawValue:
+        """Those that wait, oldest first."""
+        run, driver = self._run, self._driver
+        waiting = driver.pauses.waiting.values() if driver else ()
+        found = [vars(pause_of(pause, run.id)) for pause in waiting if run]
+        return protocol.packed(encode(found), "the reason for the pause")
 
     @workflow.query(name=protocol.REFUSAL_QUERY)
     def refusal(self, value: Any = None) -> str | None:
@@ -139,7 +166,5 @@ def workflow_for(name: str, served: Served) -> type:
     """Temporal makes instances itself, so a class is the only way to hand one `served`."""
     members = {"served": served, "__module__": __name__}
     kind = type(ProgramWorkflow.__name__, (ProgramWorkflow,), members)
-    define = workflow.defn(
-        name=name, sandboxed=False, failure_exception_types=[Exception]
-    )
+    define = workflow.defn(name=name, sandboxed=False, failure_exception_types=_FAULTS)
     return define(kind)

@@ -56,8 +56,10 @@ def main(args: argparse.Namespace) -> int:
         from slop_runtime.temporal.commands import answer_remote
 
         refuse_host_flags(args, "source", "concurrency")
+        if args.reworded:
+            raise UsageError("on Temporal, give --reworded to `slopc worker`")
         if limit_changes:
             raise UsageError("a run on Temporal keeps the limits that it started with")
-        return answer_remote(args.journal, answer, args.temporal, reporting)
+        return answer_remote(args.journal, answer, args.pause, args.temporal, reporting)
 
     return Reporter(args).report(on_temporal if args.temporal else here)

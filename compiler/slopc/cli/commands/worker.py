@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_include_flag(parser)
     flags.add_temporal_flag(parser, "the Temporal server", required=True)
+    flags.add_reworded_flag(parser)
     flags.add_host_flags(parser)
     flags.add_limit_flags(parser)
     add_report_flags(parser)
@@ -35,5 +36,5 @@ def main(args: argparse.Namespace) -> int:
     programs = {name: load_program(path, args) for name, path in paths.items()}
     options = host_options(args) | flags.limit_options(args)
     with suppress(KeyboardInterrupt):
-        serve(programs, args.temporal, options)
+        serve(programs, args.temporal, args.reworded, options)
     return SUCCESS
