@@ -147,3 +147,25 @@ def test_a_call_needs_a_question():
     assert not check(analyse("llm.call(messages: input.earlier)", "a.slop"))
     with pytest.raises(ScriptError, match="end with a user's"):
         outputs("llm.call(messages: input.earlier)", {"earlier": EARLIER}, llm="echo")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "llm.call(input)",
+        'llm.call(["Read this", input])',
+        'llm.ask(input, "What is it?")',
+        "llm.extract(content: input, schema: {a: int})",
+    ],
+)
+def test_a_file_never_goes_as_base64_text(call):
+    model = ScriptedModel([{"a": 1}])
+    build(call).run({"media_type": "application/pdf", "data": "JVBERg=="}, llm=model)
+    [request] = model.requests
+    assert "JVBERg" not in request.prompt
+    assert "file" in [part["type"] for part in request.messages[0]["content"]]
+
+
+def test_a_dry_run_goes_on_past_a_placeholder():
+    result = build('emit(llm.call("x", attachments: [files.get()]))').run(dry=True)
+    assert result.outputs and "placeholder" in result.warnings[0]

@@ -18,8 +18,11 @@ async def list_tools(run: Run, request: Request) -> dict[str, Spec]:
     """Each name that was found, with a spec under the name of its service call."""
     found = {}
     for name in request.args:
-        whole = name if "." in name else await _only_server_with(run, name)
-        if whole is not None:
+        if "." in name:
+            found[name] = await _spec(run, name)
+        elif run.options.get("dry"):  # It starts no server to ask.
+            found[name] = undescribed(name)
+        elif whole := await _only_server_with(run, name):
             found[name] = await _spec(run, whole)
     return found
 

@@ -55,6 +55,12 @@ class Asker:
         """
         kwargs = {name: value for name, value in kwargs.items() if value is not None}
         kwargs |= self.settings(call, options) | content_of(call, options)
+        if any(
+            type(v) is dict and "media_type" in v for v in (*args, *kwargs.values())
+        ):
+            from slop_runtime.llm.conversation import with_files_attached
+
+            args, kwargs = with_files_attached(args, kwargs)
         named, own = split_guards(call, options.get("guards"))
         if named:
             kwargs["guards"] = named

@@ -74,7 +74,7 @@ def _prompt(prompt: Any, messages: Any) -> Any:
         raise ScriptError(
             "`llm.call` needs a `prompt`, or `messages` that end with a user's"
         )
-    if type(prompt) is list:
+    if type(prompt) in (list, dict):
         from slop_runtime.llm.conversation import prompt_parts
 
         return prompt_parts(prompt) or printed(prompt)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm import arguments, attachments
 from slop_runtime.llm.messages import Message, as_text, user
+from slop_runtime.spec.versions import FIRST_RULES
 from slop_runtime.values.printing import shown
 
 ROLES = ("system", "user", "assistant", "tool")
@@ -94,8 +96,13 @@ def as_parts(content: list[Any]) -> list[Any] | None:
     return [part if _is_part(part) else attachments.as_part(part) for part in content]
 
 
-def prompt_parts(prompt: list[Any]) -> list[Any] | None:
-    """The parts of a prompt that is a list of them."""
+def prompt_parts(prompt: Any) -> list[Any] | None:
+    """The parts of a prompt that is a list of them, or a file with or without texts."""
+    listed = prompt if type(prompt) is list else [prompt]
+    if any(map(_is_file, listed)):
+        prompt = [{"type": "text", "text": p} if type(p) is str else p for p in listed]
+    if type(prompt) is not list:
+        return None
     if not all(_is_part(part) or _is_attachment(part) for part in prompt):
         return None
     parts = as_parts(arguments.data(prompt))
@@ -103,8 +110,35 @@ def prompt_parts(prompt: list[Any]) -> list[Any] | None:
     return parts
 
 
+def with_files_attached(
+    args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A file that a verb is to read goes as an attachment, and not as base64 text."""
+    parts = list(kwargs.get("attachments", ()))
+
+    def attached(value: Any) -> Any:
+        if not _is_file(value):
+            return value
+        parts.append(attachments.as_part(value))
+        return f"(attachment {len(parts)})"
+
+    args = tuple(map(attached, args))
+    kwargs = {name: attached(value) for name, value in kwargs.items()}
+    return args, kwargs | ({"attachments": parts} if parts else {})
+
+
 def history_and_parts(call: str, messages: Any, attached: Any) -> dict[str, Any]:
     """A call's `messages` and `attachments`, without those that are empty."""
+    try:
+        return _history_and_parts(call, messages, attached)
+    except ScriptError as problem:
+        if not active_run().options.get("dry"):
+            raise
+        active_run().warn(f"left out, as it may be a placeholder: {problem.message}")
+        return {}
+
+
+def _history_and_parts(call: str, messages: Any, attached: Any) -> dict[str, Any]:
     history = [] if messages in (None, []) else Conversations().checked(messages, call)
     _require_remote(history)
     listed = (
@@ -126,6 +160,17 @@ def _is_attachment(part: Any) -> bool:
     """A map with other fields too is a program's own record."""
     forms = {"media_type", "data"}, {"media_type", "url"}
     return type(part) is dict and part.keys() in forms
+
+
+def _is_file(value: Any) -> bool:
+    """Whether it is surely an attachment, wherever it stands. It was text at first."""
+    kinds = ("image/", attachments.PDF)
+    return (
+        _is_attachment(value)
+        and "data" in value
+        and str(value["media_type"]).startswith(kinds)
+        and active_run().rules != FIRST_RULES
+    )
 
 
 def _is_content(content: Any) -> bool:

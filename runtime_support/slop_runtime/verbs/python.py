@@ -97,7 +97,9 @@ class Verbs:
 
         async def main(run: Run, _: Any) -> None:
             plain = to_plain(arguments, run.max_size)
-            answers.append(await getattr(run.llm, verb)(**plain, **given))
+            content = {n: given[n] for n in ("messages", "attachments") if n in given}
+            plain |= given | to_plain(content, run.max_size)
+            answers.append(await getattr(run.llm, verb)(**plain))
 
         settings: RunOptions = {
             **self._options,
