@@ -30,6 +30,22 @@ def test_a_folder_keeps_its_shape_and_skips_what_is_not_the_project(slopc, write
     assert sorted(map(str, Path("out").rglob("*.py"))) == ["out/a.py", "out/x/B.py"]
 
 
+def test_helpers_and_declarations_give_no_module(slopc, write):
+    write("src/host.slop", "===SERVICES===\nweb.get(n: int) -> int\n")
+    write("src/host.py", "services = {}\n")
+    write("src/sizes.slop", "MOST = max(1, 2)\n")
+    write("src/lib.slop", "===USE: ./host===\ndef get(n):\n    emit(web.get(n))\n")
+    write(
+        "src/a.slop", "===USE: ./lib===\n===USE: ./sizes===\nx = lib.get(sizes.MOST)\n"
+    )
+    assert slopc("src", "-o", "src").code == 0
+    assert sorted(path.name for path in Path("src").glob("*.py")) == ["a.py", "host.py"]
+    assert slopc("src", "--diff").code == slopc("src/host.slop", "--diff").code == 0
+    assert slopc("src/lib.slop", "-o", "src/lib.py").code == 0
+    code, printed, _ = slopc("src", "--diff")
+    assert code == 1 and "lib.slop holds only helpers" in printed
+
+
 def test_a_file_can_go_into_a_folder(slopc, write):
     write("src/a.slop", "emit(1)\n")
     assert slopc("-o", "out/", "src/a.slop", *INLINE).code == 0

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from slop_runtime.base.positions import MAP_SUFFIX
@@ -11,6 +12,7 @@ from slopc import pipeline
 from slopc.cli import generated_files, problems, sources
 from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.cli.targets import Target, find_orphans, find_targets, name_clashes
+from slopc.facts.libraries import is_library
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 
@@ -59,12 +61,17 @@ def main(args: argparse.Namespace) -> int:
         orphans = find_orphans(args.paths, out, targets)
         if not (targets or orphans):
             raise sources.no_sources(args.paths)
+        libraries = (
+            compiler.libraries_among(targets) if _is_build(args, targets) else []
+        )
+        targets = [target for target in targets if target not in libraries]
         if not args.diff:
             for target in targets:
                 generated_files.refuse_foreign(target.output)
                 if _has_map_file(target, args):
                     generated_files.refuse_foreign(target.map)
         outcomes = [found for t in targets for found in _build(compiler, t, args)]
+        outcomes += [found for t in libraries for found in _check_only(compiler, t)]
     outcomes += [_Outcome("orphaned", file) for file in orphans]
     if args.json:
         files = [outcome._asdict() for outcome in outcomes]
@@ -82,12 +89,38 @@ class _Compiler:
         self._args = args
         self._checker = ProgramChecker(args)
         self.found: list[Diagnostic] = []
+        self._waiting: dict[str, pipeline.Analysis] = {}
+
+    def libraries_among(self, targets: list[Target]) -> list[Target]:
+        """Those that hold only helpers or declarations. Errors are left for later."""
+        for target in targets:
+            with suppress(CompileError):
+                self._waiting[target.source] = self._analyse(target.source)
+        used = {
+            os.path.realpath(file)
+            for path, analysis in self._waiting.items()
+            for file in analysis.context.sources.keys() - {path}
+        }
+        return [
+            target
+            for target in targets
+            if (analysis := self._waiting.get(target.source))
+            and is_library(analysis, os.path.realpath(target.source) in used)
+        ]
+
+    def _analyse(self, path: str) -> pipeline.Analysis:
+        known = self._waiting.pop(path, None)
+        return known or sources.analyse(path, self._args, self._args.infer)
+
+    def checked(self, path: str) -> pipeline.Analysis:
+        analysis = self._analyse(path)
+        self.report(self._checker.warn_or_stop(analysis))
+        return analysis
 
     def compile(self, path: str, map_file: bool) -> tuple[str, ...]:
         """The module's text, then that of its map file if it has one. Empty on error."""
         try:
-            analysis = sources.analyse(path, self._args, self._args.infer)
-            self.report(self._checker.warn_or_stop(analysis))
+            analysis = self.checked(path)
             if map_file:
                 return pipeline.generate_with_map(analysis)
             return (pipeline.generate(analysis),)
@@ -118,6 +151,23 @@ def _print_module(compiler: _Compiler, args: argparse.Namespace) -> int:
 
 def _has_map_file(target: Target, args: argparse.Namespace) -> bool:
     return args.source_map != "inline" and not generated_files.is_stream(target.output)
+
+
+def _is_build(args: argparse.Namespace, targets: list[Target]) -> bool:
+    """One file that is asked for by name gives a module, whatever it holds."""
+    if [target.source for target in targets] != args.paths or len(targets) > 1:
+        return True
+    return bool(args.diff) and not generated_files.is_generated(targets[0].output)
+
+
+def _check_only(compiler: _Compiler, library: Target) -> list[_Outcome]:
+    try:
+        compiler.checked(library.source)
+    except CompileError as error:
+        compiler.report(error.diagnostics)
+        return [_Outcome("failed", library.output, library.source)]
+    is_left_over = generated_files.is_generated(library.output)
+    return [_Outcome("orphaned", library.output, library.source)] * is_left_over
 
 
 def _build(
@@ -156,6 +206,8 @@ def _describe(outcomes: list[_Outcome], is_diff: bool) -> None:
     for state, output, source, diff in outcomes:
         if state == "orphaned":
             why = "its module holds its own map" if source else "it has no source file"
+            if source and not output.endswith(MAP_SUFFIX):
+                why = f"{source} holds only helpers or declarations"
             has_map = generated_files.is_source_map(output + MAP_SUFFIX)
             also = f" and {output}{MAP_SUFFIX}" if has_map else ""
             line = f"{output}: orphaned: {why}, so delete it{also}"
