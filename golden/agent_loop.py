@@ -73,6 +73,10 @@ PLAN = Plan(
         "models.use": 1,
         "tools.call": 32,
     },
+    # Who can write each argument
+    data_flows={
+        "tools.*.*": ["choice", "input", "llm", "tools.*"],
+    },
 )
 program = Program[Any](main, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream

@@ -90,6 +90,12 @@ PLAN = Plan(
         "post_reply": 1,
         "search_manual": 20,
     },
+    # Who can write each argument
+    data_flows={
+        "post_reply.result": ["choice", "input", "llm", "search_manual"],
+        "post_reply.urgent": ["choice"],
+        "search_manual.*": ["choice", "input", "llm", "search_manual"],
+    },
 )
 program = Program[Input]({"support-reply": main}, PLAN, contract=2)
 run, arun, astream = program.run, program.arun, program.astream

@@ -79,6 +79,11 @@ PLAN = Plan(
         "tickets.open": 1,
         "tickets.refund": 1,
     },
+    # Who can write each argument
+    data_flows={
+        "tickets.refund.cents": ["llm", "tickets.open"],
+        "tickets.refund.id": ["tickets.open"],
+    },
 )
 program = Program[Any](main, PLAN, contract=2, declared={"tickets": Tickets})
 run, arun, astream = program.run, program.arun, program.astream

@@ -69,6 +69,12 @@ PLAN = Plan(
         "forge.pull_requests": 1,
         "forge.user": 10,
     },
+    # Who can write each argument
+    data_flows={
+        "chat.send.text": ["choice", "forge.pull_requests"],
+        "chat.send.to": ["choice", "forge.pull_requests", "forge.user"],
+        "forge.user.login": ["choice", "forge.pull_requests"],
+    },
 )
 program = Program[Any](main, PLAN, contract=2, declared={"forge": Forge, "chat": Chat})
 run, arun, astream = program.run, program.arun, program.astream

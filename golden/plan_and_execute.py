@@ -69,6 +69,11 @@ PLAN = Plan(
     service_calls={
         "hotels.cheapest": 8,
     },
+    # Who can write each argument
+    data_flows={
+        "hotels.cheapest.city": ["input", "llm"],
+        "hotels.cheapest.nights": ["input", "llm"],
+    },
 )
 program = Program[Any](main, PLAN, contract=2, declared={"hotels": Hotels})
 run, arun, astream = program.run, program.arun, program.astream

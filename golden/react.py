@@ -76,6 +76,11 @@ PLAN = Plan(
         "wiki.page": 6,
         "wiki.search": 6,
     },
+    # Who can write each argument
+    data_flows={
+        "wiki.page.title": ["choice", "input", "llm", "wiki.page", "wiki.search"],
+        "wiki.search.query": ["choice", "input", "llm", "wiki.page", "wiki.search"],
+    },
 )
 program = Program[Input](main, PLAN, contract=2, input=Input, declared={"wiki": Wiki})
 run, arun, astream = program.run, program.arun, program.astream

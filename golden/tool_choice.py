@@ -75,6 +75,10 @@ PLAN = Plan(
     service_calls={
         "sky.forecast": 1,
     },
+    # Who can write each argument
+    data_flows={
+        "sky.forecast.city": ["input", "llm"],
+    },
 )
 program = Program[Any](main, PLAN, contract=2, declared={"sky": Sky})
 run, arun, astream = program.run, program.arun, program.astream

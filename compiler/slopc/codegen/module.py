@@ -45,6 +45,7 @@ _PLAN_ROWS = {
     "pauses": "Questions to a person, at most",
     "service_calls": "Calls of each service, at most",
     "overridable_calls": "Builtins that the host may replace with a service",
+    "data_flows": "Who can write each argument",
 }
 _AS_SCRIPT = """
 if __name__ == "__main__":
@@ -191,7 +192,7 @@ def _plan(w: Writer, bounds: Plan) -> str:
 
 def _plan_value(value: Any) -> str:
     if isinstance(value, Mapping):
-        rows = [f"{_plan_value(k)}: {_plan_value(n)}" for k, n in value.items()]
+        rows = [f"{_plan_value(k)}: {_plan_entry(n)}" for k, n in value.items()]
     elif isinstance(value, list):
         rows = list(map(_plan_value, value))
     else:
@@ -199,6 +200,12 @@ def _plan_value(value: Any) -> str:
     opening, closing = "[]" if isinstance(value, list) else "{}"
     lines = "".join(f"\n        {row}," for row in rows) + "\n    " * bool(rows)
     return opening + lines + closing
+
+
+def _plan_entry(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_plan_value, value))}]"
+    return _plan_value(value)
 
 
 def _globals(w: Writer) -> list[str]:

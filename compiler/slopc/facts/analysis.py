@@ -13,6 +13,8 @@ from slopc.facts.natives import Natives
 from slopc.facts.order import Order
 from slopc.facts.program import Facts
 from slopc.facts.rounds import Rounds, overlapping_rounds
+from slopc.facts.sources.state import Outgoing
+from slopc.facts.sources.tracing import trace
 from slopc.facts.tree import Tree
 from slopc.passes.variables import Variables
 from slopc.source.context import Context
@@ -47,6 +49,11 @@ class Analysis:
     def yes_or_no(self) -> set[ir.Pause]:
         """The pauses whose answer is only tested for truth."""
         return yes_or_no_pauses(self.facts)
+
+    @cached_property
+    def outgoing(self) -> list[Outgoing]:
+        """The calls that leave the program, with the sources of their arguments."""
+        return on_deep_stack(lambda: trace(self.facts))
 
     @cached_property
     def rounds(self) -> list[Rounds]:

@@ -81,6 +81,8 @@ class Plan:
     service_calls: Mapping[str, int | None] = field(default_factory=dict)
     overridable_calls: Mapping[str, int | None] = field(default_factory=dict)
     """Dotted builtins such as `log.info`: service calls if the host has that service."""
+    data_flows: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The sources of each argument that has any besides the input and globals."""
 
     def __post_init__(self) -> None:
         if self.llm_calls == 0:

@@ -9,4 +9,6 @@ __all__ = ["PlanReport", "plan"]
 
 
 def plan(analysis: Analysis) -> PlanReport:
-    return on_deep_stack(lambda: PlanReport(Costs(analysis).of_program()))
+    return on_deep_stack(
+        lambda: PlanReport(Costs(analysis).of_program(), analysis.outgoing)
+    )

@@ -1,6 +1,6 @@
 """A program's bounds, for the generated module, for people and for CI."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,7 @@ from slop_runtime.base.limits import Plan
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
 from slopc.facts.model_calls import ANY_NAME
+from slopc.facts.sources.state import Outgoing, data_flows
 
 _TOTALS = {
     amounts.ITERATIONS: "iterations",
@@ -43,7 +44,8 @@ def _label(measure: Measure) -> str:
 
 
 class PlanReport:
-    def __init__(self, cost: Cost) -> None:
+    def __init__(self, cost: Cost, outgoing: Sequence[Outgoing] = ()) -> None:
+        self.data_flows = data_flows(outgoing, with_given=True)
         self._cost = cost
         self.llm_requests = _number(self._amount(amounts.LLM_REQUESTS))
         """Model calls with every retry and repair: what `Limits.llm_calls` counts."""
@@ -63,6 +65,7 @@ class PlanReport:
             pauses=_number(self._amount(amounts.PAUSES)),
             service_calls=self._by_name("service"),
             overridable_calls=self._by_name("overridable"),
+            data_flows=data_flows(outgoing, with_given=False),
         )
 
     def _largest_cap(self) -> int | None:
@@ -135,6 +138,7 @@ class PlanReport:
             "tools": list(self.plan.tools),
             "memory": dict(self.plan.memory),
             "pauses": self.plan.pauses,
+            "data_flows": self.data_flows,
             "unbounded": [
                 {
                     "file": cause.span.file,
@@ -169,6 +173,9 @@ class PlanReport:
             lines.append(f"Tools that a model is offered: {', '.join(self.plan.tools)}")
         if banks := [f"{bank} ({use})" for bank, use in self.plan.memory.items()]:
             lines.append(f"Memory banks: {', '.join(banks)}")
+        if flows := self.plan.data_flows:
+            lines.append("Who can write each argument:")
+            lines += (f"  {row}: {', '.join(names)}" for row, names in flows.items())
         for cause, measures in self.unbounded.items():
             lines += ["", f"{_place(cause)}: {cause.message}"]
             lines.append(f"  no bound on: {', '.join(map(_label, measures))}")

@@ -1,0 +1,1 @@
+"""Which sources can write each argument of each call that leaves the program."""

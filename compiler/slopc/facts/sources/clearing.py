@@ -1,0 +1,476 @@
+"""Which reads are sure to give a value that was checked, and which calls follow a yes.
+
+Whether a check clears depends on whom the policy trusts, so each is kept as a `Proof`
+that the trace decides.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from slopc import ir
+from slopc.facts.inference import types as t
+from slopc.facts.program import Facts
+from slopc.facts.sources.places import Change, Place, Places
+from slopc.facts.sources.values import (
+    ABOVE,
+    BELOW,
+    BOUNDED,
+    NUMBER,
+    Heap,
+    Value,
+    bounded,
+    cleared,
+)
+from slopc.ir.control_flow import Loop, Paths
+
+WHOLE = 8 | BOUNDED
+"""The value is cleared, whatever it is."""
+MAX_WAYS = 16
+MAX_KNOWN = 256
+_SIDES = {"<": BELOW, "<=": BELOW, ">": ABOVE, ">=": ABOVE}
+_PRINTERS = ("str", "json_stringify")
+
+
+class Check(NamedTuple):
+    gives: int
+    if_trusted: ir.Expr | None = None
+    assigned: bool = False
+    """It was not tested, but given that value. This stands in on a path with no test."""
+
+
+Proof = frozenset[frozenset[Check]]
+"""For each way of getting here, the checks that were passed."""
+When = tuple[Place, Literal["true", "false", "shown"]]
+"""If that place is true, or false, or once a person approves what it holds."""
+
+
+class Subject(NamedTuple):
+    place: Place | None
+    """None stands for the path itself, on which a person has said yes."""
+    when: When | None = None
+    fresh: bool = False
+    """No container has changed since the check."""
+
+
+Known = dict[Subject, Proof]
+YES = Subject(None)
+_APPROVED: Proof = frozenset([frozenset([Check(WHOLE)])])
+
+
+class Summary(NamedTuple):
+    """What is known once a function has returned something true, or something false."""
+
+    if_true: Known | None
+    if_false: Known | None
+
+
+def _checked(place: Place | None, proof: Proof) -> Known:
+    if place is None:
+        return {}
+    return {Subject(place): proof, Subject(place, fresh=True): proof}
+
+
+def _both(known: Known | None, more: Known | None) -> Known | None:
+    if known is None or not more:
+        return None if more is None else known
+    found = dict(known)
+    for subject, proof in more.items():
+        ways = frozenset(a | b for a in found.get(subject, proof) for b in proof)
+        found[subject] = ways if len(ways) <= MAX_WAYS else proof
+    return dict(list(found.items())[-MAX_KNOWN:])
+
+
+def _either(states: Iterable[Known | None]) -> Known | None:
+    reached = [each for each in states if each is not None]
+    if not reached:
+        return None
+    first, others = reached[0], [each for each in reached if each is not reached[0]]
+    if not others:
+        return first
+    shared = (s for s in first if all(s in each for each in others))
+    proofs = {s: first[s].union(*(each[s] for each in others)) for s in shared}
+    return {s: proof for s, proof in proofs.items() if len(proof) <= MAX_WAYS}
+
+
+class Clearances:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.places = Places(facts)
+        self.proofs: dict[ir.Expr, list[tuple[Proof, bool]]] = {}
+        """For each read, what was checked of it, and whether that is fresh."""
+        self.after_yes: set[ir.Node] = set()
+        self._summaries: dict[ir.Function, Summary] = {}
+        for function in facts.variables.functions:
+            self.summary(function)
+        self._witnesses = {
+            check.if_trusted
+            for proofs in self.proofs.values()
+            for proof, _ in proofs
+            for way in proof
+            for check in way
+        }
+
+    def summary(self, function: ir.Function) -> Summary:
+        if function not in self._summaries:
+            self._summaries[function] = Summary({}, {})  # For a recursive call.
+            self._summaries[function] = _Walk(self, function).through_function()
+        return self._summaries[function]
+
+    def applied(self, node: ir.Expr, value: Value, heap: Heap) -> Value:
+        """What is left of an expression's sources."""
+
+        def gives(way: frozenset[Check]) -> int:
+            known = 0
+            for check in way:
+                witness = check.if_trusted
+                if not (witness and heap.read(heap.slot("witness", witness))):
+                    known |= check.gives
+            return known
+
+        for proof, is_fresh in self.proofs.get(node, ()):
+            known = WHOLE
+            for way in proof:
+                known &= gives(way)
+            if known == WHOLE:
+                value = cleared(value, is_fresh)
+            elif known:
+                value = bounded(value, known)
+        if node in self._witnesses:
+            heap.write(heap.slot("witness", node), heap.text(value))
+        return value
+
+
+class _Walk(Paths[Known | None]):
+    """One function. Its state is None in code that cannot run."""
+
+    def __init__(self, whole: Clearances, function: ir.Function) -> None:
+        super().__init__({})
+        self._whole, self._function = whole, function
+        self._facts, self._places = whole.facts, whole.places
+        self._returned: list[tuple[Known | None, Known | None]] = []
+        self._is_changing = False
+        """The present statement changes a container, perhaps between a read and its use."""
+        self._depth = 0
+
+    def through_function(self) -> Summary:
+        for parameter in self._function.parameters:
+            if parameter.default is not None:
+                self.evaluate(parameter.default)
+                self.state = {}
+        end = self.follow(self._function.body, {})["next"]
+        held = _either(each for each, _ in self._returned)
+        failed = _either([end, *(each for _, each in self._returned)])
+        return Summary(held, failed)
+
+    def merged(self, states: list[Known | None]) -> Known | None:
+        return _either(states)
+
+    def never_returns(self, value: ir.Expr) -> bool:
+        return self._facts.exits.never_returns(value)
+
+    # Forgetting
+
+    def _forget(self, is_stale: Callable[[Place], bool]) -> None:
+        if self.state:
+            self.state = {
+                subject: proof
+                for subject, proof in self.state.items()
+                if not (subject.place and is_stale(subject.place))
+                and not (subject.when and is_stale(subject.when[0]))
+            }
+
+    def _after(self, changes: frozenset[Change]) -> None:
+        if changes and self.state:
+            self.state = {s: proof for s, proof in self.state.items() if not s.fresh}
+            replace = self._places.may_replace
+            self._forget(lambda place: any(replace(each, place) for each in changes))
+
+    def bind(self, node: ir.Node) -> None:
+        made = self._facts.order.made_by[node]
+        self._forget(lambda place: place.var in made)
+
+    def interrupted(self, body: Iterable[ir.Node], start: Known | None) -> Known | None:
+        self.state = start
+        if start:
+            made = {binding.var for binding in self._facts.order.made_in(body)}
+            self._forget(lambda place: place.var in made)
+            self._after(self._places.changes_in(*body))
+        return self.state
+
+    def begin_rounds(self, loop: Loop) -> None:
+        tests = (loop.test,) if isinstance(loop, ir.While) else ()
+        self.interrupted((*tests, *loop.body), self.state)
+
+    # Statements and expressions
+
+    def evaluate(self, node: ir.Node) -> None:
+        match node:
+            case ir.Assign():
+                self._assign(node, node.value, node.targets)
+            case ir.Return():
+                held, failed = (
+                    self.outcomes(node.value) if node.value else (None, self.state)
+                )
+                self._returned.append((held, failed))
+            case ir.Def():
+                self.bind(node)
+            case _ if isinstance(node, ir.Expr):
+                self.state = _either(self.outcomes(node))
+            case _:
+                for child in ir.children(node):
+                    self.evaluate(child)
+
+    def _assign(
+        self, site: ir.Node, value: ir.Expr, targets: tuple[ir.Target, ...]
+    ) -> None:
+        held, failed = self.outcomes(value)
+        self.state = common = _either([held, failed])
+        place = self._places.of(targets[0]) if len(targets) == 1 else None
+        learnt: Known = {}
+        if place and common is not None:
+            check = Check(WHOLE, value, assigned=True)
+            learnt[Subject(place)] = frozenset([frozenset([check])])
+            whens: list[tuple[When, Known]] = [
+                ((place, "true"), held or {}),
+                ((place, "false"), failed or {}),
+                ((place, "shown"), self._shown(value, _APPROVED)),
+            ]
+            for when, known in whens:
+                for subject, proof in known.items():
+                    is_new = when[1] == "shown" or common.get(subject) != proof
+                    is_own = subject.place and subject.place.var is place.var
+                    if is_new and not subject.when and not is_own:
+                        learnt[subject._replace(when=when)] = proof
+        for target in targets:
+            if not isinstance(target, ir.Name):
+                for child in ir.children(target):
+                    self.evaluate(child)
+        self.bind(site)
+        if changes := self._places.changes_at(site):
+            self._after(changes)
+            learnt = {s: proof for s, proof in learnt.items() if not s.when}
+        self.state = _both(self.state, learnt)
+
+    def outcomes(self, test: ir.Expr) -> tuple[Known | None, Known | None]:
+        """Evaluate any expression, and give the states in which it is true and false."""
+        if not self._depth:
+            early = [test] if isinstance(test, ir.BuiltinCall) else ir.children(test)
+            self._is_changing = bool(self._places.changes_in(*early))
+        self._depth += 1
+        held, failed = self._outcomes(test)
+        self._depth -= 1
+        return held, failed
+
+    def _outcomes(self, node: ir.Expr) -> tuple[Known | None, Known | None]:
+        match node:
+            case ir.Const():
+                return (self.state, None) if node.value else (None, self.state)
+            case ir.Function():
+                return self.state, self.state
+            case ir.Unary(operator="not"):
+                failed, held = self.outcomes(node.operand)
+                return held, failed
+            case ir.Logical():
+                decided = []
+                for operand in node.operands:
+                    held, failed = self.outcomes(operand)
+                    decided.append(failed if node.operator == "and" else held)
+                    self.state = held if node.operator == "and" else failed
+                ends = self.state, _either(decided)
+                return ends if node.operator == "and" else (ends[1], ends[0])
+            case ir.Conditional():
+                self.state, failed = self.outcomes(node.test)
+                first, self.state = self.outcomes(node.then), failed
+                second = self.outcomes(node.otherwise)
+                return _either([first[0], second[0]]), _either([first[1], second[1]])
+            case ir.Steps():
+                self.bind(node)
+                for _, step in node.steps:
+                    self.evaluate(step)
+                return self.outcomes(node.result)
+            case ir.Comprehension():
+                start = self.interrupted([node], self.state)
+                for clause in node.clauses:
+                    self.evaluate(clause.source)
+                    for condition in clause.conditions:
+                        self.state, _ = self.outcomes(condition)
+                for part in filter(None, (node.key, node.element)):
+                    self.evaluate(part)
+                return start, start
+            case ir.BuiltinCall(
+                name="assert" | "assert_true", args=(test, *_), method=None
+            ):
+                held, self.state = self.outcomes(test)
+                for child in ir.children(node)[1:]:
+                    self.evaluate(child)
+                return held, held
+        return self._operation(node)
+
+    def _operation(self, node: ir.Expr) -> tuple[Known | None, Known | None]:
+        start, children = self.state, ir.children(node)
+        is_chain = isinstance(node, ir.Compare) and len(node.links) > 1
+        for child in children:
+            self.evaluate(child)
+        if is_chain:  # Its later operands may not have been evaluated.
+            self.state = _either([self.state, start])
+        if self.state is None:
+            return None, None
+        if YES in self.state:
+            self._whole.after_yes.add(node)
+        if place := self._places.of(node):
+            self._note_read(node, place, self.state)
+            when = self._implied
+            return _both(self.state, when((place, "true"))), _both(
+                self.state, when((place, "false"))
+            )
+        before, ends = self.state, []
+        learnt, changes = self._learnt(node), self._places.changes_at(node)
+        for known in learnt:
+            self.state = known
+            if known:
+                self._after(self._places.changes_in(*children))
+                self._after(changes if isinstance(node, ir.Pause) else frozenset())
+            known, self.state = self.state, before
+            self._after(changes)
+            ends.append(_both(self.state, known))
+        return ends[0], ends[1]
+
+    def _note_read(self, node: ir.Expr, place: Place, known: Known) -> None:
+        found = []
+        for is_fresh in (False, True)[: 2 - self._is_changing]:
+            proof = known.get(Subject(place, fresh=is_fresh), ())
+            if any(not check.assigned for way in proof for check in way):
+                found.append((frozenset(proof), is_fresh))
+        if found:
+            self._whole.proofs[node] = found
+
+    def _implied(self, when: When) -> Known:
+        known = (self.state or {}).items()
+        return {s._replace(when=None): proof for s, proof in known if s.when == when}
+
+    def matched(
+        self, subject: ir.Expr, pattern: ir.Pattern
+    ) -> tuple[Known | None, Known | None]:
+        place, missed = self._places.of(subject), self.state
+        if isinstance(pattern, ir.LiteralPattern):
+            known = _checked(place, _APPROVED)
+            if place and all(value is True for value in pattern.values):
+                known |= self._implied((place, "true"))
+            self.state = _both(self.state, known)
+        for binding in self._facts.order.made_in([pattern]):
+            self.bind(binding.site)
+        return self.state, missed
+
+    # What a test shows
+
+    def _learnt(self, node: ir.Expr) -> tuple[Known | None, Known | None]:
+        """If it is true, and if it is false."""
+        match node:
+            case ir.Pause(schema=ir.SchemaRef(shape=ir.ScalarShape(kind="bool"))):
+                shown = self._shown(node.reason, _APPROVED) if node.reason else {}
+                return {**shown, YES: _APPROVED}, {}
+            case ir.Compare(links=((operator, right),)):
+                return self._compared(node.first, operator, right)
+            case ir.Compare():
+                held: Known | None = {}
+                operands = [node.first, *(operand for _, operand in node.links)]
+                for left, (operator, right) in zip(operands, node.links):
+                    held = _both(held, self._compared(left, operator, right)[0])
+                return held, {}
+            case ir.BuiltinCall(name="contains" | "has_key", args=(among, item)) if (
+                node not in self._facts.dynamic_methods
+            ):
+                return self._compared(item, "in", among)
+            case ir.BuiltinCall(name="assert_eq", args=(left, right, *_), method=None):
+                equal = self._compared(left, "==", right)[0]
+                return equal, equal
+            case ir.Call() if node in self._facts.tree.direct:
+                if_true, if_false = self._whole.summary(self._facts.tree.direct[node])
+                return self._for_caller(node, if_true), self._for_caller(node, if_false)
+        return {}, {}
+
+    def _compared(
+        self, left: ir.Expr, operator: str, right: ir.Expr
+    ) -> tuple[Known, Known]:
+        type_of = self._facts.type_of
+
+        def check(subject: ir.Expr, gives: int, other: ir.Expr) -> Known:
+            is_number = any(type_of(each).only(t.NUMBER) for each in (left, right))
+            proof = frozenset([frozenset([Check(gives | NUMBER * is_number, other)])])
+            return _checked(self._places.of(subject), proof)
+
+        if side := _SIDES.get(operator):
+            across = side ^ ABOVE ^ BELOW
+            held = check(left, side, right) | check(right, across, left)
+            return held, check(left, across, right) | check(right, side, left)
+        held, failed = {}, Known()
+        if operator in ("==", "!="):
+            held = check(left, WHOLE, right) | check(right, WHOLE, left)
+            if isinstance(right, ir.Const) and isinstance(right.value, bool):
+                held |= self._truth_of(left, right.value)
+                if type_of(left).only(t.BOOL):
+                    failed = self._truth_of(left, not right.value)
+        elif type_of(right).only(t.LIST | t.SET | t.MAP | t.NONE):
+            held = check(left, WHOLE, right)
+        return (failed, held) if operator in ("!=", "not in") else (held, failed)
+
+    def _truth_of(self, node: ir.Expr, truth: bool) -> Known:
+        if place := self._places.of(node):
+            return self._implied((place, "true" if truth else "false"))
+        return self._learnt(node)[not truth] or {}
+
+    def _shown(self, node: ir.Expr, proof: Proof) -> Known:
+        """The places whose whole value can be read in this one."""
+        if place := self._places.of(node):
+            inner = dict.fromkeys(self._implied((place, "shown")), proof)
+            return inner | _checked(place, proof)
+        parts: Iterable[ir.Node] = ()
+        match node:
+            case ir.Template() | ir.ListLiteral() | ir.SetLiteral():
+                parts = ir.children(node)
+            case ir.MapLiteral():
+                keys = [getattr(key, "value", None) for key, _ in node.entries]
+                fixed = all(isinstance(key, ir.Const) for key, _ in node.entries)
+                if fixed and len(set(map(str, keys))) == len(keys):
+                    parts = ir.children(node)
+            case ir.Binary(operator="+") if self._facts.type_of(node.left).only(t.STR):
+                parts = node.left, node.right
+            case ir.BuiltinCall(method=None) if node.name in _PRINTERS:
+                parts = node.args[:1]
+        shown = (
+            self._shown(each, proof) for each in parts if isinstance(each, ir.Expr)
+        )
+        return {subject: proof for each in shown for subject in each}
+
+    def _for_caller(self, call: ir.Call, known: Known | None) -> Known | None:
+        """What a function found of its parameters holds for the arguments."""
+        if known is None:
+            return None
+        tree, found = self._facts.tree, Known()
+        arguments, callee = tree.arguments(call), tree.direct[call]
+        written = set(ir.children(call))
+        changes = self._places.changes_at(call)
+        for subject, proof in known.items():
+            place = subject.place
+            if subject.when or (subject.fresh and changes):
+                continue
+            if place is None or tree.variables.owner[place.var] is not callee:
+                found[subject] = proof
+                continue
+            given = arguments.get(place.var)
+            if given not in written or len(self._facts.order.bindings[place.var]) > 1:
+                continue
+            assert given is not None
+            if proof == _APPROVED and not place.keys:
+                shown = self._shown(given, proof)
+                found |= {s: proof for s in shown if s.fresh == subject.fresh}
+            elif outer := self._places.of(given):
+                found[subject._replace(place=outer.inside(place.keys))] = proof
+        replace = self._places.may_replace
+        return {
+            subject: proof
+            for subject, proof in found.items()
+            if not (subject.place and any(replace(c, subject.place) for c in changes))
+        }

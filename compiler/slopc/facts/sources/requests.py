@@ -1,0 +1,327 @@
+"""Where sources begin and where they leave: services, tools, models, pauses and globals."""
+
+from collections.abc import Iterable
+
+from slop_runtime.schemas.hints import shape_of_hint
+from slop_runtime.spec.builtins import Builtin, dotted_row, method_row
+from slopc import ir
+from slopc.facts.inference import declared
+from slopc.facts.model_calls import (
+    ANY_NAME,
+    ModelCalls,
+    Tools,
+    is_own_method,
+    own_arguments,
+)
+from slopc.facts.program import Facts
+from slopc.facts.sources import builtin_rules
+from slopc.facts.sources.state import ANY_ARGUMENT, Arguments, At, State
+from slopc.facts.sources.values import (
+    ABOVE,
+    BELOW,
+    CHOICE,
+    MODEL,
+    NOTHING,
+    NUMBER,
+    PAUSE,
+    Source,
+    Value,
+    bounded,
+    containers,
+    only,
+    union,
+)
+from slopc.passes import signatures
+from slopc.passes.purity import row_of
+
+ANY_TOOL = "tools.*"
+_NUMBERS = ("int", "float", "number", "decimal")
+_PICKED_FIELDS = {
+    "classify": ("category", 1, "categories"),
+    "choose": ("choice", 0, "options"),
+}
+"""A field of a verb's result that is one of an argument's items, and that argument."""
+_SETTINGS = ("model", "max_tokens", "temperature", "thinking", "cache", "stream")
+"""No text of theirs reaches the prompt."""
+
+
+def may_leave(facts: Facts, node: ir.Node) -> bool:
+    """Whether it may pass values to the host. A program with no such node needs no trace."""
+    match node:
+        case ir.ServiceCall():
+            runs_tools = node.service == "tools" or node.method == "complete"
+            runs_tools |= "guards" in dict(node.kwargs)
+            return runs_tools or not is_own_method(node.service, node.method)
+        case ir.RuntimeCall():
+            return bool(node.cost.service_calls)
+        case ir.BuiltinCall(name="__mcp_call__") | ir.BuiltinRef(name="__mcp_call__"):
+            return True
+    return node in facts.reach_host
+
+
+def shaped(
+    state: State,
+    at: At,
+    shape: ir.Shape | None,
+    text: Value,
+    pick: Value,
+    way: str = "",
+) -> Value:
+    """A value that fits a shape. Its bools and enums have the sources `pick`."""
+    match shape:
+        case ir.OptionalShape():
+            return shaped(state, at, shape.inner, text, pick, way)
+        case ir.EnumShape() | ir.ScalarShape(kind="bool"):
+            return pick
+        case ir.ScalarShape(kind="none"):
+            return NOTHING
+        case ir.ScalarShape(kind="string"):
+            return text
+        case ir.ScalarShape() if shape.kind in _NUMBERS:
+            ends = dict(shape.constraints)
+            known = NUMBER | ABOVE * ("min" in ends) | BELOW * ("max" in ends)
+            return bounded(text, known) if state.trust else text
+        case ir.ListShape():
+            item = shaped(state, at, shape.item, text, pick, f"{way}[]")
+            return state.list_of(at, item, ("shaped", way))
+        case ir.RecordShape():
+            held = state.heap.container((at, "shaped", way), at.node, 0)
+            held.is_map, held.declared = True, frozenset(dict(shape.fields))
+            state.heap.write(held.keys, text)  # Fields that it does not list are kept.
+            for key, inner in shape.fields:
+                value = shaped(state, at, inner, text, pick, f"{way}.{key!r}")
+                state.heap.fill(held, key, value)
+            return {held: None}
+    return state.opaque(at, text, ("shaped", way, "any"))
+
+
+def choice_in(value: Value) -> Value:
+    return {
+        p: s for p, s in value.items() if isinstance(p, Source) and p.name == CHOICE
+    }
+
+
+def _shape_of(schema: ir.Expr | None) -> ir.Shape | None:
+    return schema.shape if isinstance(schema, ir.SchemaRef) else None
+
+
+def of_pause(state: State, at: At, pause: ir.Pause) -> Value:
+    answer = state.source(PAUSE, pause.span)
+    return shaped(state, at, _shape_of(pause.schema), answer, answer)
+
+
+# The host's names
+
+
+def _held_by_host(state: State, name: str) -> Value:
+    held = state.heap.container(("host", name), None, 0)
+    held.host_name = name
+    return {held: None}
+
+
+def host_value(state: State, at: At, name: str) -> Value:
+    own = state.source(name, at.node.span, given=True)
+    if value := state.facts.tree.module.declared.values.get(name):
+        return shaped(state, at, value.shape, own, own)
+    return union(own, _held_by_host(state, name))
+
+
+def through_value(state: State, at: At, callee: Value, given: Arguments) -> Value:
+    """A call of a value that may be one of the host's functions or methods."""
+    if at.node not in state.facts.reach_host:
+        return NOTHING
+    return _call_each(state, at, callee, given)
+
+
+def _call_each(state: State, at: At, callee: Value, given: Arguments) -> Value:
+    results = []
+    for name in [held.host_name for held in containers(callee) if held.host_name]:
+        service, _, method = name.partition(".")
+        if method:
+            results.append(of_method(state, at, service, method, given))
+        else:
+            results.append(_answer(state, at, name, _named(state, name, given)))
+    return union(*results)
+
+
+def of_builtin(state: State, at: At, row: Builtin, given: Arguments) -> Value:
+    if row.name != "__mcp_call__":
+        return builtin_rules.result_of(state, at, row, given)
+    node, parameters = at.node, ("server", "tool", "arguments")
+    written = {}
+    if isinstance(node, ir.BuiltinCall) and row_of(node) is row:
+        written = dict(zip(parameters, node.args)) | dict(node.kwargs)
+    servers, tools = (_texts(state, written.get(each)) for each in parameters[:2])
+    names = [f"{server}.{tool}" for server in servers for tool in tools]
+    values = dict(zip(parameters, given.by_place)) | given.by_name
+    return _with_map(state, at, names, values.pop("arguments", NOTHING), values)
+
+
+def _texts(state: State, node: ir.Expr | None) -> list[str]:
+    return (state.facts.texts(node) if node else None) or [ANY_NAME]
+
+
+def of_method(
+    state: State, at: At, service: str, method: str, given: Arguments
+) -> Value:
+    name = f"{service}.{method}"
+    if is_own_method(service, method):
+        return _of_own_method(state, at, name, given)
+    arguments = _named(state, name, given)
+    if name in state.facts.tree.module.declared.calls:
+        return _answer(state, at, name, arguments)
+    if row := dotted_row(service, method):
+        state.note_call(at, name, arguments).overridable = True
+        return of_builtin(state, at, row, given)
+    answer = _answer(state, at, name, arguments)
+    if method == ANY_NAME and service in ("llm", "models", "tools"):
+        answer = union(answer, reply_to(state, at, given.all, Tools(unknown=True)))
+    if (row := method_row(method)) and (row.mutates or _is_data(state, service)):
+        # The name may be a global, whose methods are the builtins.
+        own = Arguments([_held_by_host(state, service), *given.by_place], given.by_name)
+        answer = union(answer, builtin_rules.result_of(state, at, row, own))
+    return answer
+
+
+def _is_data(state: State, name: str) -> bool:
+    """Whether the program reads it as a value, or may change it."""
+    tree = state.facts.tree
+    rows = (
+        method_row(c.method) for c in tree.nodes(ir.ServiceCall) if c.service == name
+    )
+    is_read = any(each.name == name for each in tree.nodes(ir.HostName))
+    return is_read or any(row and row.mutates for row in rows)
+
+
+def _named(state: State, name: str, given: Arguments) -> dict[str, Value]:
+    signature = state.facts.tree.module.declared.calls.get(name)
+    names = list(signature.parameters) if signature else []
+    names += map(str, range(len(names), len(given.by_place)))
+    return dict(zip(names, given.by_place)) | given.by_name
+
+
+def _answer(state: State, at: At, name: str, arguments: dict[str, Value]) -> Value:
+    state.note_call(at, name, arguments)
+    own, heap = state.source(name, at.node.span), state.heap
+    inside = heap.contents(union(*arguments.values()))
+    state.may_raise(own)
+    text = heap.text(inside)
+    if functions := only(inside, ir.Function):
+        passed = state.opaque(at, union(own, text), "passed")
+        text = union(text, heap.text(state.call_back(at, functions, passed)))
+    if state.trust and state.trust.clears(name):
+        text = NOTHING
+    heap.write(slot := heap.slot("answer", at, name), union(own, text), at.node.span)
+    signature = state.facts.tree.module.declared.calls.get(name)
+    shape = signature.result if signature else None
+    return shaped(state, at, shape, slot.value, slot.value, name)
+
+
+def _with_map(
+    state: State, at: At, names: list[str], arguments: Value, others: dict[str, Value]
+) -> Value:
+    """A call whose name is a value, and whose arguments are a map."""
+    heap = state.heap
+    named = {key: heap.field(arguments, key) for key in heap.named_fields(arguments)}
+    if rest := heap.text(heap.other_fields(arguments), heap.keys(arguments)):
+        named[ANY_ARGUMENT] = rest
+    answers = (_answer(state, at, name, named) for name in names)
+    return union(*answers, state.picked(*others.values()))
+
+
+# Models
+
+
+def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
+    node, method = at.node, name.partition(".")[2]
+    is_written = (
+        isinstance(node, ir.ServiceCall) and f"{node.service}.{node.method}" == name
+    )
+    call = node if isinstance(node, ir.ServiceCall) and is_written else None
+    if name == "tools.call":
+        values = dict(zip(("alias", "args"), given.by_place)) | given.by_name
+        alias = (own_arguments(call) or {}).get("alias") if call else None
+        names = (alias and state.facts.texts(alias)) or _offered_anywhere(state)
+        return _with_map(state, at, names, values.pop("args", NOTHING), values)
+    if name in ("models.use", "models.get"):
+        return state.opaque(at, state.heap.text(*given.all))
+    tools = Tools(unknown=method == "complete")
+    if call and method == "complete":
+        tools = ModelCalls(state.facts).tools(call)
+    prompt = [v for key, v in given.by_name.items() if key not in _SETTINGS]
+    text = reply_to(state, at, [*given.by_place, *prompt], tools)
+    pick = state.source(CHOICE, node.span)
+    reply = shaped(state, at, _result_shape(call) if call else None, text, pick)
+    if call and method in _PICKED_FIELDS:
+        field, place, parameter = _PICKED_FIELDS[method]
+        among = union(
+            *given.by_place[place : place + 1], given.by_name.get(parameter, {})
+        )
+        item = state.heap.elements(among)
+        for held in containers(reply):
+            item = (
+                state.heap.text(item) if method == "classify" else state.blend(at, item)
+            )
+            state.heap.fill(held, field, union(item, pick))
+    return reply
+
+
+def _tool_names(tools: Tools) -> list[str]:
+    return [*tools.names, *[ANY_TOOL] * tools.all_of_hosts, *[ANY_NAME] * tools.unknown]
+
+
+def _offered_anywhere(state: State) -> list[str]:
+    """A computed name finds the host's tools, and the methods that a model was offered."""
+    calls = ModelCalls(state.facts)
+    offers = map(calls.tools, state.facts.tree.nodes(ir.ServiceCall))
+    names = (name for tools in offers for name in _tool_names(tools))
+    return sorted({ANY_TOOL, *(n for n in names if "." in n or n == ANY_NAME)})
+
+
+def _result_shape(call: ir.ServiceCall) -> ir.Shape | None:
+    if (schema := signatures.schema_of(call)) is not None:
+        return _shape_of(schema)
+    method = signatures.own_method(call)
+    if method is None or call.service != "llm":
+        return None
+    shape = shape_of_hint(declared.result_hint(method))
+    if isinstance(shape, ir.RecordShape) and call.method in _PICKED_FIELDS:
+        picked = {_PICKED_FIELDS[call.method][0]: ir.EnumShape(())}
+        return ir.RecordShape(shape.name, tuple((dict(shape.fields) | picked).items()))
+    return shape
+
+
+def reply_to(state: State, at: At, prompt: Iterable[Value], tools: Tools) -> Value:
+    """The sources of a model's text. It sees the answers of its tools, and its guards."""
+    heap, span = state.heap, at.node.span
+    slot, inside = heap.slot("reply", at), heap.contents(union(*prompt))
+    heap.write(slot, union(state.source(MODEL, span), heap.text(inside)), span)
+    text = heap.read(slot)
+    for name in _tool_names(tools):
+        signature = state.facts.tree.module.declared.calls.get(name)
+        parameters = signature.parameters if signature else {ANY_ARGUMENT: None}
+        pick = state.source(CHOICE, span)
+        arguments = {
+            key: shaped(state, at, shape, text, pick, f"{name}({key})")
+            for key, shape in parameters.items()
+        }
+        call = state.note_call(at, name, arguments)
+        call.by_model = True
+        call.any_service = isinstance(at.node, ir.RuntimeCall) and "." not in name
+        heap.write(slot, state.source(name, span))
+    heap.write(slot, heap.text(_guards(state, at, inside, text)), span)
+    state.may_raise(text)
+    return text
+
+
+def _guards(state: State, at: At, inside: Value, text: Value) -> Value:
+    """What the functions among a call's guards give, once they have seen its reply."""
+    if "guards" not in dict(getattr(at.node, "kwargs", ())):
+        return NOTHING
+    reply, heap = state.opaque(at, text, "guarded"), state.heap
+    maps: Value = {held: None for held in containers(inside) if held.depth is None}
+    hosts = union(heap.field(maps, "check"), heap.field(maps, "retry"))
+    return union(
+        state.call_back(at, only(inside, ir.Function, Builtin), reply),
+        _call_each(state, at, hosts, Arguments([reply], {})),
+    )
