@@ -148,12 +148,12 @@ def test_a_declaration_hides_a_builtin():
         sum(text: string) -> string
         log.info(text: string) -> int
         ===MAIN===
-        emit(count + log.info("a"), sum("b"))
+        emit(count + log.info("a"), sum("b"), log(1, 2))
     """
     agent = build(source)
     given = {"count": 1, "sum": str.upper}
     result = agent.run(globals=given, services={"log": {"info": len}})
-    assert result.outputs == [2, "B"]
+    assert result.outputs == [2, "B", 0]
     assert agent.PLAN.service_calls == {"log.info": 1, "sum": 1}
 
 

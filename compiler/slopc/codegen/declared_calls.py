@@ -71,6 +71,8 @@ def _fits(w: Writer, node: ir.Expr, shape: ir.Shape) -> bool:
             )
         case ir.Field() | ir.Index(), _ if w.natives.access(node) is None:
             return True
+        case ir.Binary(), ir.ScalarShape(kind="decimal"):
+            return w.natives.operator(node) is None and not value.only(t.STR)
         case _ if value.kinds & t.UNKNOWN:
             # The facts do not follow decimals, but a type checker does.
             is_decimal = getattr(wanted, "kind", None) == "decimal"

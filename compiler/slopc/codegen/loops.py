@@ -123,7 +123,7 @@ def _parallel(w: Writer, node: ir.For) -> list[Statement]:
     elif w.declarations.result(outer.function) == "None":
         result = None
     leave = cst.IndentedBlock([syntax.line(cst.Return(result))])
-    return [each, cst.If(w.build.walrus(ended, waited), leave)]
+    return [each, cst.If(w.build.walrus(ended, waited) if result else waited, leave)]
 
 
 def _is_round(w: Writer) -> bool:

@@ -36,6 +36,7 @@ def _python_names(words: list[str], unavailable: set[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for word in sorted(words, key=lambda word: not syntax.is_identifier(word)):
         name = word if syntax.is_identifier(word) else python_name(word)
+        name = f"{name}_" if name in unavailable else name
         names[word] = unused(name, unavailable, names.values())
     return names
 

@@ -94,7 +94,7 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
         if member.text not in found.members and _note_subtraction(member, scope):
             return found.as_map(head.span), 0
         return found.member(member), 1
-    if found is None and scope.is_declared(name):
+    if found is None and scope.is_declared(name) and first.kind == "field":
         return ir.HostName(head.span, name), 0
     is_free = found is None and scope.find(name.partition("-")[0]) is None
     if is_free and _is_method_call(trailers, 0):

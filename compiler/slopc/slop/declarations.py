@@ -135,11 +135,19 @@ class Sight:
         self._whole = whole
         self._notes = notes
         self.host_names: set[str] = set()
+        self.services: set[str] = set()
         self.types: dict[str, list[Syntax]] = {}
         for file in files:
             own = {} if file is files[0] else _types_in(files[0])
             for name, lines in _types_in(file).items():
                 self.types.setdefault(name, []).extend([] if name in own else lines)
+            self.services.update(
+                _text(line.children[0])
+                for line in file.declarations
+                if isinstance(line, Syntax)
+                and line.kind == "signature"
+                and line.children[-3]
+            )
             self.host_names.update(
                 _text(line.children[0])
                 for line in file.declarations

@@ -117,8 +117,10 @@ class Scope:
             return found.as_map(span)
         if found:
             return ir.Name(span, found)
-        if self.is_declared(name):
-            return ir.HostName(span, name)
+        # A service cannot be called, so `log(8)` is the builtin beside `log.info(...)`.
+        if self.sight and self.is_declared(name):
+            if name not in BUILTINS or name not in self.sight.services:
+                return ir.HostName(span, name)
         if self.sight and self.is_type(name) and name not in BUILTINS:
             return self.sight.schema(name, span)
         return _unbound(name, span)
