@@ -1,6 +1,7 @@
 """`decimal` and `map(T)`, and the copy that checks as it goes."""
 
 import copy
+import gc
 from decimal import Decimal
 
 import pytest
@@ -131,3 +132,10 @@ def test_a_map_with_many_or_odd_keys():
 def test_the_copy_keeps_to_the_size_limit(value, schema):
     with pytest.raises(LimitExceeded):
         checker_for(schema).intake.copy(value, 1000)
+
+
+def test_a_large_copy_leaves_the_garbage_collector_on():
+    intake = checker_for(["string"]).intake
+    with pytest.raises(LimitExceeded):
+        intake.copy(["text"] * 20_000, 30_000)
+    assert gc.isenabled()

@@ -54,10 +54,12 @@ def as_run_error(request: Request, failure: Exception) -> Exception:
     return error
 
 
-def from_host(value: Any, complaint: str, max_size: int = sys.maxsize) -> Any:
+def from_host(
+    value: Any, complaint: str, max_size: int = sys.maxsize, keep_decimals: bool = False
+) -> Any:
     """A plain copy of something that the host supplied, or else an InputError."""
     try:
-        return to_plain(value, max_size)
+        return to_plain(value, max_size, keep_decimals)
     except ScriptError as problem:
         raise InputError(f"{complaint}: {problem.message}") from None
 

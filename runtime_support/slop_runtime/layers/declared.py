@@ -79,7 +79,6 @@ def _methods_of(protocol: Any) -> dict[str, DeclaredMethod]:
 class Declarations:
     def __init__(self, run: Run, declared: Mapping[str, Any]) -> None:
         self._run = run
-        self._has_middleware = bool(run.options.get("middleware"))
         self._services: dict[str, Service] = {}
         self.names = frozenset(declared)
         self.methods: dict[str, DeclaredMethod] = {}
@@ -207,8 +206,7 @@ class Declarations:
     def checked(self, request: Request, answer: Any) -> Any:
         """An answer that did not come straight from `received` is checked here."""
         method = self.method_for(request)
-        # The host's middleware may have changed the answer since, or kept hold of it.
-        if method is None or (request.answer_fits and not self._has_middleware):
+        if method is None or request.answer_fits:
             return answer
         if method.result.shape == shapes.NONE:
             return None

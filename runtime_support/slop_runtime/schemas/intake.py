@@ -4,6 +4,7 @@ It goes through a value by columns, such as the `id` of every record at once, so
 loops run in C. A column that is not plainly right goes to the validator, value by value.
 """
 
+import gc
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -35,6 +36,7 @@ _PLAIN_CLASSES: dict[str, frozenset[type]] = {
     "any": JSON_SCALARS,
 }
 _FEW_KEYS = 32
+_MANY_ITEMS = 10_000
 
 
 class _Tally:
@@ -192,6 +194,17 @@ def _lists(take: Take, rules: dict[str, Any], lists: Column, tally: _Tally) -> C
     if sum(map(len, lists)) > tally.max_size:  # One list can be shared many times.
         raise too_large(tally.max_size)
     items = list(chain.from_iterable(lists))
+    if len(items) > _MANY_ITEMS and gc.isenabled():
+        # A copy makes no garbage, and looking for some takes a third of its time.
+        gc.disable()
+        try:
+            return _refilled(take, lists, items, tally)
+        finally:
+            gc.enable()
+    return _refilled(take, lists, items, tally)
+
+
+def _refilled(take: Take, lists: Column, items: Column, tally: _Tally) -> Column:
     taken = take(items, tally)
     if taken is items:
         return list(map(list.copy, lists))

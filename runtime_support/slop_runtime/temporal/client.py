@@ -70,7 +70,8 @@ async def start(
     id = id or f"{program}-{os.urandom(8).hex()}"
     with _explained(id):
         order = {
-            "input": _encoded(input, "the input"),
+            # Only the worker knows which decimals the input's schema declares.
+            "input": _encoded(input, "the input", keep_decimals=True),
             "flow": flow,
             "limits": limits and encode_limits(limits),
             "concurrency": concurrency,
@@ -254,8 +255,9 @@ class RemoteRun:
         raise RunError(f"the workflow {self.id} failed: {cause}") from cause
 
 
-def _encoded(value: Any, what: str) -> Any:
-    return encode(from_host(value, f"{what} cannot be used"))
+def _encoded(value: Any, what: str, keep_decimals: bool = False) -> Any:
+    complaint = f"{what} cannot be used"
+    return encode(from_host(value, complaint, keep_decimals=keep_decimals))
 
 
 @contextmanager
