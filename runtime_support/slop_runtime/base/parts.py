@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from slop_runtime.layers.mcp.client import describe_servers as describe_servers
     from slop_runtime.layers.mcp.client import servers_for as servers_for
     from slop_runtime.layers.tool_listing import list_tools as list_tools
+    from slop_runtime.llm import streams as streams
     from slop_runtime.llm.agent_loop import Models as Models
     from slop_runtime.llm.agent_loop import Tools as Tools
     from slop_runtime.llm.calls import ModelCalls as ModelCalls
@@ -37,6 +38,7 @@ HOMES = {
     "json_checker": "schemas.checker",
     "groups": "builtins.groups",
     "callbacks": "builtins.callbacks",
+    "streams": "llm.streams",
     "ModelCalls": "llm.calls",
     "Models": "llm.agent_loop",
     "Tools": "llm.agent_loop",

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError, RunError
 from slop_runtime.base.requests import CallNext, Middleware, Request, Unanswered
 from slop_runtime.base.result import Event
@@ -103,9 +104,7 @@ def trace_layer(run: Run) -> Middleware:
             publish(record | _closing(request, started, None, _error(request, failure)))
             raise
         if request.kind == "llm" and request.kwargs.get("stream") and run.on_event:
-            from slop_runtime.llm.streams import catch_up
-
-            catch_up(request, answer)
+            parts.streams.catch_up(request, answer)
         publish(record | _closing(request, started, answer, None))
         return answer
 
@@ -116,7 +115,7 @@ def record_of(
     run: Run, request: Request, answer: Any, error: RunError | None
 ) -> dict[str, Any]:
     """For a request that a recording answered."""
-    failure = error and _error(request, error)
+    failure = None if error is None else _error(request, error)
     closing = _closing(request, time.perf_counter(), answer, failure)
     return _opening(run, request) | closing
 

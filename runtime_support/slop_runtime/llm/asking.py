@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import SchemaError, ScriptError
 from slop_runtime.base.requests import Request
-from slop_runtime.llm import arguments, streams
+from slop_runtime.llm import arguments
 from slop_runtime.llm.messages import as_text, assistant, user
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
@@ -76,7 +77,7 @@ class Asker:
             if not broken:
                 return answer
             names = ", ".join(guard.name for guard in broken)
-            streams.retract(request, f"the reply broke a guard: {names}")
+            parts.streams.retract(request, f"the reply broke a guard: {names}")
             if retries >= GUARD_RETRIES:
                 raise guards.gave_up(broken, answer)
             kwargs["feedback"] = [

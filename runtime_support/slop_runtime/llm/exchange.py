@@ -11,10 +11,10 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import RefusalError, TokenLimitError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.llm import streams
 from slop_runtime.llm.backends.base import Billed, Transient
 from slop_runtime.llm.messages import LLMReply, LLMRequest, Message
 from slop_runtime.llm.routing import Route
@@ -104,10 +104,10 @@ async def _shown(
     try:
         reply = await attempt(ask)
     except Transient as failure:
-        streams.retract(request, failure.error.message)
+        parts.streams.retract(request, failure.error.message)
         raise
     if reply.finish_reason != "refusal":
-        streams.complete(request, reply.text)
+        parts.streams.complete(request, reply.text)
     return reply
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError, RunError, SchemaError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.llm import streams
 from slop_runtime.llm.backends.base import checked_reply
 from slop_runtime.llm.exchange import Exchanges, first_ask, require_whole
 from slop_runtime.llm.messages import LLMReply, as_text, assistant, user
@@ -34,7 +34,7 @@ class ModelHandler:
         try:
             return await self._answer(request)
         except RunError as error:
-            streams.retract(request, error.message)
+            parts.streams.retract(request, error.message)
             raise
 
     async def _answer(self, request: Request) -> Any:
@@ -128,7 +128,7 @@ class ModelHandler:
             request.details.setdefault("rejected", []).append(
                 {"reply": reply.text, "complaint": complaint}
             )
-            streams.retract(request, complaint)
+            parts.streams.retract(request, complaint)
             sent_back = [assistant(reply.text or "(nothing)"), user(complaint)]
             ask = replace(ask, messages=[*ask.messages, *sent_back])
 
