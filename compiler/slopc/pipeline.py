@@ -23,8 +23,10 @@ from slopc.passes.round_captures import box_changed_captures
 from slopc.passes.updates import read_targets_last
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
-from slopc.source.diagnostics import CompileError, error, with_sources
+from slopc.source.diagnostics import CompileError, Diagnostic, error, with_sources
 from slopc.source.files import file_loader
+from slopc.source.recovery import read_past_errors
+from slopc.source.repairs import Repair
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
 T = TypeVar("T")
@@ -77,6 +79,11 @@ def _rewritten(
     return replace(module, entries=tuple(entries))
 
 
+def _repair(text: str, problem: Diagnostic) -> Repair | None:
+    repair: Repair | None = _front_end(problem.span.file).repair(text, problem)
+    return repair
+
+
 def parse_tree(text: str, filename: str) -> Any:
     """The syntax tree, as values that JSON can hold."""
     text, parse = _clean(text, filename), _front_end(filename).parse_tree
@@ -99,7 +106,12 @@ def analyse(
     loader: Loader | None = None,
     include_dirs: Iterable[str] = (),
     infer: bool = True,
+    past_errors: bool = False,
 ) -> Analysis:
+    """With `past_errors`, a file that does not compile gives the analysis of the rest.
+
+    That serves `check`, which adds the errors to its findings, and never `generate`.
+    """
     _front_end(filename)  # A wrong name is reported before anything else.
     text = _clean(text, filename)
 
@@ -110,7 +122,10 @@ def analyse(
     context = Context(load, tuple(map(str, include_dirs)), {filename: text})
 
     def work() -> Analysis:
-        module = lower(text, filename, context)
+        read = partial(lower, filename=filename, context=context)
+        module = read_past_errors(read, filename, context, _repair)
+        if context.errors and not past_errors:
+            raise CompileError(context.errors)
         for rewrite in REWRITES:
             module = _rewritten(module, rewrite)
         findings = with_sources(dict.fromkeys(context.findings), context.sources)

@@ -86,10 +86,14 @@ def source_text(path: str) -> str:
 
 
 def analyse(
-    path: str, args: argparse.Namespace, infer: bool = True
+    path: str, args: argparse.Namespace, infer: bool = True, past_errors: bool = False
 ) -> pipeline.Analysis:
     return pipeline.analyse(
-        source_text(path), path, include_dirs=args.include, infer=infer
+        source_text(path),
+        path,
+        include_dirs=args.include,
+        infer=infer,
+        past_errors=past_errors,
     )
 
 

@@ -10,11 +10,19 @@ from slopc.slang.findings import findings_in
 from slopc.slang.imports import Linked, Linker, imported_by
 from slopc.slang.lower_flows import lower_file
 from slopc.slang.parser import parse
+from slopc.slang.repair import repair
 from slopc.slang.wiring import wiring_of
 from slopc.source.context import Context
 from slopc.source.diagnostics import CompileError, fail
 
-__all__ = ["lower", "outline", "parse_tree", "starter_files", "zero_setup_prompt"]
+__all__ = [
+    "lower",
+    "outline",
+    "parse_tree",
+    "repair",
+    "starter_files",
+    "zero_setup_prompt",
+]
 
 
 def lower(text: str, filename: str, context: Context, agents: Agents) -> ir.Module:

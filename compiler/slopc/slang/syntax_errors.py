@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from slopc.source.diagnostics import Diagnostic, code_point, did_you_mean, error, quoted
 from slopc.source.ranges import SourceText, Span
 
-_OPERATIONS = ("stake", "await", "commit", "escalate", "when", "repeat", "let", "set")
-_SETTINGS = ("role", "model", "tools", "retry")
-_FLOW_ITEMS = ("agent", "import", "converge", "budget", "deliver", "expect")
+OPERATIONS = ("stake", "await", "commit", "escalate", "when", "repeat", "let", "set")
+SETTINGS = ("role", "model", "tools", "retry")
+FLOW_ITEMS = ("agent", "import", "converge", "budget", "deliver", "expect")
 _BUDGET_KINDS = ("tokens", "rounds", "time")
 _CLASSES = {
     "NAME": "a name",
@@ -44,10 +44,8 @@ _MISPLACED = {
     "or": "did you mean `||`?",
     "=": "a comparison is `==`, and an assignment starts with `let` or `set`",
     **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), "comparisons do not chain"),
-    **dict.fromkeys(_SETTINGS, "a setting is `name: value`, directly in an agent"),
-    **dict.fromkeys(
-        _FLOW_ITEMS, "that belongs directly in the flow; is a `}` missing?"
-    ),
+    **dict.fromkeys(SETTINGS, "a setting is `name: value`, directly in an agent"),
+    **dict.fromkeys(FLOW_ITEMS, "that belongs directly in the flow; is a `}` missing?"),
 }
 
 
@@ -87,12 +85,12 @@ def unexpected(
         return error("P202", f"expected an expression, found {found}", span, hint)
     choices: tuple[str, ...]
     if "STAKE" in accepted:
-        code, what, choices = "P203", "an operation", _OPERATIONS
-        hint = _MISPLACED.get(word or "") or _closest(word, _OPERATIONS + _SETTINGS)
+        code, what, choices = "P203", "an operation", OPERATIONS
+        hint = _MISPLACED.get(word or "") or _closest(word, OPERATIONS + SETTINGS)
     elif "AGENT" in accepted:
-        code, what, choices = "P204", "a part of a flow", _FLOW_ITEMS
+        code, what, choices = "P204", "a part of a flow", FLOW_ITEMS
         hint = _closest(word, choices)
-        if word in _OPERATIONS + _SETTINGS:
+        if word in OPERATIONS + SETTINGS:
             hint = f"`{word}` belongs inside an agent"
     elif "TOKENS" in accepted:
         code, what, choices = "P205", "a kind of budget", _BUDGET_KINDS

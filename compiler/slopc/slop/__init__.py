@@ -6,5 +6,6 @@ Text goes through `scanner`, `layout` and the grammar (`parser`) to a syntax tre
 
 from slopc.slop.outline import parse_tree
 from slopc.slop.program import lower
+from slopc.slop.repair import repair
 
-__all__ = ["lower", "parse_tree"]
+__all__ = ["lower", "parse_tree", "repair"]

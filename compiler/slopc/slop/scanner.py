@@ -50,7 +50,7 @@ _SYMBOLS = {
     **dict.fromkeys(("+=", "-=", "*=", "/=", "%=", "**="), "UPDATE"),
 }
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?:[ \t\f]|\\\n)*+(?:""" f"(?P<word>{LETTER}{LETTER_OR_DIGIT}*)" r"""
     | (?P<marker>^(?:===.*|---+[ \t]*(?=\#|$)))
     | (?P<comment>(?:\#|//).*)
@@ -90,7 +90,7 @@ def scan(source: Source) -> tuple[list[Token], list[Comment]]:
     line_start: int | None = 0  # None once the line has a token or a comment
 
     while True:
-        found = _TOKEN.match(text, position)
+        found = TOKEN.match(text, position)
         assert found and found.lastgroup
         kind, piece, position = found.lastgroup, found[found.lastgroup], found.end()
         start = position - len(piece)

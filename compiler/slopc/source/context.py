@@ -1,9 +1,10 @@
 """What a front end is given, and what it collects on the side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from slopc.source.diagnostics import Diagnostic
+from slopc.source.diagnostics import Diagnostic, with_sources
+from slopc.source.repairs import Repair
 
 Loader = Callable[[str], str | None]
 """Gives the text of the file at a path, or None if there is no such file."""
@@ -20,6 +21,17 @@ class Context:
     include_dirs: tuple[str, ...] = ()
     sources: dict[str, str] = field(default_factory=dict)
     findings: list[Diagnostic] = field(default_factory=list)
+    errors: list[Diagnostic] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    """What was left out in order to read on past the errors."""
+
+    def without_echoes(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """The findings that would still be there if the errors were mended."""
+        return [
+            each
+            for each in with_sources(found, self.sources)
+            if not any(repair.explains(each) for repair in self.repairs)
+        ]
 
     def load(self, path: str) -> str | None:
         """Read an imported file, and remember its text for error messages."""

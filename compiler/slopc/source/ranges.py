@@ -51,6 +51,11 @@ class SourceText:
         column, end_column = start - starts[line - 1], last - starts[end_line - 1]
         return Span(self.file, line, column + 1, end_line, end_column + 2)
 
+    def offset(self, span: Span) -> int:
+        """Where a span starts."""
+        line = min(span.line, len(self._line_starts))
+        return min(self._line_starts[line - 1] + span.column - 1, len(self.text))
+
 
 class Comment(NamedTuple):
     """The text after a comment marker; None is a run of empty lines.

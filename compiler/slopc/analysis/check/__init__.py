@@ -61,7 +61,8 @@ def check(
         program = Program(analysis, host)
         found = list(names.of_front_end(program, analysis.findings))
         found += races.findings(analysis)
-        return found + [finding for rule in _RULES for finding in rule(program)]
+        found += (finding for rule in _RULES for finding in rule(program))
+        return analysis.context.errors + analysis.context.without_echoes(found)
 
     found = _for_reading(on_deep_stack(work), analysis)
     return [each.regraded("warning", "error") for each in found] if strict else found

@@ -28,7 +28,7 @@ def main(args: argparse.Namespace) -> int:
     with sources.rare_garbage_collection():
         for file in files:
             try:
-                found += checker.check(sources.analyse(file, args))
+                found += checker.check(sources.analyse(file, args, past_errors=True))
             except CompileError as error:
                 found += error.diagnostics
     found = list(dict.fromkeys(found))  # Several files may import the same one.

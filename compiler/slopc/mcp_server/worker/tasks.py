@@ -121,20 +121,21 @@ class Job:
         what = f"the call ran out of its {self.details['memory_mb']:,} MB of memory"
         return wire.over_cap(what, "--max-memory")
 
-    def _analyse(self, filename: str) -> pipeline.Analysis:
-        return pipeline.analyse(self.details["source"], filename, loader=self._imports)
+    def _analyse(self, filename: str, past_errors: bool = False) -> pipeline.Analysis:
+        text, loader = self.details["source"], self._imports
+        return pipeline.analyse(text, filename, loader=loader, past_errors=past_errors)
 
     def _check(self, filename: str) -> Message:
         from slopc.analysis.check import check
         from slopc.analysis.plan import plan
 
         try:
-            analysis = self._analyse(filename)
+            analysis = self._analyse(filename, past_errors=True)
         except CompileError as failure:
             found, bounds = failure.diagnostics, None
         else:
             found = check(analysis, describe=self._describe)
-            bounds = plan(analysis).as_json()
+            bounds = None if analysis.context.errors else plan(analysis).as_json()
         ok = all(each.severity != "error" for each in found)
         return {"ok": ok, "diagnostics": self.described(found), "plan": bounds}
 
