@@ -1,4 +1,4 @@
-"""A module with declared services, written by hand. It passes `mypy --strict`."""
+"""A module with declared services, written by hand."""
 
 from collections.abc import Mapping
 from decimal import Decimal

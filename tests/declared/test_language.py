@@ -1,12 +1,16 @@
 """`===SERVICES===`, from the source to the run."""
 
+import subprocess
+import sys
 import textwrap
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 import slopc
 from slop_runtime import AnswerError, InputError
+from slopc.pipeline import import_code
 from slopc.source.diagnostics import CompileError
 from tests.support import build
 
@@ -79,6 +83,7 @@ RESULTS = {
     'emit([tickets.counts().a, tickets.counts()["b"]])': [1, None],
     'emit(task-board.list-all(page-size: 1, from: "x"))': [9, 4],
     "emit(task-board.list_all(page_size: 1))": [9],
+    'emit(task-board.list-all(1, "x", 2))': [9, 4, 4],
     's = tickets\nemit(s.get("t1").total)': Decimal("19.90"),
     'emit(tickets.get("t1", 2).total)': Decimal("19.90"),
     't = tickets.get("t1")\nemit(tickets.refund(t.note, 5).receipt)': "r1",
@@ -240,3 +245,33 @@ def test_mistakes(lines):
         build(f"===SERVICES===\n{lines}\n")
     (found,) = raised.value.diagnostics
     assert MISTAKES[lines] in f"{found.message} {found.hint}"
+
+
+def test_a_compiled_module_resumes_rolls_back_and_runs_dry(tmp_path):
+    source = (
+        'total = tickets.get("t1").total\npause "go?"\ntickets.refund("t1", total)\n'
+    )
+    agent, calls = build(MAIN + source + "stop with rollback"), []
+    agent.run(journal=tmp_path / "j", **host(calls))
+    with pytest.raises(AnswerError, match="receipt"):
+        agent.resume(tmp_path / "j", **host(calls, refund={"no": 1}))
+    assert [call[0] for call in calls] == ["get", "refund"]
+    assert repr(calls[1][1]) == "('t1', Decimal('19.90'))"
+
+    calls.clear()
+    agent = build(MAIN + source.replace('pause "go?"', "") + "stop with rollback")
+    agent.run(**host(calls, undo_refund=None))
+    assert [call[0] for call in calls] == ["get", "refund", "undo_refund"]
+    assert agent.run(dry=True).usage.service_calls == 2
+
+
+def test_odd_names_run_and_pass_strict_mypy_where_a_wrong_field_does_not(tmp_path):
+    code = slopc.compile_file(Path(__file__).with_name("odd_names.slop"))
+    given = {"n": 1, "state": "open", "ratio": 1, "size": 1, "more": 1, "blob": {}}
+    result = import_code(code, "odd").run(given, dry=True)
+    assert "dry" in result.outputs and "DRY" in result.outputs
+    (tmp_path / "right.py").write_text(code)
+    (tmp_path / "wrong.py").write_text(code.replace('["d"]', '["e"]'))
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports", "silent"]
+    found = subprocess.run([*command, tmp_path], capture_output=True, text=True).stdout
+    assert "wrong.py" in found and "right.py" not in found, found

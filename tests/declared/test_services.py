@@ -1,6 +1,4 @@
 import asyncio
-import subprocess
-import sys
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Protocol
@@ -197,15 +195,3 @@ def test_a_tool_of_an_mcp_server_is_checked():
     with pytest.raises(AnswerError, match="kitchen.judge.*must be a list") as raised:
         agent.run(mcp_config={"mcpServers": {"kitchen": own_server("kitchen")}})
     assert repr(raised.value.result.outputs) == "[Decimal('3'), ['a'], []]"
-
-
-def test_the_module_passes_mypy_and_a_wrong_field_does_not(tmp_path):
-    with open(refunds.__file__, encoding="utf-8") as file:
-        source = file.read()
-    (tmp_path / "right.py").write_text(source)
-    (tmp_path / "wrong.py").write_text(
-        source.replace('ticket["id"]', 'ticket["total"]')
-    )
-    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports", "silent"]
-    found = subprocess.run([*command, tmp_path], capture_output=True, text=True).stdout
-    assert "wrong.py" in found and "right.py" not in found and "1 error" in found

@@ -52,10 +52,10 @@ class Session:
             if kind == "sample" and sampler is not None:
                 return await sampler.sample(*arguments)
             if kind == "call":
-                server, tool, args, kwargs = arguments
+                server, tool, args, kwargs, form = arguments
                 warnings: list[str] = []
                 call = self.servers.call_tool(
-                    server, tool, args, kwargs, warnings.append
+                    server, tool, args, kwargs, warnings.append, form
                 )
                 return [await call, warnings]
             if kind == "describe":

@@ -47,14 +47,6 @@ class DeclaredMethod:
         """By the names that a host and a model know."""
         return dict(zip(self.parameters, parameters_of(self._function)[1:]))
 
-    @property
-    def form(self) -> str | None:
-        """The word for its result, if that is a list or a scalar."""
-        shape = shapes.options_of(self.result.shape)[0]
-        return (
-            "list" if type(shape) is shapes.ListShape else getattr(shape, "kind", None)
-        )
-
     def caller(self, call: Method) -> Method:
         """`call`, taking the Python names of its arguments."""
         if not self.keywords:
@@ -159,6 +151,14 @@ class Declarations:
         is_call = request.kind in ("service", "function")
         return self.methods.get(request.name) if is_call else None
 
+    def form_of(self, request: Request) -> str | None:
+        """The word for its declared answer, if that is a list or a scalar."""
+        method = self.method_for(request)
+        shape = shapes.options_of(method.result.shape)[0] if method else None
+        return (
+            "list" if type(shape) is shapes.ListShape else getattr(shape, "kind", None)
+        )
+
     def arguments(
         self, request: Request, function: Callable[..., Any], given: Arguments
     ) -> Arguments:
@@ -170,16 +170,17 @@ class Declarations:
         if method is None:
             return given
         args, kwargs = given
-        service = request.name.partition(".")[0]
-        is_mcp = request.kind == "service" and service not in (
-            self._run.options.get("services") or ()
+        services = self._run.options.get("services") or {}
+        service = services.get(request.name.partition(".")[0])
+        is_mcp = request.kind == "service" and (
+            service is None or hasattr(type(service), "_describe_tools")
         )
         signature = self._signatures.get(request.name) or HostSignature(function)
         self._signatures[request.name] = signature
         # The host may list its parameters in another order than the declaration.
         names = method.parameters[: len(args)]
         if len(names) == len(args) and kwargs.keys().isdisjoint(names):
-            if is_mcp or signature.named.keys() >= set(names):
+            if is_mcp or signature.wants_by_name(names):
                 args, kwargs = (), dict(zip(names, args)) | kwargs
         try:
             return signature.convert(args, kwargs)

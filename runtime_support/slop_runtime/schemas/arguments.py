@@ -36,6 +36,12 @@ class HostSignature:
         self._rest = {each.kind: each for each in parameters}
         self._converters = {p.name: _converter(p.annotation) for p in parameters}
 
+    def wants_by_name(self, names: list[str]) -> bool:
+        """Whether it has these names, or takes any name but nothing by place."""
+        by_place = self._placed or Parameter.VAR_POSITIONAL in self._rest
+        takes_any = Parameter.VAR_KEYWORD in self._rest and not by_place
+        return takes_any or self.named.keys() >= set(names)
+
     def convert(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:

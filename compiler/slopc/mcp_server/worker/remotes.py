@@ -27,10 +27,12 @@ class RemoteServer:
 
     def __getattr__(self, tool: str) -> Callable[..., Awaitable[Any]]:
         async def call(*args: Any, **kwargs: Any) -> Any:
-            asked = self._ask(tool, list(args), kwargs)
-            value, warnings = await asyncio.wrap_future(asked)
             request = CURRENT_REQUEST.get()
             assert request is not None and request.run is not None
+            declared = request.run.declared
+            form = declared.form_of(request) if declared else None
+            asked = self._ask(tool, list(args), kwargs, form)
+            value, warnings = await asyncio.wrap_future(asked)
             for warning in warnings:
                 request.run.warn(warning)
             return value

@@ -43,8 +43,7 @@ class McpServers:
         request = CURRENT_REQUEST.get()
         assert request is not None and request.run is not None
         run = request.run
-        method = run.declared.method_for(request) if run.declared else None
-        form = method.form if method else None
+        form = run.declared.form_of(request) if run.declared else None
         return await self.call_tool(server, tool, args, kwargs, run.warn, form)
 
     async def call_tool(
