@@ -7,7 +7,8 @@ The blocks of a page run in order, in one folder. After the language, a fence ma
 
 A `console` block runs its `$ slopc ...` and `$ python FILE.py ...` lines. Each must exit
 with 0, or with N if the line ends in `# exit N`. The lines shown under a command must
-appear in what it prints, in order; `...` stands for anything.
+appear in what it prints, in order; `...` stands for anything. A pause's id, which is
+random, stands for the one that was printed last.
 """
 
 import ast
@@ -35,6 +36,7 @@ from slopc.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAUSE_ID = re.compile(r"\b[0-9a-f]{24}(?=:\d)")
 
 
 def tokens_of(page):
@@ -46,6 +48,7 @@ class Reader:
 
     def __init__(self):
         self.module = ModuleType("manual_page")
+        self.run_id = ""
 
     def follow(self, info, text):
         language, *marks = info.split() or [""]
@@ -89,7 +92,9 @@ class Reader:
             line, _, shown = step.partition("\n")
             if not re.match(r"slopc\b|python \S+\.py\b", line):
                 continue
-            code, printed = self.command(line)
+            code, printed = self.command(PAUSE_ID.sub(self.run_id, line))
+            self.run_id = [self.run_id, *PAUSE_ID.findall(printed)][-1]
+            shown = PAUSE_ID.sub(self.run_id, shown)
             stated = re.search(r"# exits? (\d+)", line)
             assert code == (int(stated[1]) if stated else 0), f"{line}\n{printed}"
             rest = " ".join(printed.split())

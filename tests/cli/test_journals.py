@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,7 @@ def test_no_secret_reaches_the_journal(slopc):
     assert "give --base-url again" in slopc("resume", "run.db", "--answer", "1").err
 
 
-@pytest.mark.parametrize("name", ["resume", "replay"])
+@pytest.mark.parametrize("name", ["resume", "replay", "show"])
 @pytest.mark.parametrize("journal", ["gone.db", "a.slop"])
 def test_what_is_not_a_journal(slopc, name, journal):
     done = slopc(name, journal)
@@ -83,3 +84,62 @@ def test_a_resume_goes_back_to_the_folder_of_the_run(slopc, write, monkeypatch):
     monkeypatch.chdir("elsewhere")
     assert slopc("resume", "../j", "--trace", "t.jsonl").out == "kept here\n"
     assert os.listdir() == ["t.jsonl"]
+
+
+TALK = """\
+note = llm.call("Greet {who}", system: "Be brief")
+kind = llm.classify(note, ["warm", "cold"])
+ok = pause({say: note}, schema: bool)
+"""
+
+
+def test_the_printed_command_answers_once(slopc, write):
+    write("a.slop", "for n in [5, 5000]:\n    ok = pause(n, schema: bool)\n")
+    paused = slopc("run", "a.slop", "--journal", "it's $a run")
+    command = shlex.split(paused.err.partition("To go on: slopc ")[2])
+    click = ["true" if word == "VALUE" else word for word in command]
+    for _ in range(2):
+        assert slopc(*click, "--json").json["pause"]["reason"] == 5000
+
+
+def test_show_tells_each_step_without_the_program(slopc, write):
+    write("a.slop", TALK)
+    slopc("run", "a.slop", "--llm", "echo", "--journal", "j", "--global", "who=\x1b[2J")
+    os.remove("a.slop")
+    before = Path("j").read_bytes()
+    shown = slopc("show", "j")
+    for words in (
+        '1  a.slop:1  note = llm.call("Greet {who}", system: "Be brief")',
+        "system: Be brief\n    prompt: Greet \\x1b[2J\n    reply: ",
+        "prompt: Put the text in exactly one of the categories.",
+        'paused: {"say": ',
+        "slopc resume j --answer VALUE --pause ",
+    ):
+        assert words in shown.out
+    assert shown.code == 0 and "\x1b" not in shown.out
+    steps = slopc("show", "j", "--json").json["steps"]
+    assert [(step["line"], "answer" in step) for step in steps] == [
+        (1, True),
+        (2, True),
+        (3, False),
+    ]
+    assert Path("j").read_bytes() == before
+
+
+def test_show_lists_which_runs_wait(slopc):
+    os.makedirs("runs/old")
+    for name in ("runs/a", "runs/old/b"):
+        slopc("run", "a.slop", *START, "--journal", name)
+    slopc("resume", "runs/a", "--answer", "1")
+    Path("runs/notes.txt").write_text("not a journal")
+    listed = slopc("show", "runs")
+    assert listed.code == 0 and "runs/a: completed" in listed.out
+    assert "runs/old/b: paused: pay?" in listed.out and "1 waiting" in listed.out
+    listed = slopc("show", "runs/notes.txt", "runs/old/b", "--json")
+    assert listed.code == 1 and listed.json["journals"][1]["waiting"][0]["reason"]
+
+
+def test_replay_shows_each_request_with_debug(slopc):
+    slopc("run", "a.slop", *START)
+    assert '"name": "bank.quote"' in slopc("replay", "run.db", "--debug").err
+    assert "[request]" not in slopc("replay", "run.db").err

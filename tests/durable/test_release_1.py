@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from slop_runtime import read_journal
 from slop_runtime.testing.replay import assert_replays
+from slopc.cli import main
 from slopc.pipeline import import_code
 from tests.fixtures.release_1.make import HERE, HOST
 from tests.support import outputs
@@ -47,6 +49,8 @@ def test_the_modules_run():
 def test_the_journals_replay(name, status):
     agent = frozen(name.partition("_")[0])
     assert assert_replays(agent, f"{name}.journal").status == status
+    assert read_journal(f"{name}.journal").status == status
+    assert main(["show", f"{name}.journal"]) == 0
 
 
 @pytest.mark.parametrize("name", ["script_paused", "script_finished"])
@@ -54,6 +58,13 @@ def test_the_script_resumes(name):
     result = frozen("script").resume(f"{name}.journal", answer="yes", **HOST)
     assert repr(result.outputs) == repr(SCRIPT_OUTPUTS)
     assert (result.usage.llm_calls, result.usage.tokens) == (1, 12)
+
+
+def test_a_pause_has_an_id_there_too():
+    click = {"answer": "yes", "pause": read_journal("script_paused.journal").pause.id}
+    for _ in range(2):
+        result = frozen("script").resume("script_paused.journal", **click, **HOST)
+        assert (result.outputs, result.warnings) == (SCRIPT_OUTPUTS, [])
 
 
 def test_the_flow_resumes():

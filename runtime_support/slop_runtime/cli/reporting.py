@@ -22,11 +22,11 @@ from slop_runtime.cli.command import (
 from slop_runtime.cli.progress import Progress, one_line, open_progress
 from slop_runtime.cli.summary import (
     result_json,
-    resume_command,
     shown,
     spending_lines,
     status_line,
 )
+from slop_runtime.core.approvals import resume_command
 from slop_runtime.core.run import log_line
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.values.json_text import dumps

@@ -1,10 +1,9 @@
 """What is said about a run once it has ended."""
 
-import shlex
 from dataclasses import asdict
 from typing import Any
 
-from slop_runtime.base.result import AgentResult, Pause, Result
+from slop_runtime.base.result import AgentResult, Result
 from slop_runtime.cli.progress import one_line
 from slop_runtime.values.json_text import dumps
 
@@ -48,12 +47,6 @@ def printable(text: str) -> str:
     return "".join(
         c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text
     )
-
-
-def resume_command(where: list[str], pause: Pause | None) -> str:
-    """`where` is the journal, or the workflow with its flags. `VALUE` is left to fill in."""
-    answer = ["--answer", "VALUE", "--pause", pause.id] if pause else []
-    return shlex.join(["slopc", "resume", *where, *answer])
 
 
 def spending_lines(result: Result) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,6 +62,12 @@ def request_id(pause: str, run_id: str) -> str:
     """The request that a pause's id names, or "" if it is not of this run."""
     run, _, request = pause.rpartition(":")
     return request if run == run_id else ""
+
+
+def resume_command(where: list[str], pause: Pause | None) -> str:
+    """`where` is the journal, or the workflow with its flags. `VALUE` is left to fill in."""
+    answer = ["--answer", "VALUE", "--pause", pause.id] if pause else []
+    return shlex.join(["slopc", "resume", *where, *answer])
 
 
 def not_waiting(pause: str) -> InputError:

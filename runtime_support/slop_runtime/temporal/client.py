@@ -157,7 +157,7 @@ class RemoteRun:
         if id is None:
             if not (paused := await self.paused()):
                 raise InputError(f"the run {self.id} is not waiting at a pause")
-            id = paused.pause and paused.pause.id
+            id = paused.pause.id if paused.pause else None
         if id is not None and not is_given:
             if not any(p.id == id and p.schema is None for p in await self.pauses()):
                 return

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from slop_runtime.base.result import Event, Result
-from slop_runtime.cli.summary import resume_command
+from slop_runtime.core.approvals import resume_command
 from slop_runtime.core.run import log_line
 from slop_runtime.program import Program
 from slop_runtime.spec.options import RunOptions, Trait, chosen

@@ -101,7 +101,7 @@ class WorkflowDriver:
 
     def refusal(self, value: Any) -> str | None:
         """Why the waiting pause cannot take this answer, if it cannot."""
-        return self.pause and self.pauses.misfit(self.pause, value)
+        return self.pauses.misfit(self.pause, value) if self.pause else None
 
     @property
     def _clock(self) -> float:

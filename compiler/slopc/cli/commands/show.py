@@ -11,7 +11,7 @@ from slop_runtime.base.result import Pause, Result
 from slop_runtime.cli import streams, summary
 from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
 from slop_runtime.cli.progress import one_line
-from slop_runtime.core.approvals import pause_of
+from slop_runtime.core.approvals import pause_of, resume_command
 from slop_runtime.layers.journal.encoding import decode_request
 from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.journal_file import is_journal
@@ -95,7 +95,7 @@ def _how_to_answer(path: str, history: History, result: Result) -> Iterator[str]
             yield f"  also waits for: {one_line(summary.shown(pause.reason), 500)}"
         if pause.schema:
             yield f"  The answer must fit {dumps(pause.schema)}"
-        yield f"  To go on: {summary.resume_command([path], pause)}"
+        yield f"  To go on: {resume_command([path], pause)}"
 
 
 def _write(lines: list[str]) -> None:
