@@ -35,16 +35,17 @@ async def Responder(me: slang.Agent) -> Any:
     me.role("A patient support engineer")
     me.tools("search_manual")
 
-    triage = await me.receive("Triager")
+    triage_text = await me.receive("Triager")
+    triage = slang.fields(triage_text, Classify)
     reply = await me.stake(
-        "answer", ticket, topic=slang.dot(triage, "topic"), variables={"triage": triage}
+        "answer", ticket, topic=triage["topic"], variables={"triage": triage_text}
     )
     if slang.truthy(language):
         reply = await me.stake(
             "translate",
             reply,
             into=me.argument("language"),
-            variables={"triage": triage, "reply": reply},
+            variables={"triage": triage_text, "reply": reply},
         )
     return me.commit(reply)
 

@@ -26,7 +26,7 @@ async def Author(me: slang.Agent) -> Any:
     change = me.argument("change")
     me.role("An engineer who writes for the people who use the product")
 
-    accepted: Any = False
+    accepted = False
     draft = await me.stake(
         "write_release_note",
         change,
@@ -36,38 +36,44 @@ async def Author(me: slang.Agent) -> Any:
     )
     repeat = slang.Repeat(at_most=100)
     while repeat.until(accepted):
-        verdict = await me.receive("Editor")
-        accepted = slang.dot(verdict, "approved")
-        if slang.truthy(accepted):
+        verdict_text = await me.receive("Editor")
+        verdict = slang.fields(verdict_text, Review)
+        accepted = verdict["approved"]
+        if accepted:
             return me.commit(draft)
         else:
             draft = await me.stake(
                 "revise",
                 draft,
-                advice=slang.dot(verdict, "notes"),
+                advice=verdict["notes"],
                 to="Editor",
-                variables={"accepted": accepted, "draft": draft, "verdict": verdict},
+                variables={
+                    "accepted": accepted,
+                    "draft": draft,
+                    "verdict": verdict_text,
+                },
             )
 
 
 async def Editor(me: slang.Agent) -> Any:
-    verdict: str = ops.UNSET
+    verdict_text: str = ops.UNSET
     me.role("An editor who strikes out jargon")
     me.retry(2)  # a reply that breaks the contract gets one more try
 
-    satisfied: Any = False
+    satisfied = False
     repeat = slang.Repeat(at_most=100)
     while repeat.until(satisfied):
         draft = await me.receive("Author")
-        verdict = await me.stake(
+        verdict_text = await me.stake(
             "review",
             draft,
             criteria=["plain words", "no hype"],
             to="Author",
             output=Review,
-            variables={"satisfied": satisfied, "draft": draft, "verdict": verdict},
+            variables={"satisfied": satisfied, "draft": draft, "verdict": verdict_text},
         )
-        satisfied = slang.dot(verdict, "approved")
+        verdict = slang.fields(verdict_text, Review)
+        satisfied = verdict["approved"]
     return me.commit()
 
 

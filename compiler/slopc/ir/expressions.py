@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from slop_runtime.schemas.shapes import Shape
+from slop_runtime.schemas.shapes import RecordShape, Shape
 from slopc.ir.frozen import node
 from slopc.source.ranges import Span
 
@@ -283,7 +283,9 @@ class RuntimeCall(BaseExpr):
     args: tuple[Expr, ...] = ()
     kwargs: Keywords = ()
     awaited: bool = False
-    returns: Literal["any", "none", "bool", "int", "str"] | RuntimeName = "any"
+    returns: (
+        Literal["any", "none", "bool", "int", "str"] | RuntimeName | RecordShape
+    ) = "any"
     cost: Cost = Cost()
     awaits_at_most: int | None = None
     """Each function passed to this call starts at most this many calls whose `cost`

@@ -12,7 +12,7 @@ _SPECIAL = {
     "all": "`@all` can only follow the `->` of a stake; to await anyone, use `@any`",
     "any": "`@any` can only be awaited; to send to everyone, use `@all`",
     "Human": (
-        "`@Human` can be awaited or escalated to, and only an agent that awaits it can"
+        "`@Human` can follow `escalate` or be awaited, and only an agent that awaits it can"
         " send to it"
     ),
 }

@@ -1,7 +1,6 @@
 """What is probably wrong with a flow that compiles."""
 
 import difflib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -9,6 +8,7 @@ from slop_runtime.spec.flows import HUMAN
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.checks import MOST_HINTS
+from slopc.slang.contracts import Contracts, words_of
 from slopc.slang.wiring import wiring_of
 from slopc.source.diagnostics import Diagnostic, did_you_mean, error, note, warning
 
@@ -18,7 +18,7 @@ _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
 
 
 def findings_in(flow: tree.Flow) -> list[Diagnostic]:
-    found = [*_wiring(flow), *_Names(flow).findings(), *_Contracts(flow).findings()]
+    found = [*_wiring(flow), *_Names(flow).findings(), *_missing_fields(flow)]
     found += _people(flow)
     if not tree.own(flow, tree.Converge):
         hint = "add `converge when: all_committed`"
@@ -158,44 +158,18 @@ def _agent_field(dotted: tree.Dotted) -> Iterator[Diagnostic]:
         yield warning("R308", message, dotted.span, hint)
 
 
-class _Contracts:
+def _missing_fields(flow: tree.Flow) -> Iterator[Diagnostic]:
     """Fields that are read from replies whose contracts all lack them."""
-
-    def __init__(self, flow: tree.Flow) -> None:
-        self._agents = tree.own(flow, tree.Agent)
-        self._sent: dict[tuple[str, str], list[tree.Item]] = defaultdict(list)
-        for agent in self._agents:
-            for stake in tree.within(agent, tree.Stake):
-                for to in stake.recipients:
-                    self._sent[agent.name, to.name].append(stake)
-            for escalate in tree.within(agent, tree.Escalate):
-                self._sent[agent.name, escalate.target.name].append(escalate)
-
-    def findings(self) -> Iterator[Diagnostic]:
-        for agent in self._agents:
-            promised = self._promised(agent)
-            for item in tree.within(agent, tree.Item) if promised else ():
-                for expression in tree.expressions_of(item):
-                    for part in tree.parts_of(expression):
-                        yield from _missing_field(part, promised)
-
-    def _promised(self, agent: tree.Agent) -> dict[str, set[str]]:
-        """The fields of each name that only ever holds replies under contract."""
-        origins: dict[str, list[tree.Item]] = defaultdict(list)
-        for item in tree.within(agent, tree.Item):
-            if isinstance(item, (tree.Stake, tree.Assign)) and item.target:
-                origins[item.target].append(item)
-            elif isinstance(item, tree.Await):
-                source = item.sources[0].name
-                sent = [*self._sent[source, agent.name], *self._sent[source, "all"]]
-                single = len(item.sources) == 1 and item.count is None
-                origins[item.binding] += sent if single and sent else [item]
-        promised = {}
-        for name, items in origins.items():
-            contracts = [i.contract if isinstance(i, tree.Stake) else () for i in items]
-            if all(contracts):
-                promised[name] = {f.name for fields in contracts for f in fields or ()}
-        return promised
+    contracts = Contracts(flow)
+    for agent in tree.own(flow, tree.Agent):
+        promised = {
+            name: {field for stake in stakes for field in words_of(stake)}
+            for name, stakes in contracts.promised(agent).items()
+        }
+        for item in tree.within(agent, tree.Item) if promised else ():
+            for expression in tree.expressions_of(item):
+                for part in tree.parts_of(expression):
+                    yield from _missing_field(part, promised)
 
 
 def _missing_field(

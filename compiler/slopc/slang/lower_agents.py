@@ -8,17 +8,12 @@ from slop_runtime.spec.model_calls import ATTEMPTS
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.comments import CommentPlacer, Placed
+from slopc.slang.contracts import ANY_SHAPE, SHAPES, shape_of, words_of
 from slopc.slang.lower_expressions import address, runtime
 from slopc.slang.lower_names import AgentExpressions
 
 MAX_PASSES = 100
 """Of one `repeat until`."""
-SHAPES = {
-    "string": ir.ScalarShape("string"),
-    "number": ir.ScalarShape("number"),
-    "boolean": ir.ScalarShape("bool"),
-}
-ANY_SHAPE = ir.ScalarShape("any")
 _STAKE_OPTIONS = ("to", "output", "unchecked", "variables", "hidden")
 MOST_LISTED = 2_000
 """Of variables, over all of an agent's prompts. Past it they are kept in maps instead,
@@ -32,11 +27,12 @@ class AgentLowering:
         agent: tree.Agent,
         placer: CommentPlacer,
         aliases: frozenset[str],
+        records: dict[str, ir.RecordShape],
     ) -> None:
         self._agent = agent
         self._placer = placer
         me = ir.Var("me", agent.span, declared=runtime("Agent"), invented=True)
-        self._names = AgentExpressions(me, flow, aliases, agent)
+        self._names = AgentExpressions(me, flow, aliases, agent, records)
         self._call = self._names.call
         self._settings = {s.name: s.values for s in tree.own(agent, tree.Setting)}
         awaits = tree.within(agent, tree.Await)
@@ -94,6 +90,10 @@ class AgentLowering:
         test = None if guard is None else names.condition(guard)
         operation = self._operation(item)
         body = (operation, *after, *self._keep(item, operation))
+        if isinstance(item, tree.Await):
+            body += names.read_fields(span, item.binding)
+        elif isinstance(item, tree.Stake) and item.target:
+            body += names.read_fields(span, item.target)
         return body if test is None else (ir.If(span, (ir.Branch(span, test, body),)),)
 
     def _keep(self, item: tree.Item, operation: ir.Stmt) -> ir.Block:
@@ -188,7 +188,7 @@ class AgentLowering:
             several = ir.ListLiteral(span, tuple(to))
             kwargs.append(("to", several if len(to) > 1 else to[0]))
         if stake.contract is not None:
-            kwargs += _contract(span, stake.call.name, stake.contract)
+            kwargs += _contract(stake)
         call = self._call(
             span,
             "stake",
@@ -233,13 +233,10 @@ def _attempts(retry: tuple[Any, ...]) -> int:
     return max(int(retry[0]), 1)
 
 
-def _contract(
-    span: ir.Span, task: str, fields: tuple[tree.Field, ...]
-) -> list[tuple[str, ir.Expr]]:
-    words = {field.name: field.type for field in fields}
-    shapes = tuple((name, SHAPES.get(word, ANY_SHAPE)) for name, word in words.items())
+def _contract(stake: tree.Stake) -> list[tuple[str, ir.Expr]]:
+    span, words = stake.span, words_of(stake)
     options: list[tuple[str, ir.Expr]] = [
-        ("output", ir.SchemaRef(span, ir.RecordShape(task, shapes)))
+        ("output", ir.SchemaRef(span, shape_of(stake)))
     ]
     unchecked = tuple(
         (ir.Const(span, name), ir.Const(span, word))

@@ -22,9 +22,18 @@ def address(written: tree.Address) -> ir.Expr:
     return ir.Const(written.span, written.name)
 
 
-def fields_of(span: ir.Span, base: ir.Expr, fields: tuple[str, ...]) -> ir.Expr:
-    names = [ir.Const(span, field) for field in fields]
-    return ir.RuntimeCall(span, runtime("dot"), (base, *names)) if names else base
+def fields_of(
+    span: ir.Span,
+    base: ir.Expr,
+    fields: tuple[str, ...],
+    shortcut: ir.Expr | None = None,
+) -> ir.Expr:
+    args = (base, *(ir.Const(span, field) for field in fields))
+    return (
+        ir.RuntimeCall(span, runtime("dot"), args, shortcut=shortcut)
+        if fields
+        else base
+    )
 
 
 class FlowExpressions:
@@ -49,6 +58,18 @@ class FlowExpressions:
     def name(self, span: ir.Span, name: str) -> ir.Expr:
         method = "lookup" if name in self._aliases else "param"
         return self.call(span, method, ir.Const(span, name))
+
+    def typed_field(self, expression: tree.Expression, *words: str) -> ir.Expr | None:
+        """A field that a contract has checked, if it is one, and of one of these types."""
+        return None
+
+    def _number(self, expression: tree.Expression) -> ir.Expr | None:
+        if isinstance(expression, tree.Literal) and type(expression.value) in (
+            int,
+            float,
+        ):
+            return ir.Const(expression.span, expression.value)
+        return self.typed_field(expression, "number")
 
     def condition(self, expression: tree.Expression) -> ir.Expr:
         if isinstance(expression, tree.Logic):
@@ -101,7 +122,7 @@ class FlowExpressions:
             fields = fields[1:]
         else:
             base = self.value(dotted.base)
-        return fields_of(span, base, fields)
+        return fields_of(span, base, fields, self.typed_field(dotted))
 
     def _comparison(self, comparison: tree.Comparison) -> ir.Expr:
         span, operator = comparison.span, comparison.operator
@@ -110,11 +131,15 @@ class FlowExpressions:
             helper = runtime("contains")
             return ir.RuntimeCall(span, helper, (left, right), returns="bool")
         numeric = all(_states_type(side, "int", "float") for side in (left, right))
+        symbol = cast(ir.CompareOperator, operator)
         if numeric or operator in ("==", "!="):
-            link = cast(ir.CompareOperator, operator), right
-            return ir.Compare(span, left, (link,))
+            return ir.Compare(span, left, ((symbol, right),))
+        one, other = self._number(comparison.left), self._number(comparison.right)
+        plainly = one and other and ir.Compare(span, one, ((symbol, other),))
         args = left, ir.Const(span, operator), right
-        return ir.RuntimeCall(span, runtime("compare"), args, returns="bool")
+        return ir.RuntimeCall(
+            span, runtime("compare"), args, returns="bool", shortcut=plainly
+        )
 
 
 def _logical(logic: tree.Logic, operands: list[ir.Expr]) -> ir.Expr:

@@ -9,8 +9,9 @@ from slopc import ir
 from slopc.agents import Agents
 from slopc.slang import tree
 from slopc.slang.comments import CommentPlacer, Notes, Placed, PlacedBlock
+from slopc.slang.contracts import ANY_SHAPE, SHAPES, Contracts
 from slopc.slang.imports import Linked, imported_by
-from slopc.slang.lower_agents import ANY_SHAPE, SHAPES, AgentLowering
+from slopc.slang.lower_agents import AgentLowering
 from slopc.slang.lower_expressions import FlowExpressions, runtime
 from slopc.slang.wiring import wiring_of
 
@@ -114,6 +115,7 @@ class _FlowLowering:
         self._agents: dict[str, ir.Var] = {}
         self._converge = next(iter(tree.own(flow, tree.Converge)), None)
         self._budget = next(iter(tree.own(flow, tree.Budget)), None)
+        self._contracts = Contracts(flow)
         self._barrier = False
 
     def body(self) -> ir.Block:
@@ -148,7 +150,10 @@ class _FlowLowering:
         return (*_comments(before), ir.Evaluate(item.span, call), *after)
 
     def _agent(self, agent: tree.Agent) -> ir.Stmt:
-        lowering = AgentLowering(self._flow, agent, self._placer, self._aliases)
+        records = self._contracts.records(agent)
+        lowering = AgentLowering(
+            self._flow, agent, self._placer, self._aliases, records
+        )
         function = lowering.function()
         self._barrier |= lowering.needs_barrier
         self._agents[agent.name] = var = ir.Var(agent.name, agent.name_span)

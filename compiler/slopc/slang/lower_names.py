@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from slopc import ir
 from slopc.slang import tree
-from slopc.slang.lower_expressions import FlowExpressions, fields_of
+from slopc.slang.contracts import SHAPES
+from slopc.slang.lower_expressions import FlowExpressions, fields_of, runtime
 
 
 class AgentExpressions(FlowExpressions):
@@ -12,10 +13,17 @@ class AgentExpressions(FlowExpressions):
 
     A variable that has not been assigned yet lets a parameter show through, so a name is
     a lookup that is offered the variable, and has the plain local as its shortcut.
+
+    A name in `records` is two variables: the text of the reply, and its typed fields.
     """
 
     def __init__(
-        self, owner: ir.Var, flow: tree.Flow, aliases: frozenset[str], agent: tree.Agent
+        self,
+        owner: ir.Var,
+        flow: tree.Flow,
+        aliases: frozenset[str],
+        agent: tree.Agent,
+        records: dict[str, ir.RecordShape],
     ) -> None:
         super().__init__(owner, aliases)
         variables = tree.variables_of(agent)
@@ -31,6 +39,15 @@ class AgentExpressions(FlowExpressions):
             binding = self.bindings.get(name)
             fallback = ir.Name(span, binding) if binding else ir.Const(span, None)
             self.variables[name] = ir.Var(name, span, fallback)
+        self._records: dict[str, tuple[ir.Var, ir.RecordShape]] = {}
+        for name, shape in records.items():
+            holders = self.variables if name in variables else self.bindings
+            fields = holders[name]
+            self._records[name] = fields, shape
+            span = fields.span
+            holders[name] = ir.Var(
+                f"{name}_text", span, ir.Const(span, None), invented=True
+            )
         first = (self.variables | self.bindings).items()
         self.locals = [name for name, var in sorted(first, key=lambda e: e[1].span)]
         declared = {parameter.name for parameter in flow.parameters}
@@ -50,6 +67,27 @@ class AgentExpressions(FlowExpressions):
         """A binding is `hidden` if there is a variable of its name."""
         found = filter(None, (self.variables.get(name), self.bindings.get(name)))
         return dict(zip(("variables", "hidden"), found))
+
+    def read_fields(self, span: ir.Span, name: str) -> ir.Block:
+        """What follows an assignment of the name."""
+        if name not in self._records:
+            return ()
+        (fields, shape), text = self._records[name], self.holders(name)["variables"]
+        args = ir.Name(span, text), ir.SchemaRef(span, shape)
+        value = ir.RuntimeCall(span, runtime("fields"), args, returns=shape)
+        return (ir.Assign(span, value, (ir.Name(span, fields),)),)
+
+    def typed_field(self, expression: tree.Expression, *words: str) -> ir.Expr | None:
+        match expression:
+            case tree.Dotted(span, tree.Name(name=name), [field]) if (
+                name in self._records
+            ):
+                fields, shape = self._records[name]
+                if dict(shape.fields).get(field) in [
+                    SHAPES[w] for w in words or SHAPES
+                ]:
+                    return ir.Field(span, ir.Name(span, fields), field)
+        return None
 
     def parameter_reads(self) -> ir.Block:
         """What the agent does first. Known only once all else has been lowered."""
@@ -99,7 +137,9 @@ class AgentExpressions(FlowExpressions):
                     return self._parameter(span, root.name, "argument")
                 local = self._local(root.span, root.name)
                 source = ir.Const(span, ".".join((root.name, *fields)))
-                shortcut = local and fields_of(span, local, fields)
+                shortcut = self.typed_field(expression) or (
+                    local and fields_of(span, local, fields)
+                )
                 offers = self.offers(span, [root.name])
                 return self.call(
                     span, "argument", source, shortcut=shortcut, offers=offers

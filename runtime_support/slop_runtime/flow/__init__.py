@@ -1,6 +1,7 @@
 """What compiled SLANG flows import."""
 
 from slop_runtime.flow.agent import Agent
+from slop_runtime.flow.contracts import fields
 from slop_runtime.flow.expressions import (
     Repeat,
     both,
@@ -27,6 +28,7 @@ __all__ = [
     "contains",
     "dot",
     "either",
+    "fields",
     "named",
     "truthy",
 ]

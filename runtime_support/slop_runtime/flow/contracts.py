@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from slop_runtime.flow.payloads import fields_of
 from slop_runtime.llm.replies.pieces import TwoReadings
@@ -12,6 +12,12 @@ from slop_runtime.schemas.checker import checker_for
 from slop_runtime.schemas.fitting import is_of_type
 
 _CHECKED = ("string", "number", "boolean")
+Record = TypeVar("Record")
+
+
+def fields(reply: str, contract: type[Record]) -> Record:
+    """The JSON in a reply that has met this contract."""
+    return cast(Record, fields_of(reply, contract.__annotations__))
 
 
 class Contract:

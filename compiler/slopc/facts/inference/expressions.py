@@ -364,4 +364,6 @@ class ExpressionTypes:
             self.store.escape(value._replace(functions=frozenset()))
             for callee in value.functions:
                 self.calls.give_to_runtime(node, callee)
+        if isinstance(node.returns, ir.RecordShape):
+            return declared.of_shape(self.store, node, node.returns)
         return _RUNTIME_RESULTS.get(node.returns, t.ANY)

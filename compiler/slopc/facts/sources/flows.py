@@ -32,6 +32,8 @@ def value_of(state: State, at: At, node: ir.RuntimeCall | ir.RuntimeAttribute) -
             return {flow.member: None}
         case "dot":
             return _dotted(state, given.by_place[0], [*map(_word, node.args[1:])])
+        case "fields":
+            return given.by_place[0]
         case "both" | "either":
             return union(*given.all)
     return _unknown(state, at, given)
