@@ -68,7 +68,7 @@ lm.call(prompt: "x")            # K202 did you mean `llm`?
 
 
 def test_a_builtin_that_hides_a_name_of_the_hosts():
-    source = "emit(keys)  # K206\nemit({a: 1}.items())"
+    source = "emit(keys({}))  # K206\nemit(items, {a: 1}.items())"
     assert_findings(source, globals=["keys", "items"])
 
 

@@ -12,11 +12,12 @@ from slop_runtime.values.kinds import (
     described,
 )
 from slop_runtime.values.printing import text
-from slop_runtime.values.sizes import measure, too_large
+from slop_runtime.values.sizes import QUICK_LEVELS, measure, too_large
 
-_SMALL = 1 << 14
-_NESTING_COST = 64
-"""Spending this on each container keeps the quick copy shallow and ends any cycle."""
+_ROOM = 1 << 26
+_CONTAINER_COST = 64
+"""So the quick copy gives up after a million containers, which a few shared lists can
+stand for. What is larger is measured first."""
 
 
 def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
@@ -27,7 +28,7 @@ def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
     kind = type(value)
     if kind is dict or kind is list:
         copy = value.copy()
-        if _fill_small(copy, max_size if max_size < _SMALL else _SMALL) >= 0:
+        if _fill(copy, max_size if max_size < _ROOM else _ROOM, QUICK_LEVELS) >= 0:
             return copy
     elif kind in JSON_SCALARS and (kind is not str or len(value) <= max_size):
         return value
@@ -43,34 +44,46 @@ def export(value: Any, max_size: int, printable: bool = False) -> Any:
         return value
     if kind is dict or kind is list:
         copy = value.copy()
-        if _fill_small(copy, max_size if max_size < _SMALL else _SMALL) >= 0:
+        if _fill(copy, max_size if max_size < _ROOM else _ROOM, QUICK_LEVELS) >= 0:
             return copy
     if kind in CONTAINERS:
         measure(value, max_size)
     return _copy(value, printable)
 
 
-def _fill_small(copy: Any, room: int) -> int:
-    """Deepen a shallow copy, and give the room left: below 0 if it is not small and plain."""
-    room -= len(copy)
-    if room < 0:
-        return room
-    is_map = type(copy) is dict
-    for place, item in copy.items() if is_map else enumerate(copy):
-        if is_map:
-            if type(place) is not str:
+def _fill(copy: Any, room: int, levels: int) -> int:
+    """Deepen a shallow copy, and give the room left: below 0 if it is not plain, or may
+    not fit. This one pass does for nearly every value, so both loops are spelt out.
+    """
+    room -= len(copy) + _CONTAINER_COST
+    if room < 0 or not levels:
+        return -1
+    if type(copy) is list:
+        for place, item in enumerate(copy):
+            kind = type(item)
+            if kind is str:
+                room -= len(item)
+            elif kind is dict or kind is list:
+                copy[place] = item = item.copy()
+                if (room := _fill(item, room, levels - 1)) < 0:
+                    break
+            elif kind not in JSON_SCALARS or kind is int and item.bit_length() > 64:
                 return -1
-            room -= len(place)
+        return room
+    for place, item in copy.items():
+        if type(place) is not str:
+            return -1
         kind = type(item)
         if kind is str:
-            room -= len(item)
-        elif kind is int:
+            room -= len(place) + len(item)
+            continue
+        room -= len(place)
+        if kind is int:
             if item.bit_length() > 64:
                 return -1
         elif kind is dict or kind is list:
             copy[place] = item = item.copy()
-            room = _fill_small(item, room - _NESTING_COST)
-            if room < 0:
+            if (room := _fill(item, room, levels - 1)) < 0:
                 break
         elif kind not in JSON_SCALARS:
             return -1

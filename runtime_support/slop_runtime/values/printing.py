@@ -16,6 +16,8 @@ from slop_runtime.values.kinds import (
 )
 from slop_runtime.values.sets import in_order
 from slop_runtime.values.sizes import (
+    COPY_COST,
+    QUICK_LEVELS,
     check_size,
     holds_only_words,
     measure,
@@ -26,6 +28,8 @@ from slop_runtime.values.sizes import (
 
 _QUOTED_LENGTH = 60
 _LONG = 8
+"""From here on, `repr` is the fastest way to print a list of ints."""
+_MOST_PIECES = 1 << 20
 
 
 def text(value: Any) -> str:
@@ -45,6 +49,12 @@ def text(value: Any) -> str:
         return "none"
     if kind in CONTAINERS:
         limit = size_limit()
+        pieces: list[str] = []
+        of_ints = kind is list and len(value) > _LONG and type(value[0]) is int
+        if not of_ints and _add_pieces(value, pieces, QUICK_LEVELS):
+            # A shared container counts for more than the brackets that it prints.
+            if COPY_COST * sum(map(len, pieces)) <= limit:
+                return "".join(pieces)
         if 2 * len(value) > limit:
             raise too_large()
         measure(value, limit)
@@ -67,6 +77,52 @@ def texts(values: Iterable[Any]) -> list[str]:
             raise too_large()
         parts.append(part)
     return parts
+
+
+def _add_pieces(value: Any, pieces: list[str], levels: int) -> bool:
+    """The one pass that does for most lists and maps. It copies no text, and gives up
+    on what is deep, long or unusual, which has to be measured first.
+    """
+    is_map = type(value) is dict
+    if not (is_map or type(value) is list):
+        return False
+    if not levels or len(pieces) + len(value) > _MOST_PIECES:
+        return False
+    if is_map:
+        mark = "{"
+        for name, item in value.items():
+            kind = type(item)
+            if kind is str:
+                pieces += (mark, name, ": ", item)
+            elif kind is int and item.bit_length() < 64:
+                pieces += (mark, name, ": ", f"{item}")
+            elif kind is float:
+                pieces += (mark, name, ": ", float_text(item))
+            elif kind is bool or item is None:
+                pieces += (mark, name, ": ", text(item))
+            else:
+                pieces += (mark, name, ": ")
+                if not _add_pieces(item, pieces, levels - 1):
+                    return False
+            mark = ", "
+        pieces.append("}" if value else "{}")
+        return True
+    mark = "["
+    for item in value:
+        kind = type(item)
+        if kind is str:
+            pieces += (mark, item)
+        elif kind is int and item.bit_length() < 64:
+            pieces += (mark, f"{item}")
+        elif kind is float or kind is bool or item is None:
+            pieces += (mark, text(item))
+        else:
+            pieces.append(mark)
+            if not _add_pieces(item, pieces, levels - 1):
+                return False
+        mark = ", "
+    pieces.append("]" if value else "[]")
+    return True
 
 
 def _container_text(value: Any, printed: dict[int, str], limit: int) -> str:
