@@ -21,6 +21,8 @@ def test_a_wrong_method_argument_or_field_needs_no_host():
         ===MAIN===
         t = tickets.get("a")
         tickets.gett("a")  # K203 did you mean `get`
+        emit(["a"] | map(id -> [tickets.gte]))  # K203 did you mean `get`
+        llm.call("a", schema: Tiket)  # K201 did you mean `Ticket`
         tickets.get(idd: "a")  # K401 did you mean `id`
         tickets.get()  # K401 needs a value for `id`
         tickets.get(5)  # K402 must be a string
@@ -87,6 +89,8 @@ def test_declarations_that_agree_with_the_host():
         ===MAIN===
         order = shop.order("a")
         shop.refund(order.total + order.shipping, "a")
+        emit(order.total * 108 / 100, order.total > 1.5)
+        emit(order.total * 1.08)  # K403 cannot mix a decimal with a float
     """
     assert_findings(source, services={"shop": Shop()})
 

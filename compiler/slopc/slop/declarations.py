@@ -194,6 +194,7 @@ class Sight:
 
 def _refuse_type(span: ir.Span, section: str) -> NoReturn:
     hint = "write a type such as string, int, list(string), enum(a, b) or {name: int}"
+    hint += "; code goes below `===MAIN===`" if section == "SERVICES" else ""
     fail("S306", f"this is not a type that ==={section}=== can use", span, hint)
 
 

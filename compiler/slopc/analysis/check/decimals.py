@@ -1,8 +1,9 @@
-"""Sums and orderings of a host's `Decimal` that no declaration covers."""
+"""Arithmetic on a `Decimal` that no declaration covers, or of a decimal with a float."""
 
 from collections.abc import Iterator
 
 from slopc import ir
+from slopc.analysis.check.operations import must_fail
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.facts.sizes.lengths import all_arguments
@@ -21,6 +22,27 @@ def findings(program: Program) -> Iterator[Diagnostic]:
                 " which arrives as text or as an inexact float"
             )
             yield warning("K404", message, node.span, _HINT)
+    for node in program.nodes(ir.Binary):
+        for one, other in (node.left, node.right), (node.right, node.left):
+            if program.type_of(other).only(t.FLOAT) and _is_decimal(program, one):
+                reason = f"`{node.operator}` cannot mix a decimal with a float"
+                hint = "use ints, as in `price * 108 / 100`"
+                yield from must_fail(program, node, reason, hint=hint)
+
+
+def _is_decimal(program: Program, value: ir.Expr) -> bool:
+    """Whether it is always a field that is declared so."""
+    shapes: list[ir.Shape | None] = []
+    for origin in program.facts.origins(value):
+        if not isinstance(origin, ir.Field):
+            return False
+        records = program.type_of(origin.base)
+        if not records.only(t.MAP | t.NONE):
+            return False
+        for cell in records.cells:
+            fields = dict(getattr(cell.shape, "fields", ()) if cell.keeps_shape else ())
+            shapes.append(fields.get(origin.name))
+    return {getattr(shape, "kind", None) for shape in shapes} == {"decimal"}
 
 
 def _operations(program: Program) -> Iterator[tuple[ir.Node, str, list[t.Type]]]:

@@ -163,6 +163,7 @@ def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
         choices.update(each for each in BUILTINS if not each.startswith(f"{name}_"))
     elif isinstance(parent, ir.MapLiteral):  # It may be a schema.
         choices.update(CONSTANTS, _TYPE_WORDS)
+    choices.update(each.name for each in program.host.declared.types)
     declare = f"if the host supplies it, say so with `--global {name}`"
     return (
         program.did_you_mean(name, choices, 0.66 if len(name) < 4 else 0.75) or declare

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from slop_runtime.spec.model_calls import THINKING_LEVELS
+from slop_runtime.spec.model_calls import OWN_SERVICES, THINKING_LEVELS
 from slopc import ir
 from slopc.analysis.check.binding import misfits, of_wrong_kind
 from slopc.analysis.check.host import ServiceUse, tool_uses, use_at
@@ -44,6 +44,12 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     for use in tool_uses(program.facts):
         # Only a note, since the host's `tools=` may have an entry of that very name.
         yield from (replace(each, severity="note") for each in _of_use(program, use))
+    for field in program.nodes(ir.Field):
+        name = field.base.name if isinstance(field.base, ir.HostName) else ""
+        if program.host.declared.methods(name) and name not in OWN_SERVICES:
+            yield from _of_use(
+                program, ServiceUse(field.span, name, field.name, (), None)
+            )
     for call in program.nodes(ir.Call):
         name = call.callee.name if isinstance(call.callee, ir.HostName) else ""
         if signature := program.host.function(name):
