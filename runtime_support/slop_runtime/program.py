@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 Input = TypeVar("Input")
 Main = Callable[[Run, Any], Awaitable[Any]]
 
-BRIEF_ITERATIONS = 10_000
 STREAMED_OUTPUT_ROOM = 1 << 17
 """Bytes of outputs that a run keeps, roughly, if it streams them and may never end."""
 
@@ -165,9 +164,8 @@ class Program(Generic[Input, Output]):
 
     @property
     def is_brief(self) -> bool:
-        """Only a flow can be: one builtin of a script may take any time."""
-        iterations = self.plan.iterations if self._only_flows else None
-        return iterations is not None and iterations <= BRIEF_ITERATIONS
+        """Only a flow with no loop: a builtin, or rounds over a long reply, take any time."""
+        return self._only_flows and self.plan.iterations == 0
 
     def missing_from_host(self, run: Run) -> list[str]:
         """Warnings of what would fail the run only after it had paid for other calls."""

@@ -27,6 +27,7 @@ REFUSALS = [
     ),
     *("no, too much", "not approved", "Don\u2019t", "I decline", "approved: false"),
     *('{"approved": false}', "{'approved': False}", "nein", "\U0001f44e"),
+    *("Absolutely not", "sorry, can't", "rejection", "\uff4e\uff4f"),
     {"approved": False},
     {"approved": True, "checks": {"fraud": False}},
     {"decision": "reject", "by": "Ada"},

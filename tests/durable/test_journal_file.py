@@ -140,6 +140,6 @@ def test_any_file_name_will_do(agent, tmp_path, web):
 def test_a_journal_on_a_network_share_opens(journal, monkeypatch):
     """Windows makes the server's name the host of a URI, which SQLite refuses."""
     monkeypatch.setattr(type(journal), "as_uri", lambda path: f"file://server{path}")
-    agent = build("answer = pause\nemit(answer)")
+    agent, journal = build("answer = pause\nemit(answer)"), f"/{journal}"  # //a/b
     agent.run(journal=journal)
     assert agent.resume(journal, answer=1).outputs == [1]

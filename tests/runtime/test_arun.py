@@ -8,6 +8,7 @@ from contextlib import aclosing, closing
 import pytest
 
 from slop_runtime import Limits, ScriptError
+from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.drivers.streaming import BACKLOG
 from tests.support import build
 
@@ -221,3 +222,19 @@ def test_a_waiting_run_holds_no_thread():
         return threads
 
     assert on_a_loop(scenario()) < 50
+
+
+def test_a_flow_that_loops_computes_off_the_event_loop(monkeypatch):
+    """Each round may read a long reply again."""
+    source = """
+        flow "f" { agent A { let t = stake go()  repeat until t.done { } commit } }
+    """
+    threads, advance = set(), Scheduler.advance
+
+    def watched(scheduler):
+        threads.add(threading.get_ident())
+        advance(scheduler)
+
+    monkeypatch.setattr(Scheduler, "advance", watched)
+    assert asyncio.run(build(source, ".slang").arun(llm="echo")).status == "converged"
+    assert threads and threading.get_ident() not in threads

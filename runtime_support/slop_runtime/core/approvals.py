@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError, ScriptError
@@ -18,11 +19,13 @@ _REFUSALS = frozenset("""
     no n nope nah nay never not don't dont negative false f off none null nil
     deny denied reject rejected refuse refused decline declined disapprove disapproved
     unapproved disagree disallow disallowed veto vetoed block blocked forbid forbidden
+    denial denying rejection rejecting refusal refusing declining void
+    cannot can't won't shouldn't mustn't
     cancel canceled cancelled abort aborted stop skip
     nein non nee nej nei não nie нет いいえ 不 否 👎 ❌
     """.split())
 _WORD = re.compile(r"\d+(?:\.\d+)?(?!\w)|[^\W_]+(?:'t)?|[👎❌]")
-_FILLERS = ("i", "we", "do", "please")
+_FILLERS = "i we do please sorry absolutely certainly definitely".split()
 
 
 async def ask(
@@ -122,7 +125,7 @@ def _may_decide(item: Any) -> bool:
 
 
 def _opens_with_no(text: str) -> bool:
-    words = _WORD.findall(text.casefold().replace("\u2019", "'"))
+    words = _WORD.findall(normalize("NFKC", text).casefold().replace("\u2019", "'"))
     words = [word for word in words if word not in _FILLERS]
     is_zero = len(words) == 1 and not words[0].strip("0.")
     return is_zero or bool(words) and words[0] in _REFUSALS

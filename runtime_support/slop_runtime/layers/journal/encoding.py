@@ -23,6 +23,8 @@ _ERRORS: dict[str, type[RunError]] = {
     if isinstance(kind, type) and issubclass(kind, RunError)
 }
 _TAGS = ("$int", "$float", "$set", "$map")
+_AS_THEY_ARE = frozenset({str, bool, type(None)})
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLACE = ("file", "line", "column", "source", "caret")
 _RESULT_PARTS = (
     "status reason outputs value usage agents expectations rounds warnings".split()
@@ -33,7 +35,13 @@ _RESULT_PARTS = (
 def encode(value: Any) -> Any:
     """What JSON lacks becomes a map with one key, one of `_TAGS`."""
     kind = type(value)
-    if value is None or kind is str or kind is bool:
+    if kind is dict:
+        entries = value.copy()
+        for key, item in value.items():
+            if type(item) not in _AS_THEY_ARE:
+                entries[key] = encode(item)
+        return {"$map": entries} if len(entries) == 1 and _tag_of(entries) else entries
+    if kind in _AS_THEY_ARE:
         return value
     if kind is int:
         return value if value.bit_length() < 64 else {"$int": hex(value)}
@@ -42,12 +50,9 @@ def encode(value: Any) -> Any:
     if kind is Decimal:  # A tag of its own could be the key of a map in an old journal.
         return {"$float": {"decimal": str(value)}}
     if kind is list or kind is tuple:
-        return list(map(encode, value))
+        return [item if type(item) in _AS_THEY_ARE else encode(item) for item in value]
     if kind is set:
         return {"$set": encode(in_order(value))}
-    if kind is dict:
-        entries = dict(zip(value, map(encode, value.values())))
-        return {"$map": entries} if _tag_of(entries) else entries
     raise errors.JournalError(f"a value of type {kind.__name__} cannot be recorded")
 
 
@@ -74,7 +79,7 @@ def _tag_of(entries: Record) -> str | None:
 
 
 def dumps(encoded: Any) -> str:
-    return json.dumps(encoded, separators=(",", ":"))
+    return _to_json(encoded)
 
 
 def same(first: Any, second: Any) -> bool:
