@@ -285,7 +285,8 @@ def test_a_loop_without_a_bound_is_named_and_spoils_only_what_it_spends():
         "",
         "agent.slop:2:1: the loop `for url` has no known number of rounds",
         "  no bound on: iterations, web.get",
-        "  hint: add `with limit(N)` to the loop",
+        "  hint: add `with limit(N)` to the loop, which drops the rest, or fail before it"
+        " with `assert(len(input.urls) <= N)`",
     ]
     (cause,) = json.loads(json.dumps(found.as_json()))["unbounded"]
     assert (cause["line"], cause["affects"]) == (2, ["iterations", "web.get"])
@@ -297,7 +298,7 @@ def test_recursion_has_no_bound():
         return n == 0 or odd(n - 1)
     def odd(n):
         return web.get(n) and even(n - 1)
-    even(4)
+    even(input.n)
     llm.call(prompt: "x")
     """)
     assert found.plan.service_calls == {"web.get": None}

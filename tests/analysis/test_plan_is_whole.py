@@ -129,3 +129,12 @@ def test_a_released_plan_claims_nothing_that_it_did_not_state():
     old = Plan(iterations=1, llm_calls=2, service_calls={})
     assert (old.llm_requests, old.output_tokens, old.pauses) == (None, None, None)
     assert Plan().llm_requests == 0
+
+
+@pytest.mark.parametrize(
+    "tools, calls",
+    [('["grep", "db.drop"]', {"db.drop": 1, "tools.*": 1}), ("input.tools", {"*": 1})],
+)
+def test_a_tool_that_a_chat_picks_may_be_any_method_on_offer(tools, calls):
+    source = f"r = models.chat([], tools: {tools})\ntools.call(r.tool_calls[0].name)"
+    assert rows(source).service_calls == calls

@@ -130,6 +130,9 @@ class ModelCalls:
         )
         return list(dict.fromkeys(routes))
 
+    def may_cache(self, call: ir.ServiceCall) -> bool:
+        return any(any(self.option(each, "cache")) for each in (call, *self._uses))
+
     def _named(self, model: ir.Expr) -> list[Route]:
         """The settings of `models.use` hold for a call that names the same model."""
         return [

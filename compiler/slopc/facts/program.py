@@ -100,11 +100,11 @@ class Facts:
     def values_of(self, var: ir.Var) -> list[ir.Expr] | None:
         """All that is ever put in a variable, or None if some of it has no expression."""
         if var not in self._values:
-            given = self._given_by(self.order.bindings[var])
+            given = self.given_by(self.order.bindings[var])
             self._values[var] = None if self.variables.from_host(var) else given
         return self._values[var]
 
-    def _given_by(self, bindings: list[Binding]) -> list[ir.Expr] | None:
+    def given_by(self, bindings: list[Binding]) -> list[ir.Expr] | None:
         values: list[ir.Expr] = []
         for binding in bindings:
             function = self.tree.function_of[binding.site]
@@ -124,7 +124,7 @@ class Facts:
                 reaching = self.order.reaching(node)
                 if len(reaching) == len(self.order.bindings[var]):
                     return self.values_of(var)
-                return self._given_by(reaching)
+                return self.given_by(reaching)
             case ir.Conditional():
                 return [node.then, node.otherwise]
             case ir.Logical():

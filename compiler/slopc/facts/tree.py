@@ -72,8 +72,19 @@ class Tree:
         return {child: node for node in parents for child in ir.children(node)}
 
     @cached_property
-    def _position(self) -> dict[ir.Node, int]:
+    def position(self) -> dict[ir.Node, int]:
         return {node: number for number, node in enumerate(self.function_of)}
+
+    def end(self, node: ir.Node) -> int:
+        """The position of the last node that this one holds in its own function."""
+        while not isinstance(node, ir.Function) and ir.children(node):
+            node = ir.children(node)[-1]
+        return self.position[node]
+
+    def last_beside(self, statement: ir.Node) -> ir.Node:
+        """The last statement of its block."""
+        beside = reversed(ir.children(self.parent[statement]))
+        return next(node for node in beside if isinstance(node, ir.Stmt))
 
     def ancestors(self, node: ir.Node) -> Iterator[ir.Node]:
         """The nodes around this one, up to and including its function."""
@@ -99,7 +110,7 @@ class Tree:
         block, below = self.parent[first], then
         for above in self.ancestors(then):
             if above is block:
-                later = self._position[below] > self._position[first]
+                later = self.position[below] > self.position[first]
                 return later and not isinstance(below, ir.Handler)
             below = above
         return False

@@ -43,6 +43,8 @@ class Usage:
     cost: float = 0.0
     input_tokens: int = 0
     output_tokens: int = 0
+    unpriced_calls: int = field(default=0, compare=False)
+    """Replies whose price is unknown. Unless it is 0, `cost` is only the known part."""
 
     def add(self, spent: Mapping[str, float]) -> None:
         for name, amount in spent.items():

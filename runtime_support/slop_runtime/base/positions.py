@@ -119,7 +119,7 @@ class SourceMap:
         place = (function.__code__.co_firstlineno, 0)
         return self.at(place, place)
 
-    def _of_instruction(self, code: CodeType, offset: int) -> Position | None:
+    def of_instruction(self, code: CodeType, offset: int) -> Position | None:
         key = (id(code), offset)
         if key not in self._found:
             so_far = islice(code.co_positions(), max(offset, 0) // 2 + 1)
@@ -137,7 +137,7 @@ class SourceMap:
     def _first_of(self, frames: Iterator[tuple[FrameType, int]]) -> Position | None:
         for frame, offset in frames:
             if frame.f_globals is self._namespace:
-                if position := self._of_instruction(frame.f_code, offset):
+                if position := self.of_instruction(frame.f_code, offset):
                     return position
         return None
 
@@ -160,4 +160,4 @@ class SourceMap:
         """The place of the nearest generated frame at or above a running one."""
         while frame is not None and frame.f_globals is not self._namespace:
             frame = frame.f_back
-        return self._of_instruction(frame.f_code, frame.f_lasti) if frame else None
+        return self.of_instruction(frame.f_code, frame.f_lasti) if frame else None

@@ -60,7 +60,9 @@ def spending_lines(result: Result) -> list[str]:
         ]
     if usage.service_calls:
         spent.append(counted(usage.service_calls, "service call"))
-    if usage.cost:
+    if usage.unpriced_calls:
+        spent.append("cost unknown")
+    elif usage.cost:
         spent.append(f"${usage.cost:.4f}")
     width = max(map(len, result.agents), default=0)
     agents = [

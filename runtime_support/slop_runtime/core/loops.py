@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from slop_runtime.base.errors import ScriptError
@@ -101,18 +101,29 @@ class Rounds:
         return True
 
 
+def _within(run: Run, items: Iterable[T], limit: Any) -> Iterator[T]:
+    present = snapshot(items)
+    most = sys.maxsize if limit is ABSENT else whole_number("limit", limit, 0)
+    if not present[most : most + 1]:
+        return iter(present)
+    from slop_runtime.core.cuts import first_of
+
+    return first_of(run, present, most)
+
+
 def cut_short(run: Run, items: Iterable[T], limit: Any, timeout: Any) -> Iterator[T]:
+    kept = _within(run, items, limit)
     if timeout is ABSENT:
-        return islice(snapshot(items), whole_number("limit", limit, 0))
-    rounds = Rounds(run, limit, timeout)
-    return takewhile(lambda _: rounds.allow(), snapshot(items))
+        return kept
+    rounds = Rounds(run, timeout=timeout)
+    return takewhile(lambda _: rounds.allow(), kept)
 
 
 class Paced(Generic[T]):
     """The items of a loop that may have to wait between rounds."""
 
     def __init__(self, run: Run, items: Iterable[T], **modifiers: Any) -> None:
-        self._items = iter(snapshot(items))
+        self._items = _within(run, items, modifiers.pop("limit", ABSENT))
         self._rounds = Rounds(run, **modifiers)
         self._fuel = run.fuel
 

@@ -85,6 +85,7 @@ class Run:
         self.result = Result(run_id=os.urandom(12).hex())
         self.meter = Meter(limits, self.result.usage, options.get("cancel"))
         self.fuel = self.meter.fuel
+        self.cut_loops: set[object] = set()
         """`next(rt.fuel)` charges one iteration."""
         self.prepaid = self.meter.prepay_whole
         self.max_size = sys.maxsize if limits.value_size is None else limits.value_size
@@ -103,7 +104,7 @@ class Run:
     ) -> Iterator[Any]:
         """The items as they are now, each charged to the iteration limit.
 
-        They end silently after `limit` rounds or `timeout` seconds.
+        They end after `limit` rounds or `timeout` seconds.
         """
         if limit is not loops.ABSENT or timeout is not loops.ABSENT:
             return compress(loops.cut_short(self, items, limit, timeout), self.fuel)

@@ -12,7 +12,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from slop_runtime.base.errors import LimitExceeded
-from slop_runtime.base.extras import how_to_install
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
 from slop_runtime.llm import prices
@@ -149,16 +148,5 @@ def _least_tokens(ask: LLMRequest) -> int:
 
 
 def _no_price(model: str | None) -> prices.Price:
-    from importlib.util import find_spec
-
-    if model is None:
-        why, fix = "the model has no name", "name it with model= and "
-    else:
-        why, fix = f"the price of `{model}` is unknown", ""
-        if find_spec("genai_prices") is None:
-            fix = f"install {how_to_install('genai_prices')}; or "
-    raise LimitExceeded(
-        f"the run has a cost limit, but {why}: {fix}give its price with"
-        " prices={name: (dollars per million tokens in, out)}",
-        limit="cost",
-    )
+    why, fix = prices.why_no_price(model)
+    raise LimitExceeded(f"the run has a cost limit, but {why}: {fix}", limit="cost")

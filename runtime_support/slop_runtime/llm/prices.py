@@ -1,10 +1,12 @@
 """What a model charges: the host's `prices=`, or else the genai-prices list."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 from slop_runtime.base.errors import InputError
+from slop_runtime.base.extras import how_to_install
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
 from slop_runtime.llm.messages import LLMReply
@@ -43,10 +45,19 @@ class PriceBook:
             return reply.cost
         if route.model is None and reply.model is not None:
             route = route._replace(model=reply.model)
-        return (await self.price(route, request) or FREE)(reply)
+        if price := await self.price(route, request):
+            return price(reply)
+        for usage in (self._run.meter.usage, request.usage):
+            usage.unpriced_calls += 1
+        if route.model is not None and route.backend.has_list_price(route.model):
+            why, fix = why_no_price(route.model)
+            self._run.warn(
+                f"the cost is unknown, and `usage.cost` leaves calls out, since {why}: {fix}"
+            )
+        return 0.0
 
     def _given(self, route: Route) -> Price | None:
-        return _host_price(self._run.options.get("prices"), route.name, route.model)
+        return host_price(self._run.options.get("prices"), route.name, route.model)
 
     async def _find(self, route: Route, request: Request) -> Price | None:
         given = self._given(route)
@@ -65,7 +76,17 @@ class PriceBook:
         return _LISTED[listing]
 
 
-def _host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | None:
+def why_no_price(model: str | None) -> tuple[str, str]:
+    """The reason, and what to do."""
+    fix = "give its price with prices={name: (dollars per million tokens in, out)}"
+    if model is None:
+        return "the model has no name", f"name it with model= and {fix}"
+    if list_name() is None:
+        fix = f"install {how_to_install('genai_prices')}; or {fix}"
+    return f"the price of `{model}` is unknown", fix
+
+
+def host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price | None:
     for name in names:
         if prices and name is not None and name in prices:
             match prices[name]:
@@ -80,7 +101,30 @@ def _host_price(prices: Mapping[str, Any] | None, *names: str | None) -> Price |
     return None
 
 
-def _listed_price(model: str, provider: str | None) -> Price | None:
+def list_name() -> str | None:
+    """The price list that is installed."""
+    from importlib.metadata import version
+
+    try:
+        import_module("genai_prices")
+    except ImportError:
+        return None
+    return f"genai-prices {version('genai-prices')}"
+
+
+@cache
+def dearest_listed(model: str) -> Price | None:
+    """Some models cost less at some hours, which a bound cannot count on."""
+    from datetime import UTC, datetime
+
+    provider = "openrouter" if "/" in model else None
+    hours = (datetime.now(UTC).replace(hour=hour) for hour in range(0, 24, 2))
+    listed = (_listed_price(model, provider, hour) for hour in hours)
+    sample = LLMReply("", 1000, 1000)
+    return max(filter(None, listed), key=lambda price: price(sample), default=None)
+
+
+def _listed_price(model: str, provider: str | None, at: Any = None) -> Price | None:
     """This blocks for a moment on first use, and never touches the network."""
     try:
         from genai_prices import Usage, calc_price
@@ -97,7 +141,12 @@ def _listed_price(model: str, provider: str | None) -> Price | None:
                 reply.cache_write_tokens, reply.input_tokens - cached
             ),
         )
-        listed = calc_price(usage, ALIASES.get(model, model), provider_id=provider)
+        listed = calc_price(
+            usage,
+            ALIASES.get(model, model),
+            provider_id=provider,
+            genai_request_timestamp=at,
+        )
         return float(listed.total_price)
 
     try:

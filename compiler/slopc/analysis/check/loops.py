@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 
 from slop_runtime.spec.builtins import ROWS
 from slopc import ir
@@ -28,10 +29,11 @@ def findings(program: Program) -> Iterator[Diagnostic]:
 
 
 def _termination(program: Program) -> Iterator[Diagnostic]:
-    for cause in map(causes.loop, program.nodes(ir.While)):
-        if cause.kind == "while":
-            yield warning("K101", cause.message, cause.span, cause.hint)
     costs = Costs(program.analysis)
+    for loop in program.nodes(ir.While):
+        cause = causes.loop(loop)
+        if cause.kind == "while" and costs.whole.rounds(loop) == inf:
+            yield warning("K101", cause.message, cause.span, cause.hint)
     for cause in PlanReport(costs.of_recursion()).unbounded:
         if cause.kind == "recursion":
             yield warning("K102", cause.message, cause.span, cause.hint)

@@ -11,7 +11,9 @@ class Cause(NamedTuple):
     """Why something has no bound, and what would give it one."""
 
     span: Span
-    kind: Literal["loop", "while", "recursion", "dynamic", "argument", "size"]
+    kind: Literal[
+        "loop", "while", "recursion", "dynamic", "argument", "size", "text", "price"
+    ]
     message: str
     hint: str | None = None
 
@@ -36,12 +38,16 @@ class Unbounded:
 Amount = int | Unbounded
 
 
-class Measure(NamedTuple):
-    """Of the last four kinds it matters only that the program has them at all."""
+Kind = Literal[
+    "total", "service", "overridable",
+    "model", "model input", "model output", "model cost",
+    # Of these it matters only that the program has them at all.
+    "offered", "read", "write", "cap",
+]  # fmt: skip
 
-    kind: Literal[
-        "total", "service", "overridable", "model", "offered", "read", "write", "cap"
-    ]
+
+class Measure(NamedTuple):
+    kind: Kind
     name: str
 
 
@@ -49,6 +55,10 @@ ITERATIONS = Measure("total", "iterations")
 LLM_CALLS = Measure("total", "llm_calls")
 LLM_REQUESTS = Measure("total", "llm_requests")
 OUTPUT_TOKENS = Measure("total", "output_tokens")
+INPUT_TOKENS = Measure("total", "input_tokens")
+COST = Measure("total", "cost")
+PER_DOLLAR = 10**9
+"""A cost is a whole number of billionths of a dollar."""
 PAUSES = Measure("total", "pauses")
 ANY_METHOD = Measure("service", "*")
 ANY_TOOL = Measure("service", "tools.*")

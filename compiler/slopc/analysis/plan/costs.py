@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import inf
-from typing import assert_never
+from typing import Any, assert_never
 
 from slop_runtime.spec.builtins import BUILTINS, method_row
 from slopc import ir
@@ -18,6 +18,7 @@ from slopc.analysis.plan.amounts import (
     times,
 )
 from slopc.analysis.plan.exits import Exits
+from slopc.analysis.plan.pricing import Pricing
 from slopc.analysis.plan.questions import Questions
 from slopc.analysis.plan.requests import Requests, of_memory
 from slopc.facts.analysis import Analysis
@@ -25,43 +26,56 @@ from slopc.facts.exits import raises
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import own_arguments
 from slopc.facts.program import Targets
-from slopc.facts.sizes import lengths
+from slopc.facts.sizes import intervals, lengths
 from slopc.facts.sizes.bounds import Argument, Sizes
 from slopc.ir.control_flow import JUMPS, is_endless, matches_everything
 from slopc.passes.purity import row_of
 
 MAX_VARIANTS = 8
 """How many sets of arguments a function is costed for; further calls share one bound."""
+MAX_UNROLLED = 1000
+MAX_DEPTH = 200
+"""Likewise for a recursive function, in all and in one descent."""
 ONE_ITERATION: Cost = {amounts.ITERATIONS: 1}
 MCP_CALL = "__mcp_call__"
 _FREE = (ir.Const, ir.Name, ir.Function, ir.HostName)
 
 
+class _NoEnd(Exception):
+    """The arguments of a recursion do not show that it ends."""
+
+
 class Costs:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, pricing: Pricing | None = None) -> None:
         self._facts = facts = analysis.facts.with_types()
         self._cycle_of = analysis.effects.cycle_of
-        self._sizes = self._whole = Sizes(facts)
-        self._questions = Questions(self._whole)
-        self._requests = Requests(facts, self._questions)
+        self._sizes = self.whole = Sizes(facts)
+        self.questions = Questions(self.whole, pricing)
+        self._requests = Requests(facts, self.questions)
+        self.sites: dict[ir.Node, Cost] = {}
+        """The most that one run of each loop spends, and of each call out of the program."""
         self._of_function: dict[Hashable, Exits] = {}
         self._of_many: dict[Targets, tuple[Cost, Iterable[ir.Function]]] = {}
         self._variants: Counter[ir.Function] = Counter()
+        self._unrolling: dict[tuple[Any, ...], None] = {}
+        """The recursive calls being costed: each is a function, then its arguments."""
         self._recursive_calls: dict[ir.Function, list[Cause]] = {}
         """For each circle of functions being costed, by its first, the calls back into it."""
 
     def of_program(self) -> Cost:
         entries = self._facts.tree.entries
         try:
-            return dearest(exits.worst(self._body(f, self._whole)) for f in entries)
+            return dearest(exits.worst(self._body(f, self.whole)) for f in entries)
         except RecursionError:
             return causes.too_deep(entries[0])
 
     def of_recursion(self) -> Cost:
         """What the recursive functions spend, whether or not anything calls them."""
-        functions = self._cycle_of
+        reached = self.of_program()
+        functions = [f for f in self._cycle_of if not self._variants[f]]
         try:
-            return dearest(exits.worst(self._called(f, f)) for f in functions)
+            costs = [exits.worst(self._called(f, f)) for f in functions]
+            return dearest([reached, *costs])
         except RecursionError:
             return causes.too_deep(self._facts.tree.entries[0])
 
@@ -91,7 +105,7 @@ class Costs:
             key, arguments = (function,), {}
         if key not in self._of_function:
             self._variants[function] += 1
-            sizes = Sizes(self._facts, self._whole, function, arguments)
+            sizes = Sizes(self._facts, self.whole, function, arguments)
             self._of_function[key] = self._body(function, sizes)
         return self._of_function[key]
 
@@ -104,7 +118,7 @@ class Costs:
         given = facts.tree.arguments(site)
         written = {*site.args, *(value for _, value in site.kwargs)}
         return {
-            var: (self._sizes if given[var] in written else self._whole).argument(
+            var: (self._sizes if given[var] in written else self.whole).argument(
                 given[var]
             )
             for var in (parameter.var for parameter in function.parameters)
@@ -117,9 +131,37 @@ class Costs:
         if circle[0] in self._recursive_calls:
             self._recursive_calls[circle[0]].append(causes.recursion(site, function))
             return {"next": {}}
+        if any(self._cycle_of[open[0]] is circle for open in self._unrolling):
+            return self._unrolled(function, site)
+        sizes, unrolling = self._sizes, dict(self._unrolling)
+        try:
+            return self._unrolled(function, site)
+        except _NoEnd:
+            self._sizes, self._unrolling = sizes, {}
+            found = self._without_depth(function, circle)
+            self._unrolling = unrolling
+            return found
+
+    def _unrolled(self, function: ir.Function, site: ir.Node) -> Exits:
+        """Follows each call with its own arguments, until a test of them ends the descent."""
+        arguments = self._arguments(function, site)
+        key = function, *arguments.values()
+        if key not in self._of_function:
+            self._variants[function] += 1
+            too_many = self._variants[function] > MAX_UNROLLED
+            if too_many or key in self._unrolling or len(self._unrolling) > MAX_DEPTH:
+                raise _NoEnd
+            self._unrolling[key] = None
+            sizes = Sizes(self._facts, self.whole, function, arguments)
+            cost = exits.worst(self._body(function, sizes))
+            self._of_function[key] = {"next": charge(cost, ONE_ITERATION)}
+            del self._unrolling[key]
+        return self._of_function[key]
+
+    def _without_depth(self, function: ir.Function, circle: list[ir.Function]) -> Exits:
         if function not in self._of_function:
             calls = self._recursive_calls[circle[0]] = []
-            bodies = [exits.worst(self._body(each, self._whole)) for each in circle]
+            bodies = [exits.worst(self._body(each, self.whole)) for each in circle]
             del self._recursive_calls[circle[0]]
             # The call graph is cautious, so the circle may turn out to have no real call.
             depth: Amount = Unbounded(*calls) if calls else 1
@@ -136,7 +178,7 @@ class Costs:
         match node:
             case ir.If():
                 choices = [(branch.test, branch.body) for branch in node.branches]
-                return self._first_of([*choices, (None, node.otherwise)])
+                return self._first_of([*choices, (None, node.otherwise)], True)
             case ir.Match():
                 arms = [(arm.guard, arm.body) for arm in node.arms]
                 if not any(map(matches_everything, node.arms)):
@@ -171,13 +213,22 @@ class Costs:
             return exits.after(arguments, self._called(direct[value], value))
         return {"stop" if raises(value) else "next": self._cost(value)}
 
-    def _first_of(self, choices: Iterable[tuple[ir.Expr | None, ir.Block]]) -> Exits:
+    def _first_of(
+        self,
+        choices: Iterable[tuple[ir.Expr | None, ir.Block]],
+        choices_end: bool = False,
+    ) -> Exits:
+        """With `choices_end`, a test that holds is all that it takes to be chosen."""
         tests: Cost = {}
         found = []
         for test, body in choices:
             if test is not None:
                 self._spend(test, tests)
-            found.append(exits.after(tests, self._block(body)))
+            outcome = self._decided(test) if test is not None and choices_end else None
+            if outcome is not False:
+                found.append(exits.after(tests, self._block(body)))
+            if outcome:
+                break
         return exits.either(found)
 
     def _loop(self, loop: ir.For | ir.While) -> Exits:
@@ -196,14 +247,19 @@ class Costs:
         if modifiers and modifiers.parallel:
             most = self._sizes.most(modifiers.parallel)
             workers = count if most == inf else max(int(most), 1)
+        if count == 0:
+            return {"next": header}
+        whole = amounts.amount(self._sizes.whole_rounds(loop), causes.loop(loop))
         round = exits.after(each, self._block(loop.body))
-        found = exits.repeated(round, count, workers)
+        found = exits.repeated(round, count, whole, workers)
         if isinstance(loop, ir.While) and is_endless(loop) and "break" not in round:
             found = exits.either(
                 {"stop" if w == "next" else w: c} for w, c in found.items()
             )
         found = {w: amounts.unbounded_if_huge(c, loop.span) for w, c in found.items()}
-        return exits.after(header, found)
+        found = exits.after(header, found)
+        self._note(loop, exits.worst(found))
+        return found
 
     # Expressions
 
@@ -218,13 +274,34 @@ class Costs:
             return
         if isinstance(node, ir.Conditional):
             self._spend(node.test, total)
-            charge(total, dearest([self._cost(node.then), self._cost(node.otherwise)]))
+            outcome, ways = self._decided(node.test), {
+                True: node.then,
+                False: node.otherwise,
+            }
+            taken = ways.values() if outcome is None else [ways[outcome]]
+            charge(total, dearest(map(self._cost, taken)))
+        elif isinstance(node, ir.Logical):
+            for operand in node.operands:
+                self._spend(operand, total)
+                if self._decided(operand) is (node.operator == "or"):
+                    break
         elif isinstance(node, ir.Comprehension):
-            charge(total, self._comprehension(node))
+            charge(total, self._note(node, self._comprehension(node)))
         else:
             for child in ir.children(node):
                 self._spend(child, total)
-            charge(total, self._call(node))
+            charge(total, cost := self._call(node))
+            leaves = isinstance(node, ir.ServiceCall) or node in self._facts.reach_host
+            if cost and (leaves or not self._facts.targets(node).functions):
+                self._note(node, cost)
+
+    def _note(self, site: ir.Node, cost: Cost) -> Cost:
+        self.sites[site] = dearest([self.sites.get(site, {}), cost])
+        return cost
+
+    def _decided(self, test: ir.Expr) -> bool | None:
+        """Only a recursion needs this. Elsewhere, a branch that is switched off is listed."""
+        return intervals.decided(self._sizes, test) if self._unrolling else None
 
     def _comprehension(self, node: ir.Comprehension) -> Cost:
         inner = self._cost(node.element, *([node.key] if node.key else []))
@@ -328,7 +405,7 @@ class Costs:
     def _service(self, call: ir.ServiceCall) -> Cost:
         cost = self._requests.of_service_call(call, self._sizes)
         if (given := own_arguments(call)) is not None:
-            count = self._questions.guard_calls(call, self._sizes)
+            count = self.questions.guard_calls(call, self._sizes)
             if count == 0:
                 return cost
             each = self._any_target(call, [])

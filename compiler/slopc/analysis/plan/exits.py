@@ -41,13 +41,16 @@ def in_turn(statements: Iterable[Exits]) -> Exits:
     return early | {"next": spent}
 
 
-def repeated(round: Exits, count: Amount, workers: Amount = 1) -> Exits:
-    """A loop. Of the rounds that end it, one can be under way for each worker."""
+def repeated(round: Exits, count: Amount, whole: Amount, workers: Amount) -> Exits:
+    """A loop, `whole` of whose rounds may go on to the next.
+
+    Of the rounds that end it, one can be under way for each worker.
+    """
     if count == 0:
         return {"next": {}}
     again = amounts.dearest(round[way] for way in ("next", "continue") if way in round)
     but_one = count - 1 if isinstance(count, int) else count
-    ends: list[Exits] = [{"next": amounts.times(count, again)}]
+    ends: list[Exits] = [{"next": amounts.times(whole, again)}]
     ending: Exits = {w: c for w, c in round.items() if w not in ("next", "continue")}
     for way, last in ending.items():
         if workers != 1:

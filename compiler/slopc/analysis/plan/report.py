@@ -1,20 +1,26 @@
 """A program's bounds, for the generated module, for people and for CI."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slop_runtime.base.limits import Plan
+from slopc import ir
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
-from slopc.facts.model_calls import ANY_NAME
+from slopc.facts.model_calls import ANY_NAME, asks_model
 from slopc.facts.sources.state import Outgoing, data_flows
+
+if TYPE_CHECKING:
+    from slopc.analysis.plan.pricing import Pricing
 
 _TOTALS = {
     amounts.ITERATIONS: "iterations",
     amounts.LLM_CALLS: "model calls",
     amounts.LLM_REQUESTS: "  with retries and repairs",
     amounts.OUTPUT_TOKENS: "  output tokens",
+    amounts.INPUT_TOKENS: "  input tokens",
+    amounts.COST: "  cost",
     amounts.PAUSES: "questions to a person",
 }
 _WILDCARDS = {
@@ -24,6 +30,13 @@ _WILDCARDS = {
 }
 _ACCESS = ("read", "write")
 _COUNTED = ("total", "service", "overridable")
+_PRICED = (amounts.INPUT_TOKENS, amounts.COST)
+_OF_MODEL: tuple[amounts.Kind, ...] = (
+    "model",
+    "model input",
+    "model output",
+    "model cost",
+)
 _FOLLOWERS = {amounts.LLM_REQUESTS, amounts.OUTPUT_TOKENS}
 
 
@@ -43,10 +56,58 @@ def _label(measure: Measure) -> str:
     return _TOTALS.get(measure, "").strip() or _WILDCARDS.get(measure, measure.name)
 
 
+def _cause_as_json(cause: Cause, measures: list[Measure]) -> dict[str, Any]:
+    return {
+        "file": cause.span.file,
+        "line": cause.span.line,
+        "column": cause.span.column,
+        "message": cause.message,
+        "hint": cause.hint,
+        "affects": [measure.name for measure in measures],
+    }
+
+
+def _dollars(amount: Amount) -> float | None:
+    return amount / amounts.PER_DOLLAR if isinstance(amount, int) else None
+
+
+def _shown_dollars(amount: Amount) -> str:
+    """Rounded up, since it is a bound."""
+    if not isinstance(amount, int):
+        return "unknown"
+    places = 2 if amount >= amounts.PER_DOLLAR else 4
+    return f"${-(-amount * 10**places // amounts.PER_DOLLAR) / 10**places:,.{places}f}"
+
+
+class Figures(NamedTuple):
+    """The most that one run of a loop or a call spends. None is no bound, or no price."""
+
+    iterations: int | None
+    llm_calls: int | None
+    llm_requests: int | None
+    cost: float | None
+
+
 class PlanReport:
-    def __init__(self, cost: Cost, outgoing: Sequence[Outgoing] = ()) -> None:
+    """Without `pricing`, it says nothing of input tokens and dollars."""
+
+    def __init__(
+        self,
+        cost: Cost,
+        outgoing: Sequence[Outgoing] = (),
+        pricing: "Pricing | None" = None,
+        sites: Mapping[ir.Node, Cost] | None = None,
+    ) -> None:
         self.data_flows = data_flows(outgoing, with_given=True)
         self._cost = cost
+        self._pricing = pricing
+        self._sites = sites or {}
+        self.assumptions: list[str] = []
+        """What the figures rest on besides the source."""
+        self.input_tokens = (
+            _number(self._amount(amounts.INPUT_TOKENS)) if pricing else None
+        )
+        self.cost = _dollars(self._amount(amounts.COST)) if pricing else None
         self.llm_requests = _number(self._amount(amounts.LLM_REQUESTS))
         """Model calls with every retry and repair: what `Limits.llm_calls` counts."""
         self.output_tokens = _number(self._amount(amounts.OUTPUT_TOKENS))
@@ -94,11 +155,66 @@ class PlanReport:
         return amounts.plus(total, self._cost.get(amounts.ANY_METHOD, 0))
 
     @cached_property
+    def sites(self) -> dict[ir.Span, Figures]:
+        """For each loop, and each call of a model, in source order."""
+        merged: dict[ir.Span, Cost] = {}
+        for node, cost in self._sites.items():
+            if isinstance(node, (ir.For, ir.While, ir.Comprehension)) or asks_model(
+                node
+            ):
+                merged[node.span] = amounts.dearest([merged.get(node.span, {}), cost])
+        return {
+            span: Figures(
+                _number(cost.get(amounts.ITERATIONS, 0)),
+                _number(cost.get(amounts.LLM_CALLS, 0)),
+                _number(cost.get(amounts.LLM_REQUESTS, 0)),
+                _dollars(cost.get(amounts.COST, 0)) if self._pricing else None,
+            )
+            for span, cost in sorted(merged.items())
+        }
+
+    @cached_property
+    def places(self) -> dict[Measure, list[ir.Span]]:
+        """The calls that reach each service, model, tool and bank."""
+        found: dict[Measure, set[ir.Span]] = {}
+        for node, cost in self._sites.items():
+            if not isinstance(node, (ir.For, ir.While, ir.Comprehension)):
+                for measure in cost:
+                    found.setdefault(measure, set()).add(node.span)
+        return {measure: sorted(spans) for measure, spans in found.items()}
+
+    @cached_property
+    def by_model(self) -> dict[str, dict[str, Any]]:
+        """Each figure is the most for that model, so they may add up to more than the whole."""
+        pricing, found = self._pricing, {}
+        for name in self._names("model") if pricing else ():
+            assert pricing is not None
+            part = {kind: self._cost.get(Measure(kind, name), 0) for kind in _OF_MODEL}
+            found[name] = {
+                "requests": _number(part["model"]),
+                "input_tokens": _number(part["model input"]),
+                "output_tokens": _number(part["model output"]),
+                "cost": _dollars(part["model cost"]),
+                "priced_as": pricing.model(name),
+                "price_list": pricing.source(name),
+            }
+        return found
+
+    @cached_property
     def unbounded(self) -> dict[Cause, list[Measure]]:
         """Each reason for a missing bound, in source order, with what it leaves open."""
+        counted = (m for m in self._cost if m.kind in _COUNTED and m not in _PRICED)
+        return self._causes(counted)
+
+    @cached_property
+    def unpriced(self) -> dict[Cause, list[Measure]]:
+        """Likewise for input tokens and dollars."""
+        return self._causes(_PRICED if self._pricing else ())
+
+    def _causes(self, among: Iterable[Measure]) -> dict[Cause, list[Measure]]:
         found: dict[Cause, list[Measure]] = {}
-        for measure, amount in self._cost.items():
-            if isinstance(amount, Unbounded) and measure.kind in _COUNTED:
+        for measure in among:
+            if isinstance(amount := self._cost.get(measure, 0), Unbounded):
                 for cause in amount.causes():
                     found.setdefault(cause, []).append(measure)
         order = {measure: place for place, measure in enumerate(_TOTALS)}
@@ -112,6 +228,7 @@ class PlanReport:
         self,
         max_llm_calls: int | None = None,
         max_service_calls: Mapping[str, int] | None = None,
+        max_cost: float | None = None,
     ) -> list[str]:
         """One sentence for each ceiling that the program may go over."""
         found = []
@@ -124,6 +241,12 @@ class PlanReport:
             overridden = self._cost.get(Measure("overridable", name), 0)
             calls = amounts.plus(self._amount(Measure("service", name)), overridden)
             found.append(_excess(f"calls of `{name}`", calls, ceiling))
+        if max_cost is not None:
+            assert self._pricing is not None
+            ceiling = round(max_cost * amounts.PER_DOLLAR)
+            found.append(
+                _excess("cost", self._amount(amounts.COST), ceiling, _shown_dollars)
+            )
         return [sentence for sentence in found if sentence]
 
     def as_json(self) -> dict[str, Any]:
@@ -139,23 +262,47 @@ class PlanReport:
             "memory": dict(self.plan.memory),
             "pauses": self.plan.pauses,
             "data_flows": self.data_flows,
-            "unbounded": [
-                {
-                    "file": cause.span.file,
-                    "line": cause.span.line,
-                    "column": cause.span.column,
-                    "message": cause.message,
-                    "hint": cause.hint,
-                    "affects": [measure.name for measure in measures],
-                }
-                for cause, measures in self.unbounded.items()
-            ],
+            "unbounded": [_cause_as_json(*each) for each in self.unbounded.items()],
+        } | (self._prices_as_json() if self._pricing else {})
+
+    def _prices_as_json(self) -> dict[str, Any]:
+        return {
+            "input_tokens": self.input_tokens,
+            "cost": self.cost,
+            "by_model": self.by_model,
+            "price_list": self.price_list,
+            "assumptions": self.assumptions,
+            "unpriced": [_cause_as_json(*each) for each in self.unpriced.items()],
         }
+
+    @property
+    def price_list(self) -> str | None:
+        sources = {each["price_list"] for each in self.by_model.values()}
+        return " and ".join(sorted(filter(None, sources))) or None
+
+    def _model_lines(self) -> list[str]:
+        lines = []
+        for name, figures in self.by_model.items():
+            tokens_in, tokens_out, cost = (
+                self._cost.get(Measure(kind, name), 0) for kind in _OF_MODEL[1:]
+            )
+            label = _label(Measure("model", name))
+            if figures["priced_as"] not in (None, name):
+                label += f" ({figures['priced_as']})"
+            tokens = f"tokens in: {_shown(tokens_in)}, out: {_shown(tokens_out)}"
+            lines.append(f"  {label}: {tokens}, cost: {_shown_dollars(cost)}")
+        lines = ["By model:", *lines] if lines else []
+        lines += [f"Prices: {self.price_list}"] if self.price_list else []
+        return lines + [f"Assumed: {each}" for each in self.assumptions]
 
     def __str__(self) -> str:
         shown = {amounts.ITERATIONS, amounts.LLM_CALLS, *self._cost}
+        shown -= set(() if self._pricing else _PRICED)
         totals = ((label, m) for m, label in _TOTALS.items() if m in shown)
-        rows = [(label, _shown(self._amount(m))) for label, m in totals]
+        rows = [
+            (label, (_shown_dollars if m == amounts.COST else _shown)(self._amount(m)))
+            for label, m in totals
+        ]
         for kind, heading in (
             ("model", "requests to each model"),
             ("service", "service calls"),
@@ -169,6 +316,7 @@ class PlanReport:
         right = max(len(figure) for _, figure in rows)
         lines = ["At most:"]
         lines += (f"  {a:<{left}}  {b:>{right}}".rstrip() for a, b in rows)
+        lines += self._model_lines()
         if self.plan.tools:
             lines.append(f"Tools that a model is offered: {', '.join(self.plan.tools)}")
         if banks := [f"{bank} ({use})" for bank, use in self.plan.memory.items()]:
@@ -176,18 +324,20 @@ class PlanReport:
         if flows := self.plan.data_flows:
             lines.append("Who can write each argument:")
             lines += (f"  {row}: {', '.join(names)}" for row, names in flows.items())
-        for cause, measures in self.unbounded.items():
+        for cause, measures in sorted((self.unpriced | self.unbounded).items()):
             lines += ["", f"{_place(cause)}: {cause.message}"]
             lines.append(f"  no bound on: {', '.join(map(_label, measures))}")
             lines += [f"  hint: {cause.hint}"] if cause.hint else []
         return "\n".join(lines)
 
 
-def _excess(what: str, amount: Amount, ceiling: int) -> str | None:
+def _excess(
+    what: str, amount: Amount, ceiling: int, shown: Callable[[Amount], str] = _shown
+) -> str | None:
     if isinstance(amount, Unbounded):
         cause = amount.causes()[0]
         why = f"{_place(cause)}: {cause.message}"
-        return f"{what}: there is no bound, and the ceiling is {ceiling:,} ({why})"
+        return f"{what}: there is no bound, and the ceiling is {shown(ceiling)} ({why})"
     if amount > ceiling:
-        return f"{what}: up to {amount:,}, which is above the ceiling of {ceiling:,}"
+        return f"{what}: up to {shown(amount)}, which is above the ceiling of {shown(ceiling)}"
     return None

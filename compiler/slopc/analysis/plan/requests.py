@@ -8,7 +8,7 @@ from slop_runtime.spec.model_calls import OWN_SERVICES
 from slopc import ir
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Cause, Cost, Measure, Unbounded
-from slopc.analysis.plan.questions import Questions, of_any_question
+from slopc.analysis.plan.questions import Questions, of_any_question, of_tools
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import (
     ANY_NAME,
@@ -53,9 +53,7 @@ class Requests:
             cost[Measure("overridable", name)] = 1
         if name == "tools.call":
             tools = ModelCalls(self._facts).called_tools(call)
-            cost |= {Measure("service", alias): 1 for alias in tools.names}
-            if tools.all_of_hosts:
-                cost[amounts.ANY_TOOL] = 1
+            cost |= of_tools(tools, 1)
         return cost
 
     def of_runtime_call(self, call: ir.RuntimeCall) -> Cost:

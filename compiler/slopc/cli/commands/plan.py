@@ -1,6 +1,8 @@
 """`slopc plan`."""
 
 import argparse
+from contextlib import suppress
+from math import inf
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS
@@ -25,6 +27,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="exit 1 if that method can be called more than N times",
     )
+    parser.add_argument(
+        "--max-cost",
+        metavar="DOLLARS",
+        type=_dollars,
+        help="exit 1 if the worst case is above that, or is unknown",
+    )
+    parser.add_argument(
+        "--default-model",
+        metavar="NAME",
+        help="the model to price where the source names none",
+    )
+    parser.add_argument(
+        "--price",
+        metavar="MODEL=IN,OUT",
+        type=_price,
+        action="append",
+        default=[],
+        help="dollars per million tokens, in place of the list's",
+    )
+    parser.add_argument(
+        "--assume",
+        metavar="WHAT=N",
+        type=_assumption,
+        action="append",
+        default=[],
+        help="a size that no source states: input=BYTES, tool=BYTES or attachment=TOKENS",
+    )
+
+
+def _dollars(word: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (number := float(word.strip().removeprefix("$"))) < inf:
+            return number
+    raise argparse.ArgumentTypeError(f"`{word}` is not an amount of dollars")
+
+
+def _price(word: str) -> tuple[str, tuple[float, float]]:
+    name, _, numbers = word.rpartition("=")
+    if not name.strip() or numbers.count(",") != 1:
+        raise argparse.ArgumentTypeError(f"`{word}` is not of the form MODEL=IN,OUT")
+    given, got = map(_dollars, numbers.split(","))
+    return name.strip(), (given, got)
+
+
+def _assumption(word: str) -> tuple[str, int]:
+    from slopc.analysis.plan import ASSUMPTIONS
+
+    name, _, number = word.partition("=")
+    if name.strip() not in ASSUMPTIONS:
+        forms = ", ".join(f"{each}=N" for each in ASSUMPTIONS)
+        raise argparse.ArgumentTypeError(f"`{word}` is none of {forms}")
+    return name.strip(), whole_number(number)
 
 
 def _ceiling(word: str) -> tuple[str, int]:
@@ -37,10 +91,13 @@ def _ceiling(word: str) -> tuple[str, int]:
 
 
 def main(args: argparse.Namespace) -> int:
-    from slopc.analysis.plan import plan
+    from slopc.analysis.plan import Pricing, plan
 
-    report = plan(analysis_to_show(args))
-    violations = report.violations(args.max_llm_calls, dict(args.max_service_calls))
+    pricing = Pricing(args.default_model, dict(args.price), dict(args.assume))
+    report = plan(analysis_to_show(args), pricing)
+    violations = report.violations(
+        args.max_llm_calls, dict(args.max_service_calls), args.max_cost
+    )
     called = {*report.plan.service_calls, *report.plan.overridable_calls}
     for name, _ in args.max_service_calls:
         # A mistyped ceiling would pass for ever.

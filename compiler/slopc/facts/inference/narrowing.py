@@ -10,8 +10,8 @@ from slopc.facts.inference.types import Type
 from slopc.facts.versions import Tested
 from slopc.passes.purity import row_of
 
-_OPPOSITE = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
+OPPOSITE = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
+MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 
 
 def narrowed(value: Type, tested: Tested, type_of: Callable[[ir.Expr], Type]) -> Type:
@@ -23,11 +23,11 @@ def narrowed(value: Type, tested: Tested, type_of: Callable[[ir.Expr], Type]) ->
     if not isinstance(test, ir.Compare):
         return value.keeping(~t.NONE) if held else value
     ((written, other),) = test.links
-    if written not in _OPPOSITE:
+    if written not in OPPOSITE:
         return value
-    operator = written if held else _OPPOSITE[written]
+    operator = written if held else OPPOSITE[written]
     if other is tested.read:
-        operator, other = _MIRRORED[operator], test.first
+        operator, other = MIRRORED[operator], test.first
     return _compared(value, operator, type_of(other))
 
 

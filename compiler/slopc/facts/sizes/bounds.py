@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.program import Facts
-from slopc.facts.sizes import lengths
+from slopc.facts.sizes import counters, intervals, lengths
+from slopc.facts.sizes.conditions import Conditions
 from slopc.facts.sizes.growth import Growth
+from slopc.facts.sizes.intervals import DOWN, UP
 from slopc.passes.purity import row_of
 
 LARGEST = 10**24
 """A larger bound tells a reviewer nothing, and counts as none."""
 MAX_NESTING = 500
 """Bounds that wait for one another on Python's stack. Those below are put off, not lost."""
-_CAPS_ON_LENGTH = ("max", "max_length", "max_items")
 
 
 class Argument(NamedTuple):
@@ -23,6 +24,7 @@ class Argument(NamedTuple):
 
     initial: float
     most: float
+    least: float
 
 
 class _Question(NamedTuple):
@@ -52,6 +54,7 @@ class Sizes:
         self.type_of = facts.type_of
         self.whole: Sizes = whole or self
         self.growth: Growth = whole.growth if whole else Growth(self)
+        self.conditions: Conditions = whole.conditions if whole else Conditions(self)
         self._function = function
         self._arguments = arguments or {}
         self._known: dict[Hashable, float] = {}
@@ -93,6 +96,24 @@ class Sizes:
     def _for(self, function: ir.Function) -> "Sizes":
         return self if function is self._function else self.whole
 
+    def behind(self, source: ir.Var | ir.Expr) -> "Sizes":
+        """The sizes for what a variable or a call was given.
+
+        In a function that calls itself, another call's values may reach it.
+        """
+        source = source.var if isinstance(source, ir.Name) else source
+        calls = (
+            self.facts.tree.direct_calls.get(self._function) if self._function else ()
+        )
+        if not any(
+            self.facts.tree.function_of[c] is self._function for c in calls or ()
+        ):
+            return self
+        if isinstance(source, ir.Var) and source not in self._arguments:
+            if isinstance(self.facts.variables.introduced.get(source), ir.Parameter):
+                return self.whole
+        return self.whole if isinstance(source, ir.Call) else self
+
     def _sees_whole_variable(self, read: ir.Name) -> bool:
         """If not, its bound is that of the few assignments that reach it."""
         order = self.facts.order
@@ -104,13 +125,31 @@ class Sizes:
         return grows or len(values) < len(reaching)
 
     def argument(self, value: ir.Expr) -> Argument:
-        return Argument(self.initial(value), self.most(value))
+        return Argument(self.initial(value), self.most(value), self.least(value))
 
     # Numbers
 
     def least(self, node: ir.Expr) -> float:
         known = self.type_of(node)
-        return known.low if known.only(t.INT | t.NONE) and known.may(t.INT) else -inf
+        if not (known.only(t.INT | t.NONE) and known.may(t.INT)):
+            return -inf
+        if known.low == known.high:
+            return known.low
+        sizes = self._for(self.facts.tree.function_of[node])
+        return max(known.low, -sizes.remembered(sizes._most_below_zero, node))
+
+    def _most_below_zero(self, node: ir.Expr) -> float:
+        match node:
+            case ir.Name(var=var) if var in self._arguments:
+                least = self._arguments[var].least
+            case ir.Binary(operator="+"):
+                least = self.least(node.left) + self.least(node.right)
+            case ir.Binary(operator="-"):
+                least = self.least(node.left) - self.most(node.right)
+            case _:
+                choices = self.facts.choices(node) or ()
+                least = min(map(self.behind(node).least, choices), default=-inf)
+        return intervals.narrowed(self, node, -max(least, self.type_of(node).low), DOWN)
 
     def most(self, node: ir.Expr) -> float:
         """Where this is finite, the value is such a number, or is none."""
@@ -120,20 +159,22 @@ class Sizes:
     def _most(self, node: ir.Expr) -> float:
         known = self.type_of(node)
         inferred = known.high if known.only(t.INT | t.NONE) else inf
-        return min(inferred if inferred < t.EXACT_RANGE else inf, self._written(node))
+        most = min(inferred if inferred < t.EXACT_RANGE else inf, self._written(node))
+        return intervals.narrowed(self, node, most, UP)
 
     def _written(self, node: ir.Expr) -> float:
         match node:
             case ir.Const(value=float(value)) if value.is_integer():
                 return int(value)
             case ir.Name(var=var) if self._sees_whole_variable(node):
-                sizes = self._for(self.facts.variables.owner[var])
+                sizes = self.behind(var)._for(self.facts.variables.owner[var])
                 return sizes.remembered(sizes._most_in, var)
             case ir.Binary():
                 return self._most_of_arithmetic(node)
             case ir.BuiltinCall(kwargs=()) if self.is_builtin(node):
                 return self._most_of_builtin(node)
-        return max(map(self.most, self.facts.choices(node) or ()), default=inf)
+        choices = self.facts.choices(node) or ()
+        return max(map(self.behind(node).most, choices), default=inf)
 
     def _most_in(self, var: ir.Var) -> float:
         if var in self._arguments:
@@ -182,7 +223,22 @@ class Sizes:
         initial = self.initial(node)
         if initial == inf or lengths.makes_new(self, node):
             return initial
-        return initial + self.growth.of(self.type_of(node))
+        return self._within_tests(
+            node, initial + self.growth.of(self.type_of(node)), True
+        )
+
+    def _within_tests(self, read: ir.Expr, length: float, now: bool = False) -> float:
+        """With `now`, only the tests since which the collection cannot have grown."""
+        for passed in self.conditions.on(read, length=True):
+            if now and not self.conditions.none_between(
+                self.growth.sites(self.type_of(read)), passed.comparison.subject, read
+            ):
+                continue
+            tested = intervals.limit(self, passed.comparison, UP)
+            if passed.repair:
+                tested = max(tested, self.length(passed.repair.value))
+            length = min(length, max(tested, 0))
+        return length
 
     def initial(self, node: ir.Expr) -> float:
         """The most elements that the value had when it was made."""
@@ -190,14 +246,17 @@ class Sizes:
         return sizes.remembered(sizes._initial, node)
 
     def _initial(self, node: ir.Expr) -> float:
+        return self._within_tests(node, self._as_made(node))
+
+    def _as_made(self, node: ir.Expr) -> float:
         if lengths.makes_new(self, node):
             return lengths.of_new(self, node)
         if isinstance(node, ir.Name) and self._sees_whole_variable(node):
-            sizes = self._for(self.facts.variables.owner[node.var])
+            sizes = self.behind(node)._for(self.facts.variables.owner[node.var])
             written = sizes.remembered(sizes._initial_in, node.var)
         else:
             choices = self.facts.choices(node) or ()
-            written = max(map(self.initial, choices), default=inf)
+            written = max(map(self.behind(node).initial, choices), default=inf)
         known = self.type_of(node)
         if written < inf or not known.kinds or known.may(t.STR):
             return written
@@ -233,8 +292,7 @@ class Sizes:
 
     def _initial_of_cell(self, cell: t.Cell) -> float:
         if isinstance(cell.shape, ir.ListShape):
-            caps = (n for name, n in cell.shape.constraints if name in _CAPS_ON_LENGTH)
-            return max((cap for cap in caps if isinstance(cap, int)), default=inf)
+            return lengths.stated(cell.shape)
         return max(map(self.initial, self.growth.makers.get(cell, ())), default=inf)
 
     def _loop_over(self, var: ir.Var) -> ir.Expr | None:
@@ -254,4 +312,14 @@ class Sizes:
         modifiers = None if isinstance(loop, ir.Clause) else loop.modifiers
         if modifiers is not None and modifiers.limit is not None:
             rounds = min(rounds, self.most(modifiers.limit))
+        if not isinstance(loop, ir.Clause):
+            sizes = self._for(self.facts.tree.function_of[loop])
+            rounds = min(rounds, sizes.remembered(sizes._counted, loop))
         return max(rounds, 0)
+
+    def _counted(self, loop: ir.For | ir.While) -> float:
+        return counters.count(self, loop).begun
+
+    def whole_rounds(self, loop: ir.For | ir.While) -> float:
+        """How many of its rounds may end without leaving the loop."""
+        return min(self.rounds(loop), counters.count(self, loop).whole)

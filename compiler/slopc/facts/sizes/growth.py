@@ -5,7 +5,7 @@ from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
 
-from slop_runtime.spec.builtins import BUILTINS
+from slop_runtime.spec.builtins import BUILTINS, Builtin, method_row
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.sizes import lengths
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from slopc.facts.sizes.bounds import Sizes
 
 Site = ir.BuiltinCall | ir.Field | ir.Index
-"""A call that adds to its first argument, or a target that may add a key to a map."""
+"""A call that adds to its first argument, or the target of an assignment into one."""
 
 
 class Growth:
@@ -41,21 +41,47 @@ class Growth:
         for node in self._facts.tree.function_of:
             for site in _sites_in(node):
                 target = self._sizes.type_of(_receiver(site))
-                is_call = isinstance(site, ir.BuiltinCall)
-                cells = [cell for cell in target.cells if is_call or cell.kind == "map"]
-                for cell in cells:
+                for cell in target.cells:
                     sites[cell].append(site)
                 if target.kinds & t.UNKNOWN:
                     sites["unknown"].append(site)
-                elif any(cell.escaped for cell in cells):
+                elif any(cell.escaped for cell in target.cells):
                     sites["escaped"].append(site)
         return sites
 
     @cached_property
     def _grows_unseen(self) -> bool:
-        """Whether `append` or its like is passed around as a value."""
-        names = (c for c in self._facts.store.callees if isinstance(c, str))
-        return any(BUILTINS[name].adds for name in names)
+        """Whether `append` or its like is a value, or a method of one of the host's."""
+        tree = self._facts.tree
+        rows: list[Builtin | None] = [
+            BUILTINS[c] for c in self._facts.store.callees if isinstance(c, str)
+        ]
+        values = {node.name for node in tree.nodes(ir.HostName)}
+        calls = tree.nodes(ir.ServiceCall)
+        rows += (method_row(call.method) for call in calls if call.service in values)
+        return any(row and row.adds for row in rows)
+
+    def sites(self, value: t.Type, key: str | None = None) -> list[Site] | None:
+        """All that may put something in it, or under that key. None if some are unseen."""
+        places: list[t.Cell | str] = [*value.cells]
+        if value.kinds & t.UNKNOWN:
+            places += "unknown", "escaped"
+        elif any(cell.escaped for cell in value.cells):
+            places.append("unknown")
+        if "unknown" in places and self._grows_unseen:
+            return None
+        found = dict.fromkeys(site for place in places for site in self._sites[place])
+        return [site for site in found if key is None or key_of(site) in (key, None)]
+
+    def never_shrinks(self, value: t.Type) -> bool:
+        if not value.only(t.LIST) or any(cell.escaped for cell in value.cells):
+            return False
+        return not any(
+            value.cells & self._sizes.type_of(argument).cells
+            for call in self._facts.tree.nodes(ir.BuiltinCall)
+            if row_of(call).changes == "removes"
+            for argument in lengths.all_arguments(call)
+        )
 
     def of(self, value: t.Type) -> float:
         return max(self._by_cell(value), default=0)
@@ -80,25 +106,36 @@ class Growth:
 
     def _added_by(self, site: Site) -> float:
         each: float = 1
-        if isinstance(site, ir.BuiltinCall) and row_of(site).changes == "adds_all":
+        if not isinstance(site, ir.BuiltinCall):
+            each = self._sizes.type_of(site.base).may(t.MAP)
+        elif row_of(site).changes == "adds_all":
             each = sum(map(self._sizes.length, lengths.all_arguments(site)[1:]))
+        return each and multiplied(each, self.runs_on_one(site))
+
+    def runs_on_one(self, site: Site) -> float:
+        """How often a site may change any one collection."""
         receiver, since = _receiver(site), None
         if isinstance(receiver, ir.Name):
             match self._facts.values_of(receiver.var):
                 case [only] if lengths.makes_new(self._sizes, only):
                     since = self._restart(receiver.var, only, site)
-        return multiplied(each, self._runs(site, since))
+        return self.runs(site, since)
 
     def by_joining(
         self, var: ir.Var, starts: list[ir.Expr], additions: dict[ir.Expr, ir.Expr]
     ) -> float:
         """What the statements `var = var + more` add, with what the copies had gained."""
         total = sum(self._by_cell(self._facts.type_of_var(var)))
-        restarts = len(starts) == 1 and self._facts.order.changes_in_order(var)
         for site, more in additions.items():
-            since = self._restart(var, starts[0], site) if restarts else None
-            total += multiplied(self._sizes.length(more), self._runs(site, since))
+            total += multiplied(self._sizes.length(more), self.joins(var, starts, site))
         return total
+
+    def joins(self, var: ir.Var, starts: list[ir.Expr], site: ir.Expr) -> float:
+        """How often a site may add to a variable before that begins afresh."""
+        restarts = len(starts) == 1 and self._facts.order.changes_in_order(var)
+        return self.runs(
+            site, self._restart(var, starts[0], site) if restarts else None
+        )
 
     def _restart(self, var: ir.Var, start: ir.Expr, site: ir.Node) -> ir.Node | None:
         """The construct in each run of which `var` begins afresh before `site`."""
@@ -111,7 +148,7 @@ class Growth:
 
     # How often things run
 
-    def _runs(self, node: ir.Node, since: ir.Node | None = None) -> float:
+    def runs(self, node: ir.Node, since: ir.Node | None = None) -> float:
         """How often a node may run: in all, or each time that `since` runs its body."""
         count: float = 1
         below = node
@@ -148,7 +185,7 @@ class Growth:
         if function in facts.tree.entries or function.agent:
             return 1
         calls = facts.tree.calls_of(function)
-        return inf if calls is None else sum(map(self._runs, calls))
+        return inf if calls is None else sum(map(self.runs, calls))
 
 
 def _sites_in(node: ir.Node) -> list[Site]:
@@ -157,6 +194,14 @@ def _sites_in(node: ir.Node) -> list[Site]:
     if isinstance(node, ir.Assign):
         return [target for target in node.targets if not isinstance(target, ir.Name)]
     return []
+
+
+def key_of(site: ir.Node) -> str | None:
+    """The key that a target or a read names, if that is fixed."""
+    match site:
+        case ir.Field(name=key) | ir.Index(index=ir.Const(value=str(key))):
+            return key
+    return None
 
 
 def _receiver(site: Site) -> ir.Expr:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from slopc import ir
 from slopc.facts.inference import types as t
+from slopc.facts.sizes.intervals import distance
 from slopc.passes.purity import row_of
 
 if TYPE_CHECKING:
@@ -19,6 +20,13 @@ _MAKING = (
     ir.Slice,
     ir.Binary,
 )
+_CAPS_ON_LENGTH = ("max", "max_length", "max_items")
+
+
+def stated(shape: ir.ListShape | ir.ScalarShape) -> float:
+    """The most elements or characters that a schema allows."""
+    caps = (n for name, n in shape.constraints if name in _CAPS_ON_LENGTH)
+    return max((cap for cap in caps if isinstance(cap, int)), default=inf)
 
 
 def multiplied(a: float, b: float) -> float:
@@ -71,10 +79,10 @@ def _of_slice(
     if stop is not None and sizes.type_of(stop).only(t.INT) and sizes.least(stop) >= 0:
         length = min(length, sizes.most(stop))
     if first >= 0:
-        return max(length - first, 0)
-    if start is not None and sizes.most(start) < 0:
-        return min(length, -first)
-    return length
+        length = max(length - first, 0)
+    elif start is not None and sizes.most(start) < 0:
+        length = min(length, -first)
+    return min(length, distance(sizes, start, stop)) if start and stop else length
 
 
 def _of_builtin(sizes: "Sizes", call: ir.BuiltinCall) -> float:
@@ -127,7 +135,7 @@ def _of_range(sizes: "Sizes", *args: ir.Expr) -> float:
     if len(args) == 1:
         return max(sizes.most(args[0]), 0)
     start, stop, *step = args
-    upwards = sizes.most(stop) - sizes.least(start)
+    upwards = min(sizes.most(stop) - sizes.least(start), distance(sizes, start, stop))
     if not step or sizes.least(step[0]) > 0:
         return parts(upwards, sizes.least(step[0]) if step else 1)
     downwards = sizes.most(start) - sizes.least(stop)
