@@ -54,7 +54,8 @@ PLAN = Plan(
     output_tokens=147_456,
     # Requests to each model, at most
     models={
-        "*": 36,
+        "claude-haiku": 36,
+        "claude-sonnet": 36,
     },
     # Questions to a person, at most
     pauses=0,

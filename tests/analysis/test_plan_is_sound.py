@@ -13,7 +13,7 @@ from slopc.pipeline import analyse, generate, import_code
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
-CEILING = Limits(iterations=3000, llm_calls=300, service_calls=1000, value_size=5000)
+CEILING = Limits(iterations=1000, llm_calls=300, service_calls=1000, value_size=5000)
 
 # Each `$word` is filled in by that rule. The first choices of a rule end the descent.
 SLOP = {
@@ -25,7 +25,7 @@ SLOP = {
     " | map($list, x -> $value) | filter($list, x -> $test) | $ask.items | keys(seen)"
     " | sorted($list, (a, b) -> $value) | [$value for x in $list for y in $list]"
     " | ($list if $test else $list) | take(web.list(), 2) | flat_map($list, x -> $list)"
-    " | first(chunk($list, 2) + [[]]) | concat($list, $list) | unique($list, db.put)",
+    " | input.items[n:n + 2] | first(chunk($list, 2) + [[]]) | concat($list, $list) | unique($list, db.put)",
     "value": "1 | web.get() | db.put(1) | $ask.count | lookup() | $number"
     ' | len(llm.call(prompt: "x")) | len(llm.ground("x", $list)) | chosen()'
     " | reduce($list, (a, b) -> web.get(), 0) | sum($list, x -> db.put(x))"
@@ -41,6 +41,19 @@ SLOP = {
     "leave": 'stop | error("no") | return 1',
 }
 SLOP = {rule: choices.split(" | ") for rule, choices in SLOP.items()}
+COUNTERS = [
+    ("0", "# < $number", "+= 1"),
+    ("$number", "# <= 4 and $test", "+= 2"),
+    ("$number", "# > 0", "-= 1"),
+    ("0", "# != 3", "+= 1"),
+]
+TESTED = [
+    "ys = input.items\nassert(len(ys) < $number)",
+    "ys = input.items\nif len(ys) > 2:\n    ys = $list",
+    "m = input.n\nif m > 2 or $test:\n    stop",
+    "if len(ys) > $number:\n    error(1)\n$simple",
+    "descend($number)",
+]
 PRELUDE = """
 xs = [1]
 ys = []
@@ -49,7 +62,15 @@ m = 1
 seen = {}
 box = {size: 2, items: [1, 2]}
 chosen = () -> db.put(0)
+def descend(depth):
+    if depth > 0:
+        db.put(descend(depth - 1))
+        descend(depth - 2)
 """
+
+
+def _starts_statement(line):
+    return line[4] != " " and not line.strip().startswith(("elif", "else", "catch"))
 
 
 def expand(draw, text, depth):
@@ -70,6 +91,7 @@ def block(draw, depth, functions, in_loop=False):
     lines = []
     for _ in range(draw(st.integers(1, 3))):
         kinds = ["simple", "spend", "call", "for", "for", "if", "while", "try", "match"]
+        kinds += ["counter", "tested"]
         match draw(st.sampled_from(kinds if depth else kinds[:3])):
             case "call" if functions:
                 name = draw(st.sampled_from(functions))
@@ -80,6 +102,16 @@ def block(draw, depth, functions, in_loop=False):
                 lines += inner("for item in $list $limit:", True)
             case "while":
                 lines += inner("while $test with limit($number):", True)
+            case "counter":
+                counter = f"c{depth}"
+                start, test, step = draw(st.sampled_from(COUNTERS))
+                header, *body = inner(f"while {test}:".replace("#", counter), True)
+                spots = [i for i, line in enumerate(body) if _starts_statement(line)]
+                body.insert(draw(st.sampled_from(spots)), f"    {counter} {step}")
+                lines += [expand(draw, f"{counter} = {start}", 1), header, *body]
+            case "tested":
+                lines += expand(draw, draw(st.sampled_from(TESTED)), 1).split("\n")
+                lines += inner("for item in ys + input.items[:m]:", True)
             case "if":
                 lines += inner("if $test:") + inner("elif $test:") + inner("else:")
             case "try":
@@ -191,7 +223,8 @@ class World:
 def assert_within_plan(source, filename, random):
     """Gives whether the plan had a bound on everything, so that it was put to the test."""
     analysis = analyse(source, filename)
-    report, agent = plan(analysis), import_code(generate(analysis), "agent")
+    report = plan(analysis)
+    agent = import_code(generate(analysis, formatted=False), "agent")
     bounds = agent.PLAN
     assert bounds == report.plan
     for _ in range(4):

@@ -157,8 +157,54 @@ class ModelCalls:
                 ):
                     names += self._names(name, True)
                 case _:
-                    names += self._facts.texts(origin) or [ANY_NAME]
+                    names += self.spelt(origin)
         return names
+
+    def spelt(self, value: ir.Expr, depth: int = 0) -> list[str]:
+        """The names that a value is among, also by way of a loop or a map of settings."""
+        facts, names = self._facts, list[str]()
+        for origin in facts.origins(value):
+            if (texts := facts.texts(origin)) is not None:
+                names += texts
+            elif depth < 4 and (parts := self._picked_from(origin)) is not None:
+                names += (name for p in parts for name in self.spelt(p, depth + 1))
+            else:
+                names.append(ANY_NAME)
+        return names
+
+    def _picked_from(self, value: ir.Expr, depth: int = 0) -> list[ir.Expr] | None:
+        """What a field, an element or a loop's variable may be, of literals that stay so."""
+        facts, key = self._facts, None
+        match value:
+            case ir.Field(base=base, name=key) | ir.Index(
+                base=base, index=ir.Const(value=str(key))
+            ):
+                pass
+            case ir.Index(base=base):
+                pass
+            case ir.Name(var=var) if not facts.variables.assignments[var]:
+                loop = facts.variables.introduced.get(var)
+                if not isinstance(loop, (ir.For, ir.Clause)) or len(loop.targets) > 1:
+                    return None
+                if not facts.type_of(base := loop.source).only(t.LIST):
+                    return None
+            case _:
+                return None
+        found, wholes = list[ir.Expr](), facts.origins(base)
+        for whole in wholes:  # It grows as they are followed.
+            if _changes(facts.type_of(whole)):
+                return None
+            if isinstance(whole, ir.ListLiteral):
+                found += whole.items
+            elif isinstance(whole, ir.MapLiteral) and (entries := self._entries(whole)):
+                found += (v for name, v in entries.items() if key in (name, None))
+            elif depth < 3 and (parts := self._picked_from(whole, depth + 1)):
+                wholes += (
+                    o for p in parts for o in facts.origins(p) if o not in wholes
+                )
+            else:
+                return None
+        return found
 
     @cached_property
     def _uses(self) -> list[ir.ServiceCall]:
@@ -228,8 +274,9 @@ class ModelCalls:
                 case ir.Const(value=None):
                     pass
                 case ir.ListLiteral() | ir.SetLiteral():
-                    for texts in map(facts.texts, origin.items):
-                        names += [ANY_NAME] if texts is None else texts
+                    names += (
+                        name for item in origin.items for name in self.spelt(item)
+                    )
                 case ir.Binary(operator="+") if depth < 4:
                     for part in (origin.left, origin.right):
                         names += self._listed(part, depth + 1)

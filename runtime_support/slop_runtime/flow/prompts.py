@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 from slop_runtime.flow.contracts import Contract
 from slop_runtime.flow.expressions import text_of
 from slop_runtime.flow.variables import Scope
-
-REPEAT_UP_TO = 200
-"""A longer text is sent once, even if it is both an argument and a variable."""
+from slop_runtime.spec.flows import REPEAT_UP_TO
 
 
 class Named(NamedTuple):

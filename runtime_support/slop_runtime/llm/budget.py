@@ -14,9 +14,10 @@ from dataclasses import replace
 from slop_runtime.base.errors import LimitExceeded
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
-from slop_runtime.llm import prices
 from slop_runtime.llm.messages import LLMReply, LLMRequest, as_text, text_of
+from slop_runtime.llm.prices import PriceBook
 from slop_runtime.llm.routing import Route
+from slop_runtime.spec import prices
 from slop_runtime.spec.model_calls import MAX_TOKENS
 
 BYTES_PER_TOKEN = 2
@@ -61,7 +62,7 @@ class InFlight:
 
 
 class SpendingLimits:
-    def __init__(self, run: Run, price_book: prices.PriceBook) -> None:
+    def __init__(self, run: Run, price_book: PriceBook) -> None:
         self._run = run
         self._price_book = price_book
         self.in_flight = InFlight()

@@ -5,6 +5,8 @@ ALL = "all"
 ANY = "any"
 HUMAN = "Human"
 DEFAULT_ROUNDS = 10
+REPEAT_UP_TO = 200
+"""A longer text is sent once, even if it is both an argument and a variable."""
 MAX_TOOL_CALLS = 10
 """In one attempt at a stake."""
 

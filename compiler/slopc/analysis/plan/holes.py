@@ -1,7 +1,7 @@
 """The words for each reason why a prompt, or its price, may have no bound."""
 
 from slop_runtime.base.extras import how_to_install
-from slop_runtime.llm.prices import list_name
+from slop_runtime.spec.prices import list_name
 from slopc import ir
 from slopc.analysis.plan.amounts import Cause
 from slopc.facts.model_calls import ANY_NAME, DEFAULT_MODEL

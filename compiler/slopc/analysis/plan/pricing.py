@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import ceil
 
-from slop_runtime.llm import prices
-from slop_runtime.llm.messages import LLMReply
 from slop_runtime.spec.model_calls import ALIASES
+from slop_runtime.spec.prices import (
+    Price,
+    Tokens,
+    dearest_listed,
+    host_price,
+    list_name,
+)
 from slopc.analysis.plan.amounts import PER_DOLLAR
 from slopc.facts.model_calls import ANY_NAME, DEFAULT_MODEL
 
@@ -34,19 +39,19 @@ class Pricing:
             return self.default_model
         return None if name == ANY_NAME else name
 
-    def given(self, name: str) -> prices.Price | None:
+    def given(self, name: str) -> Price | None:
         model = self.model(name)
-        return prices.host_price(self.prices, model, ALIASES.get(model or ""))
+        return host_price(self.prices, model, ALIASES.get(model or ""))
 
-    def price(self, name: str) -> prices.Price | None:
+    def price(self, name: str) -> Price | None:
         model = self.model(name)
-        return self.given(name) or (prices.dearest_listed(model) if model else None)
+        return self.given(name) or (dearest_listed(model) if model else None)
 
     def source(self, name: str) -> str | None:
         """Where its price comes from."""
         if self.given(name):
             return "the prices that were given"
-        return prices.list_name() if self.price(name) else None
+        return list_name() if self.price(name) else None
 
     def of_request(
         self, name: str, tokens_in: int, tokens_out: int, caches: bool
@@ -55,7 +60,5 @@ class Pricing:
         price = self.price(name)
         assert price is not None
         written = (0, tokens_in) if caches else (0,)
-        replies = (
-            LLMReply("", tokens_in, tokens_out, cache_write_tokens=n) for n in written
-        )
+        replies = (Tokens(tokens_in, tokens_out, cache_write_tokens=n) for n in written)
         return ceil(max(map(price, replies)) * PER_DOLLAR)

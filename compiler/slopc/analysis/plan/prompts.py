@@ -5,9 +5,9 @@ from itertools import product
 from math import inf
 
 from slop_runtime.llm.verbs import table as verbs
-from slop_runtime.schemas import json_schema
 from slop_runtime.schemas.reasons import MAX_REASONS, MAX_SHOWN
-from slop_runtime.spec.flows import MAX_TOOL_CALLS
+from slop_runtime.schemas.translate import node_of
+from slop_runtime.spec.flows import MAX_TOOL_CALLS, REPEAT_UP_TO
 from slop_runtime.spec.model_calls import ATTEMPTS, GUARD_RETRIES, REPAIRS
 from slopc import ir
 from slopc.facts.inference import types as t
@@ -98,17 +98,20 @@ class Prompting:
         texts, tree = self.texts, self._facts.tree
         agent = tree.function_of[call]
         flows = [w for e in tree.module.entries for w in (e.wiring, *e.imported) if w]
-        first = (
-            REQUEST + OWN_WORDS + text_flows.of_input(texts, call) + self._tools(call)
-        )
+        first = REQUEST + OWN_WORDS + text_flows.of_input(texts) + self._tools(call)
         first += of_constant(agent.name, "sent") + max(
             (of_constant(f.name, "sent") for f in flows), default=0
         )
         for node in self._facts.variables.own_nodes[agent]:
             if isinstance(node, ir.RuntimeCall) and text_flows.name_of(node) == "role":
                 first += texts.together(node.args, "printed")
+        maps = (v for name, v in call.kwargs if name in ("variables", "hidden"))
+        told = {n.var for n in ir.walk(*maps) if isinstance(n, ir.Name)}
         for name, value in [*(("", each) for each in call.args), *call.kwargs]:
             match name, value:
+                case _, ir.Name(var=var) if var in told:
+                    first += of_constant(name + var.name, "sent") + 2 * MESSAGE
+                    first += min(texts.size(value, "sent"), REPEAT_UP_TO * CHARACTER)
                 case _, ir.SchemaRef():
                     first += 4 * _written(value.shape)
                 case "variables" | "hidden", ir.MapLiteral():
@@ -133,7 +136,7 @@ class Prompting:
         if "system" in given:
             size += texts.size(given["system"])
         if "messages" in given:
-            size += self._history(given["messages"])
+            size += self._history(call, given["messages"])
         if "attachments" in given:
             size += self._attached(given["attachments"], given["attachments"], ())
         if call.method in ("call", "infer", "chat"):
@@ -177,7 +180,7 @@ class Prompting:
             return whole + min(count, whole) * MESSAGE
         return whole
 
-    def _history(self, messages: ir.Expr) -> float:
+    def _history(self, call: ir.Node, messages: ir.Expr) -> float:
         texts = self.texts
         count, whole = texts.sizes.length(messages), texts.size(messages, "json")
         fields = ("content", "tool_calls", "tool_call_id")
@@ -186,7 +189,7 @@ class Prompting:
         if texts.size(messages, "json", (None, "tool_calls")):
             # A call that is named by its id alone is sent whole.
             size += (
-                texts.hole(messages, "tools")
+                texts.hole(call, "tools")
                 if "tool" not in self._assumed
                 else multiplied(count, self._assumed["tool"])
             )
@@ -287,7 +290,7 @@ def _reasons(schema: float, reply: float) -> float:
 
 
 def _written(shape: ir.Shape) -> float:
-    return of_constant(json_schema(shape), "json")
+    return of_constant(node_of(shape), "json")
 
 
 def _has_free_keys(shape: ir.Shape) -> bool:

@@ -50,7 +50,7 @@ def size(texts: "Texts", node: _Runtime, form: Form, path: Path) -> float:
             return _of_messages(texts, node, form)
         case "param" | "lookup" | "argument", _:
             offered = texts.largest((value for _, value in node.kwargs), form, (None,))
-            own = max(offered, of_input(texts, node), _of_imports(texts, node))
+            own = max(offered, of_input(texts), _of_imports(texts, node))
             return max(
                 own * (REPRINTED if "." in words[0] else 1),
                 of_constant(words[0], form),
@@ -59,11 +59,15 @@ def size(texts: "Texts", node: _Runtime, form: Form, path: Path) -> float:
     return texts.hole(node, "service", path)
 
 
-def of_input(texts: "Texts", at: ir.Node) -> float:
+def of_input(texts: "Texts") -> float:
     """Every prompt holds it all. A flow that names no parameter is taken to get none."""
     if texts.input_bytes < inf:
         return texts.input_bytes * REPRINTED
-    return texts.hole(at, "flow input") if takes_input(texts) else 0
+    return (
+        texts.hole(texts.facts.tree.entries[0], "flow input")
+        if takes_input(texts)
+        else 0
+    )
 
 
 def takes_input(texts: "Texts") -> bool:
@@ -130,7 +134,11 @@ def _sent(texts: "Texts", senders: Iterable[str]) -> float:
         _calls(texts, "stake", "escalate", "commit", by=senders),
         texts.facts.tree,
     )
-    return sum(texts.sizes.growth.runs(call, tree.function_of[call]) for call in calls)
+    return sum(
+        texts.sizes.growth.runs(call, tree.function_of[call])
+        for call in calls
+        if call.args
+    )
 
 
 def _of_messages(texts: "Texts", call: ir.RuntimeCall, form: Form) -> float:

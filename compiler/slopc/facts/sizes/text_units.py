@@ -21,9 +21,12 @@ INDEX = len(str(2**63))
 CHARACTER = 4
 """Bytes of UTF-8."""
 ESCAPED = len(r"\u0000")
-"""What JSON makes of a character at worst, and also of a byte."""
+"""What JSON makes of a character at worst."""
 REPLY_TOKEN = 8
 """The bytes that a reply's tokens are taken to have, on average. Prose has about four."""
+REPLY_ESCAPED = 3
+"""How many times longer JSON makes a reply. Only control characters grow more, and no
+token holds many of those."""
 REPRINTED = 2
 """How many times longer than the reply a value in it is taken to print."""
 
@@ -61,5 +64,5 @@ def of_part_of_text(path: Path) -> float:
 def of_reply(tokens: float, form: Form, is_text: bool = True) -> float:
     written = tokens * REPLY_TOKEN
     if form == "json" or (form == "sent" and not is_text):
-        return written * ESCAPED + len('""')
+        return written * REPLY_ESCAPED + len('""')
     return written if is_text else written * REPRINTED
