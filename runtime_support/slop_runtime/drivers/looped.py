@@ -109,7 +109,7 @@ async def _until_settled(
         run.meter.check()
         if not flight.launch(tasks.start):
             return
-        completion = None
+        completion = None if inbox.empty() else inbox.get_nowait()
         while completion is None:
             with suppress(TimeoutError):
                 async with asyncio.timeout(run.meter.patience()):

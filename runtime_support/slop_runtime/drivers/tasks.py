@@ -1,9 +1,8 @@
 """Performs requests as tasks of an event loop, and blocking calls in threads."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 from slop_runtime.base.errors import ServiceError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
+from slop_runtime.drivers import threads
 from slop_runtime.drivers.flight import Canceller, Completion
 
 T = TypeVar("T")
@@ -20,25 +20,32 @@ def start_elsewhere(
     function: Callable[[], Any], launch: Callable[[Callable[[], None]], object]
 ) -> asyncio.Future[Any]:
     """A future for `function`, which `launch` gets to run on some other thread."""
-    future: Future[Any] = Future()
-    context = copy_context()
+    loop, context = asyncio.get_running_loop(), copy_context()
+    future = loop.create_future()
+
+    def settle(give: Callable[[Any], None], outcome: Any) -> None:
+        if not future.cancelled():
+            give(outcome)
 
     def job() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(context.run(function))
-            except StopIteration as failure:  # An asyncio future cannot hold one.
-                future.set_exception(RuntimeError(repr(failure)))
-            except BaseException as failure:
-                future.set_exception(failure)
+        if future.cancelled():
+            return
+        give: Callable[[Any], None] = future.set_exception
+        try:
+            give, outcome = future.set_result, context.run(function)
+        except StopIteration as failure:  # An asyncio future cannot hold one.
+            outcome = RuntimeError(repr(failure))
+        except BaseException as failure:
+            outcome = failure
+        with suppress(RuntimeError):  # The loop has closed, and nobody waits.
+            loop.call_soon_threadsafe(settle, give, outcome)
 
     launch(job)
-    return asyncio.wrap_future(future)
+    return future
 
 
 def launch_thread(job: Callable[[], None]) -> None:
-    # A daemon, so that a call which never returns cannot keep the process alive.
-    threading.Thread(target=job, daemon=True).start()
+    threads.launch(job, lambda: None)
 
 
 def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:

@@ -1,4 +1,4 @@
-"""Threads that compute for runs on an event loop. A run holds one only while it computes."""
+"""Threads for blocking calls, and for runs on an event loop while they compute."""
 
 import asyncio
 import os
@@ -7,14 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 MOMENT_SECONDS = 0.002
 """Work that ends this soon is waited for in place, which costs far less than awaiting it."""
 IDLE_SECONDS = 2.0
 
-_idle: list[SimpleQueue["Work[Any]"]] = []
+Job = Callable[[], object]
+_idle: list[SimpleQueue[tuple[Job, Job]]] = []
 """The inboxes of the threads that have nothing to do."""
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
@@ -32,12 +33,7 @@ class Work(Generic[T]):
         self._unclaimed = threading.Lock()
         """Taken by whichever comes first: the end of the work, or a wish to await it."""
         self._ended: Future[None]
-        try:
-            inbox = _idle.pop()
-        except IndexError:
-            inbox = SimpleQueue()
-            threading.Thread(target=_serve, args=[inbox], daemon=True).start()
-        inbox.put(self)
+        launch(self._perform, self._finish)
 
     def remainder(self) -> asyncio.Future[None] | None:
         """What is left to await after a moment, if anything."""
@@ -65,16 +61,27 @@ class Work(Generic[T]):
         self._unfinished.release()
 
 
-def _serve(inbox: SimpleQueue[Work[Any]]) -> None:
+def launch(job: Job, then: Job) -> None:
+    """Run both on an idle thread, or on a new one: no job ever waits for another."""
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        # A daemon, so that a call which never returns cannot keep the process alive.
+        threading.Thread(target=_serve, args=[inbox], daemon=True).start()
+    inbox.put((job, then))
+
+
+def _serve(inbox: SimpleQueue[tuple[Job, Job]]) -> None:
     while True:
         try:
-            work = inbox.get(timeout=IDLE_SECONDS)
+            job, then = inbox.get(timeout=IDLE_SECONDS)
         except Empty:
             try:
                 return _idle.remove(inbox)
             except ValueError:  # It was just given work.
                 continue
-        work._perform()
+        job()
         _idle.append(inbox)  # First, so that the run's next step finds this thread.
-        work._finish()
-        del work
+        then()
+        del job, then

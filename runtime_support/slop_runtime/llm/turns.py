@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from slop_runtime.base.context import active_run
@@ -36,6 +35,19 @@ class _Turn(TypedDict, total=False):
     finish_reason: str
     model: str
     reasoning: dict[str, Any]
+
+
+_PLAIN_TURNS = [
+    dict(
+        text=str,
+        tool_calls=list,
+        input_tokens=int,
+        output_tokens=int,
+        finish_reason=str,
+        model=model,
+    )
+    for model in (str, type(None))
+]
 
 
 def offered_calls(calls: Any, request: Request) -> list[dict[str, Any]]:
@@ -89,12 +101,22 @@ def _fit(answer: Any, request: Request) -> Any:
         ) from None
 
 
+def _is_plain_text(answer: Any) -> bool:
+    """Whether it is the usual `turn_answer`, which is quick to tell without the validator."""
+    if type(answer) is not dict or answer.get("tool_calls") != []:
+        return False
+    kinds = {key: type(value) for key, value in answer.items()}
+    return kinds in _PLAIN_TURNS
+
+
 def as_reply(answer: Any, request: Request) -> LLMReply:
     """The reply in an answer: text, a `turn_answer` or a `chat_answer`."""
     if isinstance(answer, str):
         rules = active_run().rules
         calls = text_tools.written_calls(answer, request.id, rules)
         return LLMReply(answer, tool_calls=offered_calls(calls, request))
+    if _is_plain_text(answer):
+        return LLMReply(**answer)
     if isinstance(answer, dict) and "text" not in answer:
         metrics = answer.get("metrics")
         counts = metrics if isinstance(metrics, dict) else {}
@@ -102,8 +124,9 @@ def as_reply(answer: Any, request: Request) -> LLMReply:
     turn = _fit(answer, request)
     if "text" not in turn and "tool_calls" not in turn:
         raise ModelError(f"the answer to {request.name} has no text and no tool calls")
-    reply = LLMReply(**{key: turn[key] for key in _Turn.__annotations__ if key in turn})
-    return replace(reply, tool_calls=offered_calls(reply.tool_calls, request))
+    fields = {key: turn[key] for key in _Turn.__annotations__ if key in turn}
+    fields["tool_calls"] = offered_calls(turn.get("tool_calls"), request)
+    return LLMReply(**fields)
 
 
 async def take_turn(run: Run, name: str, ask: LLMRequest) -> LLMReply:
