@@ -9,6 +9,7 @@ from slop_runtime.base.errors import ScriptError
 from slop_runtime.base.result import AgentRun, Result
 from slop_runtime.core.rollback import roll_back
 from slop_runtime.core.run import Run, Stop
+from slop_runtime.core.scheduler import Script
 from slop_runtime.schemas import output_checker
 from slop_runtime.values.plain import export
 from slop_runtime.values.sizes import measure
@@ -26,16 +27,16 @@ async def run_agent(
     given = _checked_input(rt, agent, {} if input is None else input, takes)
     result: Result = Result()
     branch = rt.scheduler.current
-    outer, first_request = (branch.emit, branch.check, branch.result), branch.count + 1
-    branch.emit, branch.result = result.outputs.append, result
-    branch.check = None if emits is None else output_checker(emits)
+    outer, first_request = (branch.emit, branch.script), branch.count + 1
+    branch.emit, branch.script = result.outputs.append, Script(result, branch.script)
+    branch.script.check = None if emits is None else output_checker(emits)
     try:
         rt.keep_value(result, await agent(rt, given))
     except Stop as stop:
         if stop.rollback:
             await roll_back(rt, lambda call: branch.made(call, since=first_request))
     finally:
-        branch.emit, branch.check, branch.result = outer
+        branch.emit, branch.script = outer
     measure(result.outputs, rt.max_size)
     return {"status": result.status, "outputs": result.outputs, "value": result.value}
 

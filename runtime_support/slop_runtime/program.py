@@ -233,7 +233,7 @@ class Program(Generic[Input, Output]):
         if self._output_schema is not None:
             from slop_runtime.schemas import output_checker
 
-            run.scheduler.root.check = output_checker(self._output_schema)
+            run.scheduler.root.script.check = output_checker(self._output_schema)
         return run
 
     def _may_stream_for_ever(self, run: Run) -> bool:

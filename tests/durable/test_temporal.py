@@ -440,3 +440,25 @@ def test_a_service_is_a_tool_and_a_reply_streams_to_the_worker(address):
     )
     assert (got, result.outputs, result.usage.service_calls) == ([1], ["ab"], 1)
     assert [e.value["text"] for e in events if e.kind == "text"] == ["a", "b"]
+
+
+def test_a_flow_that_a_script_runs_waits_for_a_person_outside_its_time(address):
+    flow = """flow "f" {
+      agent A { stake draft()  await v <- @Human  stake send(v) -> @out  commit }
+      budget: time(4s)
+    }"""
+    served = Served(address, "")
+    served.agent = build("===USE: ./f===\nemit(f.run())", loader={"f.slang": flow}.get)
+
+    async def scenario():
+        async with served.worker(llm=lambda request: request.prompt[:11].strip()):
+            remote = await served.start()
+            paused = await remote.wait()
+            await asyncio.sleep(4.1)
+            await remote.answer("go", pause=paused.pause.id)
+            return paused, await remote.wait()
+
+    paused, result = asyncio.run(scenario())
+    assert paused.pause.reason == "Task: draft"
+    sent = {"status": "converged", "outputs": ["Task: send"], "value": "Task: send"}
+    assert result.outputs == [sent]

@@ -244,6 +244,14 @@ def test_what_an_agent_declares_holds_for_the_whole_module():
         build(services % "int" + USE + "billing.run(1)", billing_slop=child)
 
 
+def test_an_agent_s_choice_of_model_ends_with_its_call():
+    child = 'if input:\n  models.use(input)\nllm.call("x")'
+    calls = 'billing.run("a").value, billing.run("b").value, billing.run("").value'
+    module = desk(f'models.use("main")\nemit({calls}, llm.call("x"))', child)
+    result = module.run(llm=lambda request: request.model)
+    assert result.outputs == ["a", "b", "main", "main"]
+
+
 def test_a_module_is_still_a_module():
     own = 'def run(x): x + 1\nemit("loaded")'
     assert desk("emit(billing.run(1))", own).run().outputs == ["loaded", 2]

@@ -168,9 +168,10 @@ class Run:
 
     def emit(self, *values: Any) -> None:
         branch = self.scheduler.current
+        check = branch.script.check
         for value in values:
             output = export(value, self.max_size, printable=True)
-            branch.emit(output if branch.check is None else branch.check(output))
+            branch.emit(output if check is None else check(output))
 
     def stop(self, *, rollback: bool = False) -> NoReturn:
         raise Stop(rollback)

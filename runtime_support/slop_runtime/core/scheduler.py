@@ -20,6 +20,18 @@ if TYPE_CHECKING:
     from slop_runtime.core.run import Run
 
 
+class Script:
+    """What the program, or one call of an agent that it runs, has to itself."""
+
+    def __init__(self, result: Result, caller: Script | None = None) -> None:
+        self.result = result
+        self.caller = caller
+        self.check: Callable[[Any], Any] | None = None
+        """Holds what it emits to its `===OUTPUT===`."""
+        self.model: dict[str, Any] = {}
+        """The model and settings that its `models.use` chose."""
+
+
 class Branch:
     """One line of execution: the program, a round of a parallel loop, or an agent."""
 
@@ -27,6 +39,7 @@ class Branch:
         self,
         path: str,
         body: Coroutine[Any, Any, Any],
+        script: Script,
         emit: Callable[[Any], None],
         on_end: Callable[[Branch], None] | None = None,
         depth: Iterator[Any] | None = None,
@@ -36,10 +49,7 @@ class Branch:
         self.emit = emit
         self.on_end = on_end
         self.depth = depth
-        self.check: Callable[[Any], Any] | None = None
-        """Holds what it emits to the `===OUTPUT===` of the script that it is in."""
-        self.result: Result | None = None
-        """That of the agent which it is in, if the program has run one."""
+        self.script = script
         self.count = 0
         self.request: Request | None = None
         self.parked = False
@@ -64,7 +74,7 @@ class Scheduler:
 
     def __init__(self, run: Run, body: Coroutine[Any, Any, Any]) -> None:
         self._run = run
-        self.root = self.current = Branch("", body, run.publish)
+        self.root = self.current = Branch("", body, Script(run.result), run.publish)
         self.waiting: dict[str, Branch] = {}
         """The branch behind each unanswered request, by the request's id."""
         self.unsent: deque[Request] = deque()
@@ -83,8 +93,9 @@ class Scheduler:
         parent = self.current
         parent.count += 1
         path = f"{parent.path}{parent.count}."
-        child = Branch(path, body, emit or parent.emit, on_end, parent.depth)
-        child.check, child.result = parent.check, parent.result
+        child = Branch(
+            path, body, parent.script, emit or parent.emit, on_end, parent.depth
+        )
         self._ready.append((child, None, None))
         return child
 

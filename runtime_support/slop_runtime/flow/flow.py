@@ -40,7 +40,7 @@ class Flow:
     ) -> None:
         branch = rt.scheduler.current
         if not isinstance(parameters, dict):
-            raise (ScriptError if branch.result else InputError)(
+            raise (ScriptError if branch.script.caller else InputError)(
                 'the input of a flow is a map of parameters, such as {"topic": "tides"}'
             )
         self.rt = rt
@@ -52,9 +52,9 @@ class Flow:
         self.rounds = Rounds(self)
         self.prefix: str = parent.prefix if parent else ""
         """Tells its agents from those of other flows, in progress reports."""
-        if parent or branch.result:
+        if parent or branch.script.caller:
             self.prefix += f"{name}/"
-        self._result = Result() if parent else branch.result or rt.result
+        self._result = Result() if parent else branch.script.result
         self._emit = self._result.outputs.append if parent else branch.emit
         self.asks_human = asks_human
         self._barrier = barrier or asks_human

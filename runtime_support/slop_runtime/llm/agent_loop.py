@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ModelError, SchemaError, ScriptError, ServiceError
 from slop_runtime.base.requests import Request
 from slop_runtime.core.lookup import unknown
@@ -102,10 +103,11 @@ class Models(_OwnService):
         thinking: Any = None,
         cache: Any = None,
     ) -> None:
-        """Select the model for the rest of the run. It makes no request."""
-        if self._asker.selected:
+        """Select the model for the rest of the script. It makes no request."""
+        script = active_run().scheduler.current.script
+        if script.model:
             raise ScriptError(
-                f"`models.use` has already selected `{self._asker.selected['model']}`,"
+                f"`models.use` has already selected `{script.model['model']}`,"
                 " and works once in a run; give other calls a `model` of their own"
             )
         named = {
@@ -117,7 +119,7 @@ class Models(_OwnService):
         given = arguments.settings(
             "models.use", _merged("models.use", options, named), tuple(named)
         )
-        self._asker.selected = {
+        script.model = {
             "model": self._handle("models.use", name)["name"],
             **given,
         }

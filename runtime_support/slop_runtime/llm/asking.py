@@ -29,8 +29,14 @@ _IGNORED = ("stop", "timeout")
 class Asker:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.selected: dict[str, Any] = {}
-        """The model and settings that `models.use` chose."""
+
+    @property
+    def selected(self) -> dict[str, Any]:
+        """What `models.use` chose. An agent that has not chosen has its caller's."""
+        script = self.run.scheduler.current.script
+        while not script.model and script.caller:
+            script = script.caller
+        return script.model
 
     def settings(self, call: str, options: Mapping[str, Any]) -> dict[str, Any]:
         for name in _IGNORED:
