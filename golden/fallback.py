@@ -38,7 +38,7 @@ async def main(rt: Run, input: Any) -> None:
             return
         except ops.Catchable as failure:
             error = ops.caught(failure)
-            slop.log_warn(f"{model} failed: {ops.text(error)}")
+            slop.log_warn(f"{model} failed: {error}")
 
     slop.error("no model could summarise the report")
 

@@ -27,7 +27,7 @@ def outline_headings(
     rt: Run, depth: ops.Depth, section: dict[str, Any], level: int = 0
 ) -> list[str]:
     depth = next(depth)
-    found = [f"{ops.multiply('  ', level)}{section['title']}"]
+    found: list[str] = [f"{ops.multiply('  ', level)}{section['title']}"]
     for child in rt.bounded(section.get("children") or []):
         slop.extend(found, outline_headings(rt, depth, child, level + 1))
     return found

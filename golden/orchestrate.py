@@ -48,7 +48,7 @@ async def main(rt: Run, input: Any) -> None:
         lambda a, b: b["idle_days"] - a["idle_days"],
     )[:10]
 
-    async def each_pull(pull: Any) -> None:
+    async def each_pull(pull: Pull) -> None:
         owner = await forge.user(pull["author"])
         await chat.send(to=owner["handle"], text=f"Still working on {pull['title']}?")
         rt.emit({"nudged": owner["handle"]})

@@ -41,13 +41,13 @@ async def main(rt: Run, input: Any) -> None:
 
     bookings: list[str] = []
     for number, stay in enumerate(rt.bounded(itinerary["stops"], limit=8)):
-        offer: Any = await hotels.cheapest(city=stay["city"], nights=stay["nights"])
+        offer = await hotels.cheapest(city=stay["city"], nights=stay["nights"])
         if offer is None:
             slop.log_warn(f"no room in {stay['city']}")
             continue
         bookings.append(f"{number + 1}. {stay['city']}: {offer['name']}")
 
-    rt.emit(slop.join(bookings, "\n"))
+    rt.emit("\n".join(bookings))
 
 
 PLAN = Plan(

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal, Protocol, TypedDict
 
-import slop_runtime.builtins as slop
 from slop_runtime import (
     Plan,
     Program,
@@ -17,12 +16,17 @@ class Sky(Protocol):
     async def forecast(self, city: str) -> str: ...
 
 
+class Tool(TypedDict):
+    purpose: str
+    use: Any
+
+
 class Pick(TypedDict):
     tool: Literal["weather", "shout", "none"]
     argument: str
 
 
-def describe(name: str, tool: dict[str, Any]) -> str:
+def describe(name: str, tool: Tool) -> str:
     return f"- {name}: {tool['purpose']}"
 
 
@@ -32,15 +36,15 @@ async def main(rt: Run, input: Any) -> None:
     async def use(city: str) -> str:
         return await sky.forecast(city)
 
-    toolbox: dict[str, dict[str, Any]] = {
+    def use_2(phrase: str) -> str:
+        return phrase.upper()
+
+    toolbox: dict[str, Tool] = {
         "weather": {"purpose": "today's forecast for a city", "use": use},
-        "shout": {
-            "purpose": "the text in capitals",
-            "use": lambda phrase: phrase.upper(),
-        },
+        "shout": {"purpose": "the text in capitals", "use": use_2},
     }
-    menu = slop.join(
-        [describe(name, tool) for name, tool in rt.bounded(toolbox.items())], "\n"
+    menu = "\n".join(
+        [describe(name, tool) for name, tool in rt.bounded(toolbox.items())]
     )
 
     pick = await rt.llm.call(

@@ -13,12 +13,14 @@ from typing import Any, TypeVar
 from slopc import ir
 from slopc.agents import Agents
 from slopc.facts.analysis import Analysis as Analysis
+from slopc.facts.certainties import certainties
+from slopc.passes.assignment import Certainty
 from slopc.passes.builtin_values import yield_to_globals
 from slopc.passes.calls import classify_calls
 from slopc.passes.chains import cut_chains
 from slopc.passes.deep_blocks import outline_deep_blocks
 from slopc.passes.pipelines import build_comprehensions
-from slopc.passes.resolve import resolve_names
+from slopc.passes.resolve import leaves_doubt, resolve_names
 from slopc.passes.round_captures import box_changed_captures
 from slopc.passes.updates import read_targets_last
 from slopc.source.context import Context, Loader
@@ -32,7 +34,6 @@ from slopc.source.size_limits import MAX_FILE_CHARACTERS
 T = TypeVar("T")
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
-    resolve_names,
     box_changed_captures,
     outline_deep_blocks,
     classify_calls,
@@ -123,18 +124,27 @@ def analyse(
 
     def work() -> Analysis:
         read = partial(lower, filename=filename, context=context)
-        module = read_past_errors(read, filename, context, _repair)
+        lowered = read_past_errors(read, filename, context, _repair)
         if context.errors and not past_errors:
             raise CompileError(context.errors)
-        for rewrite in REWRITES:
-            module = _rewritten(module, rewrite)
         findings = with_sources(dict.fromkeys(context.findings), context.sources)
-        analysis = Analysis.of(module, context, findings, infer)
-        # Only the facts say which updates wait, so this one rewrite comes after them.
+
+        def analysed(certain: frozenset[Certainty]) -> Analysis:
+            module = _rewritten(lowered, partial(resolve_names, certain=certain))
+            for rewrite in REWRITES:
+                module = _rewritten(module, rewrite)
+            return Analysis.of(module, context, findings, infer)
+
+        # Only the facts show that some variables are always set, or that an update waits.
+        analysis = analysed(frozenset())
+        if any(map(leaves_doubt, analysis.facts.tree.function_of)):
+            if certain := certainties(analysis.facts.with_types()):
+                analysis = analysed(certain)
         updates = {u for each in analysis.rounds for u in each.interruptible_updates()}
         if not updates:
             return analysis
-        module = _rewritten(module, partial(read_targets_last, updates=updates))
+        rewrite = partial(read_targets_last, updates=updates)
+        module = _rewritten(analysis.module, rewrite)
         return Analysis.of(module, context, findings, infer)
 
     return _quoting_sources(work, context.sources)

@@ -34,7 +34,8 @@ names = ["k", "q"]
 tally = {k: 1}
 row = {id: 1, name: "n", open: true}
 rows = [row, {id: 2, name: "m", open: false}]
-reply = llm.call("go", schema: {n: int, side: enum(l, r), tags: list(string), note: string?})
+reply = llm.call("go", schema: {n: int, side: enum(l, r), tags: list(string), note: string?, top: int?})
+groups = {k: [1]}
 step = n -> n + 1
 """
 # A capital word is a hole for an expression of that kind; `$kind` is a variable of it.
@@ -48,12 +49,14 @@ EXPRESSIONS = {
         reduce(INTS, 0, (acc, n) -> acc + n) ; max(INTS) ; first(INTS) ; $ints.pop() ; STR.find(STR) ;
         (INTS | find_index(n -> n > INT)) ; sum(ROWS, r -> r.id) ; round(FLOAT) ; down(INT % 4) ;
         floor(FLOAT) ; count(STR, STR) ; (last(INTS) + INT) ; int("7" * 4400) ; int("7" * 1500) ;
-        len(str(INT)) ; len(SET) ; $set.pop() ; count(FLOATS, FLOAT) ; $counts[STR + ""] ; $record["i" + "d"]""",
+        len(str(INT)) ; len(SET) ; $set.pop() ; count(FLOATS, FLOAT) ; $counts[STR + ""] ; $record["i" + "d"] ;
+        ($reply.top * 2 if $reply.top else INT) ; (INT if $reply.top == none else $reply.top - INT) ;
+        max(ROWS, key: r -> r.id).id ; sum(INTS, n -> n * 2) ; (best(ROWS) or RECORD).id""",
     "float": """
         0.5 ; -2.0 ; $float ; (FLOAT + INT) ; (INT * FLOAT) ; (FLOAT / 2) ; (FLOAT % 2) ; avg(INTS) ;
         (INT / FLOAT) ; abs(FLOAT) ; sqrt(INT) ; round(FLOAT, 1) ; float("nan") ; float("inf") ;
-        1.0 ; min(FLOAT, FLOAT) ; max(FLOATS) ; float(FLOAT) ; (-FLOAT)""",
-    "floats": "$floats ; [FLOAT, $float] ; sorted(FLOATS) ; unique(FLOATS) ; (FLOATS + [$float])",
+        1.0 ; min(FLOAT, FLOAT) ; max(FLOATS) ; float(FLOAT) ; (-FLOAT) ; sum(FLOATS) ; (FLOAT - FLOAT)""",
+    "floats": "$floats ; [FLOAT, $float] ; sorted(FLOATS) ; sort(FLOATS, reverse: true) ; unique(FLOATS) ; (FLOATS + [$float])",
     "set": """
         $set ; $set ; {INT, INT} ; {BOOL, INT} ; {$float, FLOAT} ; set(INTS) ; set(FLOATS) ; {n > 1 for n in INTS} ;
         union(SET, SET) ; intersection(SET, SET) ; difference(SET, SET) ; copy(SET)""",
@@ -62,7 +65,8 @@ EXPRESSIONS = {
         "{$record.name}{$counts}" ; (STR + STR) ; (STR + ANY) ; str(ANY) ; STR.upper() ; strip(STR) ;
         join(STRS, "-") ; format("{}:{}", ANY, ANY) ; RECORD.name ; REPLY.side ; $str[0] ; STR[1:] ;
         (STR * 2) ; (REPLY.note or "-") ; type(ANY) ; (STR if BOOL else STR) ; first(STRS) ;
-        slice(STR, INT) ; STR.replace("k", "qq") ; reverse(STR) ; capitalize(STR)""",
+        slice(STR, INT) ; STR.replace("k", "qq") ; reverse(STR) ; capitalize(STR) ;
+        "\n".join(STRS) ; (STR + join(STRS, "\n") + INT) ; ($reply.note and $reply.note.upper() or STR)""",
     "bool": """
         true ; false ; $bool ; (INT < INT) ; (INT <= INT < INT) ; (INT == INT) ; (ANY == ANY) ;
         (ANY != ANY) ; (STR == STR) ; (STR < STR) ; (INT % 2 == 0) ; (FLOAT > INT) ; (INT in INTS) ;
@@ -71,7 +75,8 @@ EXPRESSIONS = {
         any(INTS, n -> n > INT) ; all(ROWS, r -> r.open) ; has_key(COUNTS, STR) ; (REPLY.side == "l") ;
         STR.startswith(STR) ; (INT in {1, 2}) ; contains(INTS, $int) ; contains(STR, "k") ; isdigit(STR) ;
         ($float in FLOATS) ; contains(FLOATS, $float) ; (FLOAT == FLOAT) ; (FLOATS == FLOATS) ; (ANY in SET) ;
-        ($float in SET) ; (BOOL in SET) ; (SET == SET) ; issubset(SET, SET)""",
+        ($float in SET) ; (BOOL in SET) ; (SET == SET) ; issubset(SET, SET) ;
+        ($reply.top != none and $reply.top > INT) ; (REPLY.note == STR) ; (last(STRS) in STRS) ; (FLOAT < 0.1)""",
     "ints": """
         $ints ; $ints ; [INT, INT] ; [] ; range(INT % 5) ; range(INT % 5, -2, -1) ; (INTS + [INT]) ;
         (INTS + INTS) ; INTS[1:] ; sorted(INTS) ; values(COUNTS) ; (INTS | map(FUNCTION)) ;
@@ -88,9 +93,10 @@ EXPRESSIONS = {
         {k: v + 1 for k, v in items(COUNTS)} ; {n: n for n in INTS} ; {(STR): INT, k: INT} ; {(ANY): INT}""",
     "record": """
         $record ; $record ; {id: INT, name: STR, open: BOOL} ; $rows[0] ; api.echo(RECORD) ;
-        find(ROWS, r -> r.open) ; copy(RECORD)""",
+        find(ROWS, r -> r.open) ; best(ROWS) ; copy(RECORD)""",
     "rows": """
         $rows ; [RECORD] ; (INTS | map(n -> {id: n, name: "r", open: n > 1})) ; sorted(ROWS, r -> r.id) ;
+        sorted(ROWS, key: r -> r.name, reverse: true) ; [r for r in ROWS if r.open] ;
         flatten(values(group_by(ROWS, r -> r.open)))""",
     "reply": "$reply",
     "function": "$function ; $function ; (n -> n * 2) ; (n -> n + $int) ; (n -> api.number(n)) ; abs",
@@ -105,13 +111,21 @@ STATEMENTS = """
     late = ANY ; emit(late) ; $ints = append($ints, INT) ; later.append(() -> $int) ;
     [[RECORD]].flatten()[0].id = INT ; $ints.extend(INTS) ; $set.add(INT) ; $set.add(BOOL) ; $set.add(FLOAT) ;
     $set.discard(ANY) ; $record["i" + "d"] = ANY ; $counts[ANY] = INT ; $counts.pop(STR, 0) ;
-    $record["m" + "ap"] = f -> INT ; emit($record.map(n -> n)) ; $floats.append(FLOAT)"""
+    $record["m" + "ap"] = f -> INT ; emit($record.map(n -> n)) ; $floats.append(FLOAT) ;
+    $reply.top = none ; $reply.note = STR ; $reply.pop("top", 0) ; $strs.extend([STR]) ; groups[STR].append(INT) ;
+    groups[STR] = [] ; emit(groups)"""
 HELPERS = """\
 later = []
 def down(n):
     if n <= 0:
         return 0
     return down(n - 1) + down(n - 2) + 1
+def best(rows):
+    found = none
+    for row in rows:
+        if found == none or row.id > found.id:
+            found = row
+    return found
 """
 
 
@@ -176,7 +190,9 @@ class Generator:
             case 11 | 12:
                 then, otherwise = self.block(depth, exits), self.block(depth, exits)
                 return [
-                    fill("if BOOL:"),
+                    fill(
+                        pick(["if BOOL:", "if BOOL:", "if $reply.top:", "if $record:"])
+                    ),
                     *then,
                     fill(pick(["else:", "elif BOOL:"])),
                     *otherwise,
@@ -226,6 +242,18 @@ class Generator:
                 )
                 call = fill(f"emit({function}({pick(['INT', 'INT, more: INTS'])}))")
                 return [header, *body, fill("    INT"), call]
+            case 19:
+                second = pick(
+                    ['elif $reply.side == "r":', 'elif $str == "r":', "else:"]
+                )
+                ending = pick(["sure = INT", 'error("no")', "pass"])
+                lines = [
+                    'if $reply.side == "l":',
+                    "    sure = INT",
+                    second,
+                    f"    {ending}",
+                ]
+                return [*map(fill, lines), "emit(sure + 1)"]
         return [fill(pick(self.simple))]
 
     def program(self):

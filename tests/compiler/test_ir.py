@@ -48,16 +48,19 @@ def analyse_validated(monkeypatch):
     """Analyses a program, validating its tree after lowering and after each pass."""
     passes = pipeline.REWRITES
 
+    def resolved(function, certain):
+        validate(function, resolved=False)
+        return resolve_names(function, certain)
+
     def validated(function):
-        resolved = False
-        validate(function, resolved=resolved)
+        validate(function, resolved=True)
         for rewrite in passes:
             before, function = function, rewrite(function)
-            resolved |= rewrite is resolve_names
-            if function is not before or rewrite is resolve_names:
-                validate(function, resolved=resolved)
+            if function is not before:
+                validate(function, resolved=True)
         return function
 
+    monkeypatch.setattr(pipeline, "resolve_names", resolved)
     monkeypatch.setattr(pipeline, "REWRITES", (validated,))
     return pipeline.analyse
 

@@ -14,7 +14,7 @@ from tests.compiler.reference import Interpreter
 from tests.support import build
 
 SEEDS = range(int(os.environ.get("SLOPC_TEST_SEEDS", 60)))
-REPLY = {"n": 4, "side": "l", "tags": ["k", "t"]}
+REPLY = {"n": 4, "side": "l", "tags": ["k", "t"], "top": 2}
 LIMITS = Limits(iterations=20_000)
 
 
@@ -69,7 +69,7 @@ def test_inference_on_and_off_agree_with_a_plain_interpreter(seed):
 
 @pytest.mark.parametrize("seed", SEEDS[:30])
 def test_caught_errors_read_the_same_with_inference_on_and_off(seed):
-    source = program(seed).replace("emit(e.line)", "emit(str(e))")
+    source = program(seed).replace("emit(e.line)", "emit('{e}', e.type, e.message)")
     on, off = (
         Host().observe(build(source, infer=infer).run) for infer in (True, False)
     )

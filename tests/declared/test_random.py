@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+from decimal import Decimal
 
 import pytest
 
@@ -24,6 +25,7 @@ api.rows(n: int) -> list(Row, max: 3)
 api.ints(n: int) -> list(int, max: 4)
 api.counts(n: int) -> map(int)
 api.word(n: int) -> string
+api.price(n: int) -> decimal
 """
 FROM_SERVICES = """\
 rows = api.rows(0)
@@ -40,6 +42,7 @@ GOOD = {
     "counts": {"k": 1},
     "word": "k",
     "note": "ignored",
+    "price": Decimal("0.1000000000000000000000000000010"),
 }
 BAD = [None, True, "1", 1.5, [True], [1] * 5, {"k": "1"}, [ROW | {"id": "1"}], [{}]]
 
@@ -57,12 +60,14 @@ FITS = {
     "ints": lambda v: type(v) is list and len(v) <= 4 and {*map(type, v)} <= {int},
     "counts": lambda v: type(v) is dict and {*map(type, v.values())} <= {int},
     "word": lambda v: type(v) is str,
+    "price": lambda v: type(v) is Decimal,
 }
 
 
 def declared_program(seed):
     opening, step, rest = program(seed).partition("step = n -> n + 1\n")
-    return opening + step + FROM_SERVICES + rest
+    prices = "ratio = api.price(0)\nratios = [ratio]\n" if seed % 2 else ""
+    return opening + step + FROM_SERVICES + prices + rest
 
 
 class Host:
@@ -72,7 +77,7 @@ class Host:
 
     def answer(self, method, value):
         self.calls.append((method, shown(value)))
-        if self.random.random() < self.slips:
+        if self.random.random() < self.slips and method != "price":
             return self.random.choice(BAD)
         if method == "echo":  # Only what needs no conversion, which has its own tests.
             return {k: value[k] for k in ROW} if is_row(value) else {}

@@ -1,28 +1,35 @@
-"""Turns inferred types into annotations that `mypy --strict` accepts.
+"""Annotations, before they are printed, and those of schemas and of the runtime's hints.
 
 An annotation is a Python builtin's name, `Any`, a record, an imported class, or a tuple of
-a generic and its arguments. A union is `Any`: mypy would demand checks that the helpers do.
+a generic, or `|`, and its arguments.
 """
 
 from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import Any
 
 from slop_runtime.schemas.hints import is_typed_dict, shape_of_hint
 from slopc import ir
-from slopc.facts.inference import types as t
-from slopc.facts.inference.types import Cell, Type
-from slopc.facts.program import Facts
 
 Annotation = Hashable
 ANY = "Any"
-MAX_DEPTH = 3
-_SCALARS = {t.BOOL: "bool", t.INT: "int", t.FLOAT: "float", t.STR: "str"}
+DECIMAL = ir.RuntimeName("decimal", "Decimal")
+NO_RETURN = ir.RuntimeName("typing", "NoReturn")
 _SCALAR_SHAPES: dict[str, Annotation] = {
     "string": "str",
     "number": ("|", "int", "float"),
-    "decimal": ir.RuntimeName("decimal", "Decimal"),
+    "decimal": DECIMAL,
     "any": ANY,
 }
+
+
+@dataclass(frozen=True)
+class LiteralRecord:
+    """The `TypedDict` of map literals that have the same keys, and keep them."""
+
+    fields: tuple[tuple[str, Annotation], ...]
+    word: str = field(compare=False)
+    """The author's, from which the class gets its name."""
 
 
 def of_shape(shape: ir.Shape) -> Annotation:
@@ -56,22 +63,12 @@ def _of_result(shape: ir.Shape) -> Annotation | None:
     return None
 
 
-def of_type(value: Type, facts: Facts, depth: int = 0) -> Annotation:
-    if value.kinds in _SCALARS:
-        return ANY if depth and value.words else _SCALARS[value.kinds]
-    if value.kinds not in (t.LIST, t.MAP, t.SET) or depth == MAX_DEPTH:
-        return ANY
-    if any(cell.shape or cell.record for cell in value.cells):
-        declared = {_declared(cell) for cell in value.cells}
-        return declared.pop() if len(declared) == 1 else ANY
-    if value.kinds == t.MAP:
-        return ("dict", "str", of_type(facts.store.values(value), facts, depth + 1))
-    items = of_type(facts.store.elements(value), facts, depth + 1)
-    return ("list" if value.kinds == t.LIST else "set", items)
+def optional(annotation: Annotation) -> Annotation:
+    return ANY if annotation == ANY else ("|", annotation, "None")
 
 
-def _declared(cell: Cell) -> Annotation:
-    """A value that the program changes may no longer fit what was declared."""
-    if cell.shape is not None and cell.keeps_shape:
-        return of_shape(cell.shape)
-    return of_hint(cell.record) if cell.record and not cell.mutated else ANY
+def without_none(annotation: Annotation) -> Annotation:
+    match annotation:
+        case ("|", inner, "None"):
+            return inner
+    return annotation

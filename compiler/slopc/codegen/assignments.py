@@ -5,7 +5,7 @@ import libcst as cst
 from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.calls import builtin_call
-from slopc.codegen.operators import number, stored, subscripted
+from slopc.codegen.operators import insisted, stored, subscripted
 from slopc.codegen.strings import interpolated, text_parts
 from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Writer
@@ -58,6 +58,8 @@ def _assignment(w: Writer, node: ir.Assign) -> list[Statement]:
     var, value = target.var, w.expression(node.value)
     if is_undeclared(w, var) and w.declarations.needs_annotation(var, node.value):
         return [w.line(node, declaration(w, var, value))]
+    if w.declarations.narrows_wrongly(var, node.value):
+        value = w.helper("unchecked", value)
     w.frame.declared.add(var)
     return [w.line(node, syntax.assign(w.variable(var), value))]
 
@@ -92,7 +94,7 @@ def _in_place(w: Writer, node: ir.Assign, target: ir.Target) -> list[Statement]:
         place = w.build.at(target.span, subscripted(w, target))
     else:
         return []
-    return [w.line(node, syntax.updated(place, operator, number(w, value.right)))]
+    return [w.line(node, syntax.updated(place, operator, insisted(w, value.right)))]
 
 
 def _more_text(w: Writer, node: ir.Assign, target: ir.Name) -> list[Statement]:

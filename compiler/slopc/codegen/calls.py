@@ -7,6 +7,7 @@ import libcst as cst
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.codegen import syntax
+from slopc.codegen.operators import insisted
 from slopc.codegen.strings import as_key, as_text
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
@@ -114,20 +115,23 @@ def builtin_call(
 
 
 def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression:
-    build, (first, *rest) = w.build, node.args
+    if not spelling.args:
+        return w.python(spelling.name)
+    build, (first, *rest) = w.build, spelling.args
     if spelling.form == "text":
         return as_text(w, first)
-    value = w.expression(first)
-    if spelling.form == "keyed":
-        items = build.at(node.span, w.on_run(w.guards.keyed[node], value))
-        key = [("key", w.expression(rest[0]))]
-        return build.call(w.imports.python(spelling.name), [items], key)
+    value = insisted(w, first) if spelling.form == "statement" else w.expression(first)
+    if spelling.form == "join":
+        return build.method(syntax.string(spelling.name), "join", value)
+    order = [("reverse", w.expression(spelling.reverse))] if spelling.reverse else []
+    if node in w.guards.keyed:
+        return _with_callback(w, node, spelling, value, order)
     keyed = bool(rest) and w.natives.holds(first, t.MAP) and spelling.form != "function"
     others = [as_key(w, rest[0])] if keyed else []
     others += w.expressions(rest[len(others) :])
     match spelling.form:
         case "function":
-            return w.python(spelling.name, value, *others)
+            return build.call(w.imports.python(spelling.name), [value, *others], order)
         case "math":
             return build.call(w.imports.of("math", spelling.name), [value])
         case "slice":
@@ -147,6 +151,23 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
             view = build.method(value, "values") if spelling.name == "values" else value
             return w.python("list", view)
     return build.method(value, spelling.name, *others)
+
+
+def _with_callback(
+    w: Writer,
+    node: ir.BuiltinCall,
+    spelling: Spelling,
+    source: Expression,
+    order: list[tuple[str, Expression]],
+) -> Expression:
+    items = w.build.at(node.span, w.on_run(w.guards.keyed[node], source))
+    callback = w.expression(spelling.args[1])
+    if spelling.form == "keyed":
+        key = [("key", callback), *order]
+        return w.build.call(w.imports.python(spelling.name), [items], key)
+    assert isinstance(callback, cst.Lambda)
+    each = cst.CompFor(callback.params.params[0].name, items)
+    return w.python(spelling.name, cst.GeneratorExp(callback.body, each, (), ()))
 
 
 def service_call(w: Writer, node: ir.ServiceCall) -> Expression:

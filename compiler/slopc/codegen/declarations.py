@@ -1,23 +1,21 @@
 """Decides where the facts' types must be written out, as mypy would not see them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from types import NoneType
 from typing import NoReturn
 
 from slopc import ir
 from slopc.codegen import annotations
-from slopc.codegen.annotations import ANY, Annotation
+from slopc.codegen.annotations import ANY, NO_RETURN, Annotation
+from slopc.codegen.inferred import Inferred
+from slopc.codegen.names import Names
+from slopc.codegen.unions import follows_reads, takes_none
+from slopc.codegen.view import View
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.declared import result_hint
-from slopc.facts.native_builtins import spelling_of
-from slopc.passes import signatures
 from slopc.passes.purity import row_of
-
-MAX_ROUNDS = 6
-_SCALARS = {"bool", "int", "float", "str"}
-_LITERALS = (ir.ListLiteral, ir.MapLiteral, ir.Comprehension)
+from slopc.passes.variables import assigned_by
 
 
 def gives_nothing(node: ir.Expr, declared: ir.Declared) -> bool:
@@ -32,23 +30,27 @@ def gives_nothing(node: ir.Expr, declared: ir.Declared) -> bool:
 
 
 class Declarations:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(
+        self, analysis: Analysis, names: Names, entry_names: Mapping[ir.Expr, str]
+    ) -> None:
+        self._analysis = analysis
+        self._names = names
         self._variables = variables = analysis.variables
-        self._natives = analysis.natives
-        self._facts = analysis.facts
+        self._facts = facts = analysis.facts
         self._declared = analysis.module.declared
         self._effects = analysis.effects
-        guards = analysis.guards
+        self.inferred = Inferred(facts)
+        self._view = View(analysis, self.inferred, self, entry_names)
+        self.seen, self.is_typed = self._view.seen, self._view.is_typed
         self._first_values: dict[ir.Var, ir.Expr | None] = {}
+        self._later_values: dict[ir.Var, list[ir.Expr | None]] = {}
+        """None stands for a value that is unpacked."""
+        self._annotations: dict[ir.Var, Annotation | None] = {}
         self._known: dict[ir.Var, Annotation | None] = {}
         self._results: dict[ir.Function, Annotation] = {}
-        self.unused_results = self._find_unused_results()
+        self.unused_results = self._find_unused_results() | facts.exits.never_returning
         for function, nodes in variables.own_nodes.items():
             self._note_assignments(function, nodes)
-            result = self._of(self._facts.result_of(function))
-            if result != ANY and guards.concurrent.isdisjoint(nodes):
-                self._results[function] = result
-        self._drop_unproven_results()
 
     def _find_unused_results(self) -> set[ir.Function]:
         variables, direct = self._variables, self._effects.direct
@@ -69,214 +71,137 @@ class Declarations:
     def _note_assignments(self, function: ir.Function, nodes: list[ir.Node]) -> None:
         variables = self._variables
         for node in nodes:
-            for target in node.targets if isinstance(node, ir.Assign) else ():
+            for var in assigned_by(node) if isinstance(node, ir.Assign) else ():
                 assert isinstance(node, ir.Assign)
-                if (
-                    isinstance(target, ir.Name)
-                    and variables.owner[target.var] is function
-                ):
-                    value = node.value if len(node.targets) == 1 else None
-                    self._first_values.setdefault(target.var, value)
+                is_whole = len(node.targets) == 1
+                is_first = not (
+                    var in self._first_values or var in variables.introduced
+                )
+                if is_first and variables.owner[var] is function:
+                    self._first_values[var] = node.value if is_whole else None
+                    if is_whole:
+                        continue
+                self._later_values.setdefault(var, []).append(
+                    node.value if is_whole else None
+                )
             if isinstance(node, ir.Def):
                 self._first_values.setdefault(node.var, None)
 
-    def _drop_unproven_results(self) -> None:
-        """mypy refuses to return `Any` from a function that promises more."""
-        for _ in range(MAX_ROUNDS):
-            before = len(self._results)
-            for function in list(self._results):
-                nodes = self._variables.own_nodes[function]
-                returns = (n.value for n in nodes if isinstance(n, ir.Return))
-                if not all(value and self._is_typed(value) for value in returns):
-                    del self._results[function]
-            self._known.clear()
-            if len(self._results) == before:
-                return
-        self._results.clear()
-
-    def _is_typed(self, node: ir.Expr) -> bool:
-        if isinstance(node, ir.Conditional):
-            return self._is_typed(node.then) and self._is_typed(node.otherwise)
-        return isinstance(node, _LITERALS) or self._seen(node) not in (ANY, None)
-
-    def _of(self, value: t.Type) -> Annotation:
-        return annotations.of_type(value, self._facts)
-
     def result(self, function: ir.Function) -> Annotation:
+        if function not in self._results:
+            self._results[function] = self._result(function)
+        return self._results[function]
+
+    def _result(self, function: ir.Function) -> Annotation:
         if function in self.unused_results:
-            return "None"
-        if function in self._results:
-            return self._results[function]
+            return (
+                NO_RETURN if function in self._facts.exits.never_returning else "None"
+            )
         nodes = self._variables.own_nodes[function]
-        returns = any(
-            isinstance(n, ir.Return)
-            and n.value
-            and not gives_nothing(n.value, self._declared)
-            for n in nodes
+        values = [n.value for n in nodes if isinstance(n, ir.Return) and n.value]
+        calls = self._facts.tree.direct_calls.get(function, ())
+        if not calls and all(gives_nothing(each, self._declared) for each in values):
+            return "None"
+        known = self._facts.result_of(function)
+        is_used_as_number = known.kinds & t.NONE and not all(
+            takes_none(self._analysis, call) for call in calls
         )
-        return ANY if returns or function in self._effects.direct.values() else "None"
+        if is_used_as_number or not self._analysis.guards.concurrent.isdisjoint(nodes):
+            return ANY
+        return self.inferred.loosely(known)
 
     def annotation(self, var: ir.Var) -> Annotation:
+        if var not in self._annotations:
+            self._annotations[var] = None
+            self._annotations[var] = self._annotation(var)
+        return self._annotations[var]
+
+    def _annotation(self, var: ir.Var) -> Annotation:
         if var.declared is not None:
             imported = isinstance(var.declared, ir.RuntimeName)
             return var.declared if imported else annotations.of_shape(var.declared)  # type: ignore[arg-type]
         if self._variables.from_host(var):
             return ANY
-        return self._of(self._facts.type_of_var(var))
+
+        def narrows(value: ir.Expr) -> bool:
+            """To mypy, the assignment that holds the annotation does not."""
+            return value is not self._first_values.get(var) and self.is_typed(value)
+
+        known = self._facts.type_of_var(var)
+        plain, loose = self.inferred.of(known), self.inferred.loosely(known)
+        if loose != plain and follows_reads(self._analysis, var, narrows):
+            return loose
+        return plain
 
     def needs_annotation(self, var: ir.Var, first_value: ir.Expr) -> bool:
-        seen, wanted = self._seen(first_value), self.annotation(var)
+        seen, wanted = self.seen(first_value), self.annotation(var)
         once = self._variables.assignments[var] == 1
         # Only helpers touch an unknown value, and they take any type.
         unknown = self._facts.type_of_var(var).kinds & t.UNKNOWN and not var.declared
-        return seen != wanted and not (once and (seen == ANY or unknown))
+        parents = (
+            self._facts.tree.parent[r] for r in self._variables.reads.get(var, ())
+        )
+        is_result = wanted != ANY and any(isinstance(p, ir.Return) for p in parents)
+        return seen != wanted and not (
+            once and not is_result and (seen == ANY or unknown)
+        )
 
-    def _of_variable(self, var: ir.Var) -> Annotation | None:
+    def narrows_wrongly(self, var: ir.Var, value: ir.Expr) -> bool:
+        """Whether mypy would hold a `list[Any]` to content that the program adds to."""
+        seen, held = self.seen(value), self.annotation(var)
+        if type(held) is not tuple or held[-1] != ANY or type(seen) is not tuple:
+            return False
+        return seen[-1] != ANY and any(
+            c.mutated for c in self._facts.type_of(value).cells
+        )
+
+    def ahead_of_blocks(self, sharing: list[ir.Var]) -> Annotation | None:
+        """What to declare, if the type of a name's first use might not fit the others."""
+        sources = [self._variables.introduced[var] for var in sharing]
+        if any(isinstance(source, ir.CapturePattern) for source in sources):
+            return ANY
+        if len(sharing) == 1 and not self._variables.assignments[sharing[0]]:
+            return None
+        given = [self._given_by_block(var) for var in sharing]
+        wanted = {self.inferred.of(self._facts.type_of_var(var)) for var in sharing}
+        if given[0] == ANY or wanted == set(given) - {ANY}:
+            return None
+        return wanted.pop() if len(wanted) == 1 else ANY
+
+    def _given_by_block(self, var: ir.Var) -> Annotation | None:
+        source = self._variables.introduced[var]
+        is_loop = isinstance(source, (ir.For, ir.Clause))
+        return self._view.of_target(source, var) if is_loop else ANY  # type: ignore[arg-type]
+
+    def of_variable(self, var: ir.Var) -> Annotation | None:
+        """The type that a checker holds the variable to. None means unsure."""
+        if self._annotations.get(var, ANY) is None:  # It is being worked out.
+            return None
         if var not in self._known:
             self._known[var] = None
-            source = self._variables.introduced.get(var)
-            value = self._first_values.get(var)
-            if isinstance(source, (ir.For, ir.Clause)):
-                counts = len(source.targets) > 1 and var is source.targets[0]
-                self._known[var] = None if counts else ANY
-            elif isinstance(source, ir.Parameter):
-                self._known[var] = self.annotation(var)
-            elif source is None and var in self._first_values:
-                if value is not None and not self.needs_annotation(var, value):
-                    self._known[var] = self._seen(value)
-                elif self._variables.definition(var) is None:
-                    self._known[var] = self.annotation(var)
+            held = self._known[var] = self._of_variable(var)
+            # After it is given `Any`, mypy takes it for `Any` whatever was declared.
+            later = self._later_values.get(var, ())
+            if held != ANY and not all(each and self.is_typed(each) for each in later):
+                self._known[var] = None
         return self._known[var]
 
-    def _seen(self, node: ir.Expr) -> Annotation | None:
-        """How much of the facts' type mypy sees in the printed expression.
-
-        All of it through Python's own operations, `Any` after a helper, and what the
-        signature says after a call. None means unsure, which earns an annotation.
-        """
-        natives = self._natives
-        match node:
-            case ir.Name():
-                return ANY if node.maybe_unset else self._of_variable(node.var)
-            case ir.BuiltinRef(unless_global=True):
-                return ANY
-            case ir.Pause(schema=ir.SchemaRef(shape=shape)):
-                return shape if isinstance(shape, ir.RecordShape) else None
-            case ir.HostName(name=name, default=None) if name in self._declared.values:
-                shape = self._declared.values[name].shape
-                is_class = not isinstance(shape, (ir.OptionalShape, ir.EnumShape))
-                return annotations.of_shape(shape) if is_class else None
-            case ir.Call() | ir.ServiceCall() if said := self._declared.of_call(node):
-                is_typed = said.answers and said.bind(node) is not None
-                return annotations.of_shape(said.result) if is_typed else ANY
-            case ir.HostName(default=None) | ir.Pause() | ir.MethodCall():
-                return ANY
-            case ir.Const() | ir.Template() | ir.Unary(operator="not"):
-                return self._fact(node)
-            case ir.Comprehension(kind="any" | "all"):
-                return self._fact(node)
-            case ir.Unary() if natives.holds(node.operand, t.NUMBER):
-                return self._through(node, node.operand)
-            case ir.Binary() if operator := natives.operator(node):
-                exact = operator != "**"
-                return self._through(node, node.left, node.right) if exact else None
-            case ir.Binary() if natives.joins_text(node):
-                return self._fact(node)
-            case ir.Binary() if natives.repeats_literal(node):
-                return self._if_alike(node, [node.right])
-            case ir.Binary() if natives.adds_items(node):
-                return None
-            case ir.Unary() | ir.Binary():
-                return ANY
-            case ir.Compare(first=first, links=links):
-                native = natives.comparison(links[0][0], first, links[0][1])
-                overloads = len(links) == 1 and native and native[0] in "<>=!"
-                unsure = overloads and {ANY, None} & {
-                    *map(self._seen, (first, links[0][1]))
-                }
-                return None if unsure else self._fact(node)
-            case ir.Conditional():
-                return self._if_alike(node, [node.then, node.otherwise])
-            case ir.Logical():
-                return self._if_alike(node, node.operands)
-            case ir.ListLiteral():
-                return self._if_alike(node, node.items)
-            case ir.MapLiteral():
-                return self._if_alike(node, [value for _, value in node.entries])
-            case ir.Field() | ir.Index():
-                return self._of_entry(node)
-            case ir.Slice():
-                return self._seen(node.base) if natives.slices(node) else ANY
-            case ir.Call():
-                direct = self._effects.direct.get(node)
-                return self._results.get(direct, ANY) if direct else ANY
-            case ir.BuiltinCall():
-                return self._of_builtin(node)
-            case ir.ServiceCall():
-                return self._of_service(node)
-            case ir.RuntimeCall() | ir.RuntimeAttribute():
-                return {"any": ANY, "none": None}.get(node.returns, node.returns)  # type: ignore[arg-type]
-            case _:
-                return None
-
-    def _fact(self, node: ir.Expr) -> Annotation | None:
-        own = self._of(self._facts.type_of(node))
-        return None if own == ANY else own
-
-    def _if_alike(self, node: ir.Expr, parts: Sequence[ir.Expr]) -> Annotation | None:
-        """mypy makes `object` of parts that differ, and ignores what is added later."""
-        found, own = set(map(self._seen, parts)), self._fact(node)
-        widened = type(own) is tuple and own[-1] == ANY
-        return own if len(found) == 1 and found <= _SCALARS and not widened else None
-
-    def _through(self, node: ir.Expr, *operands: ir.Expr) -> Annotation | None:
-        found = set(map(self._seen, operands))
-        return ANY if ANY in found else self._fact(node) if found <= _SCALARS else None
-
-    def _of_entry(self, node: ir.Field | ir.Index) -> Annotation | None:
-        access = self._natives.access(node)
-        base = self._seen(node.base) if access else ANY
-        if base in (ANY, "str"):
-            return base
-        if access == "subscript" and isinstance(base, ir.RecordShape):
-            # A record's class says more than the facts do, such as `Literal`.
-            key = node.name if isinstance(node, ir.Field) else constant_key(node.index)
-            return annotations.of_shape(dict(base.fields)[key or ""])
-        return base[-1] if access == "subscript" and type(base) is tuple else None
-
-    def _of_builtin(self, node: ir.BuiltinCall) -> Annotation | None:
-        row, spelling = row_of(node), spelling_of(node, self._natives)
-        if spelling is None or spelling.form == "statement":
-            plain = signatures.fits(row.function, len(node.args), node.kwargs)
-            if node in self._facts.dynamic_methods or not plain:
-                return ANY
-            twin = row.calls_back and self._effects.awaits(node)
-            return None if twin else annotations.of_hint(result_hint(row.function))
-        first, is_scalar = node.args[0], result_hint(row.function) in (bool, int, float)
-        match spelling.form, row.gives:
-            case "text", _:
-                return self._fact(node)
-            case "function" | "is_none" | "contains", _ if is_scalar:
-                return self._fact(node)
-            case "slice" | "prefix", _:
-                return self._seen(first)
-            case "method", _:
-                return self._through(node, first)
-            case ("math", _) | ("function", "magnitude" | "least" | "greatest"):
-                return self._if_alike(node, node.args)
-            case _, "total" if self._seen(first) == ("list", "int"):
-                return self._fact(node)
-        return None
-
-    def _of_service(self, node: ir.ServiceCall) -> Annotation | None:
-        method = signatures.own_method(node)
-        if not (method and signatures.fits(method, len(node.args) + 1, node.kwargs)):
-            return ANY
-        match node.method, signatures.schema_of(node):
-            case "call", ir.SchemaRef(shape=ir.RecordShape() as record):
-                return record
-            case "call", None if node.service == "llm":
-                return self._fact(node)
-            case _, None:
-                return annotations.of_hint(result_hint(method))
-        return None
+    def _of_variable(self, var: ir.Var) -> Annotation | None:
+        source, value = self._variables.introduced.get(var), self._first_values.get(var)
+        if isinstance(source, ir.Parameter):
+            return self.annotation(var)
+        if source in self._analysis.guards.concurrent:
+            assert isinstance(source, ir.For)
+            return self.annotation(var) if len(source.targets) == 1 else ANY
+        if isinstance(source, ir.Clause):
+            return self._given_by_block(var)
+        if isinstance(source, ir.CapturePattern):
+            return None
+        if source is not None:
+            sharing = self._names.sharing(var)
+            return self.ahead_of_blocks(sharing) or self._given_by_block(sharing[0])
+        if var not in self._first_values or self._variables.definition(var):
+            return None
+        if value is not None and not self.needs_annotation(var, value):
+            return self.seen(value)
+        return self.annotation(var)

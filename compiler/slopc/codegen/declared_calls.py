@@ -16,7 +16,9 @@ _KINDS = {
     "float": t.NUMBER,
     "number": t.NUMBER,
     "bool": t.BOOL,
+    "decimal": t.DECIMAL,
 }
+_WRITTEN_OUT = (ir.ListLiteral, ir.MapLiteral, ir.Binary, ir.Logical, ir.Steps)
 
 
 def declared_value(w: Writer, value: ir.Named) -> Expression:
@@ -69,14 +71,8 @@ def _fits(w: Writer, node: ir.Expr, shape: ir.Shape) -> bool:
                 and set(record.required) <= given.keys() <= fields.keys()
                 and all(_fits(w, each, fields[key]) for key, each in given.items())
             )
-        case ir.Field() | ir.Index(), _ if w.natives.access(node) is None:
+        case _ if value.kinds & t.UNKNOWN or w.declarations.seen(node) == ANY:
             return True
-        case ir.Binary(), ir.ScalarShape(kind="decimal"):
-            return w.natives.operator(node) is None and not value.only(t.STR)
-        case _ if value.kinds & t.UNKNOWN:
-            # The facts do not follow decimals, but a type checker does.
-            is_decimal = getattr(wanted, "kind", None) == "decimal"
-            return not (is_decimal and value.kinds & t.NONE)
         case ir.Const(value=member), ir.EnumShape(members):
             return type(member) in (str, int) and member in members
         case ir.Field(), ir.EnumShape(members):
@@ -86,6 +82,5 @@ def _fits(w: Writer, node: ir.Expr, shape: ir.Shape) -> bool:
         case _, ir.ScalarShape(kind):
             return value.only(_KINDS.get(kind, 0))
     # A container that is written out takes its type from its parts, in ways of its own.
-    is_held = isinstance(node, (ir.Name, ir.Field, ir.Index, ir.Comprehension))
-    own, plain = annotations.of_type(value, w.facts), annotations.of_shape(wanted)
-    return is_held and own != ANY and own == plain
+    own, plain = w.declarations.inferred.of(value), annotations.of_shape(wanted)
+    return not isinstance(node, _WRITTEN_OUT) and own != ANY and own == plain

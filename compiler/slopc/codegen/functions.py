@@ -1,12 +1,13 @@
 """Prints functions and lambdas, and what each scope must declare first."""
 
 from collections.abc import Iterable, Sequence
+from types import NoneType
 
 import libcst as cst
 
 from slopc import ir
 from slopc.codegen import syntax
-from slopc.codegen.annotations import ANY, Annotation
+from slopc.codegen.annotations import ANY, Annotation, without_none
 from slopc.codegen.assignments import declaration, is_undeclared
 from slopc.codegen.comments import prepend
 from slopc.codegen.imports import OPS, RUNTIME
@@ -15,6 +16,8 @@ from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Frame, Writer
 from slopc.passes.variables import assigned_by
 
+_BLOCKS = (ir.For, ir.CapturePattern, ir.Handler)
+_HOLDERS = (ir.MapLiteral, ir.ListLiteral, ir.Call, ir.BuiltinCall, ir.ServiceCall)
 _RUN = ir.RuntimeName(RUNTIME, "Run")
 
 
@@ -51,8 +54,24 @@ def _needs_def(w: Writer, function: ir.Function) -> bool:
         or function in w.guards.tracks_depth
         or any(parameter.default for parameter in function.parameters)
         or len(function.body) != 1
+        or _is_kept(w, function)
         or any(_needs_def(w, inner) for inner in nested)
     )
+
+
+def _is_kept(w: Writer, function: ir.Function) -> bool:
+    """Only a `def` can give the parameter types of a lambda that is stored or passed on.
+
+    It is made before its statement, which will do if that makes the lambda just once.
+    """
+    if not function.parameters or function in w.effects.callbacks:
+        return False
+    above = w.facts.tree.ancestors(function)
+    holder = next(n for n in above if not isinstance(n, _HOLDERS))
+    outer = w.facts.tree.function_of[function]
+    is_lambda = not isinstance(w.facts.tree.parent.get(outer), (ir.Def, NoneType))
+    is_simple = isinstance(holder, (ir.Assign, ir.Evaluate, ir.Emit, ir.Return))
+    return is_simple and not (is_lambda or _kept_per_round(w, function))
 
 
 def _kept_per_round(
@@ -106,12 +125,18 @@ def function_def(
     ]
     body = scope_body(w, function, function.body, opening)
     w.frame = outer
+    result = w.declarations.result(function)
+    if result != without_none(result) and "next" in w.facts.exits.ways_out(
+        function.body
+    ):
+        ending = syntax.line(cst.Return(cst.Name("None")))
+        body = body.with_changes(body=[*body.body, ending])
     return define(
         w,
         name,
         cst.Parameters(parameters, kwonly_params=extra),
         body,
-        w.declarations.result(function),
+        result,
         is_entry or function in w.effects.asynchronous,
         _decorators(w, function, name),
     )
@@ -190,33 +215,20 @@ def scope_body(
 def _declared_first(w: Writer, scope: Scope) -> list[Statement]:
     statements: list[Statement] = []
     assigned_here = {v for node in w.scopes.nodes_in(scope) for v in assigned_by(node)}
-    by_name: dict[str, list[ir.Var]] = {}
     for var in w.names.residents(scope):
         source = w.variables.introduced.get(var)
         if w.variables.from_host(var):
             statements += _from_host(w, var)
         elif source is None and var not in assigned_here:
             statements.append(syntax.line(declaration(w, var)))
-        elif isinstance(source, (ir.For, ir.CapturePattern)) and source is not scope:
-            by_name.setdefault(w.names[var], []).append(var)
-    for name, sharing in by_name.items():
-        if _confuses_mypy(w, sharing):
-            anything = cst.Annotation(w.records.annotation(ANY))
-            statements.append(syntax.line(cst.AnnAssign(cst.Name(name), anything)))
+        elif isinstance(source, _BLOCKS) and source is not scope:
+            sharing = w.names.sharing(var)
+            if var is sharing[0] and (kind := w.declarations.ahead_of_blocks(sharing)):
+                annotation = cst.Annotation(w.records.annotation(kind))
+                statements.append(
+                    syntax.line(cst.AnnAssign(w.variable(var), annotation))
+                )
     return statements
-
-
-def _confuses_mypy(w: Writer, sharing: list[ir.Var]) -> bool:
-    """Whether the type that mypy takes from a name's first use would not fit all."""
-    sources = [w.variables.introduced[var] for var in sharing]
-    if any(isinstance(source, ir.CapturePattern) for source in sources):
-        return True
-    first = sources[0]
-    counts = isinstance(first, ir.For) and first.targets[:-1] == (sharing[0],)
-    return counts and (
-        len({w.declarations.annotation(var) for var in sharing}) > 1
-        or any(w.variables.assignments[var] for var in sharing)
-    )
 
 
 def _from_host(w: Writer, var: ir.Var) -> list[Statement]:

@@ -1,5 +1,6 @@
 """The names that a module imports: only those that it uses."""
 
+import sys
 from collections import defaultdict
 
 import libcst as cst
@@ -61,6 +62,7 @@ class Imports:
         """In the order that isort gives."""
         standard: list[str] = []
         own: list[str] = []
+        others: list[str] = []
         for module, local in sorted(self._modules.items()):
             lines = own if module.startswith(RUNTIME) else standard
             lines.append(
@@ -76,6 +78,9 @@ class Imports:
                 # One to a line: Git refuses to merge changes to neighbouring lines.
                 groups = ["(\n" + "".join(f"    {name},\n" for name in plain) + ")"]
             groups += [name for name in ordered if " as " in name]
-            lines = own if module.startswith(RUNTIME) else standard
+            lines = standard if module in sys.stdlib_module_names else others
+            lines = own if module.startswith(RUNTIME) else lines
             lines += [f"from {module} import {group}" for group in groups]
-        return "\n\n".join("\n".join(lines) for lines in (standard, own) if lines)
+        return "\n\n".join(
+            "\n".join(lines) for lines in (standard, others, own) if lines
+        )

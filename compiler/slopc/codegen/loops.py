@@ -4,7 +4,7 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import syntax
-from slopc.codegen.annotations import ANY
+from slopc.codegen.annotations import ANY, without_none
 from slopc.codegen.assignments import evaluated
 from slopc.codegen.comments import prepend
 from slopc.codegen.declarations import gives_nothing
@@ -100,9 +100,10 @@ def _parallel(w: Writer, node: ir.For) -> list[Statement]:
     name = w.names.invent(f"each_{node.targets[-1].name}", outer.scope)
     w.frame = Frame(node, outer.function)
     item = w.names[node.targets[0]]
+    kind = w.declarations.annotation(node.targets[0])
     opening: list[Statement] = []
     if len(node.targets) > 1:
-        item = w.names.shared("row")
+        item, kind = w.names.shared("row"), ANY
         opening.append(
             syntax.line(syntax.assign(loop_targets(w, node), cst.Name(item)))
         )
@@ -110,7 +111,7 @@ def _parallel(w: Writer, node: ir.For) -> list[Statement]:
     w.frame = outer
     inside = list(ir.walk(*node.body, into_functions=False))
     leaves = any(isinstance(n, (ir.Return, ir.Break)) for n in inside)
-    parameters = cst.Parameters([typed_parameter(w, item, ANY)])
+    parameters = cst.Parameters([typed_parameter(w, item, kind)])
     each = define(w, name, parameters, body, ANY if leaves else "None", True)
     running = w.on_run("parallel", cst.Name(name), items, kwargs=kwargs)
     waited = w.build.at(node.span, w.build.awaited(running))
@@ -152,9 +153,19 @@ def return_statement(w: Writer, node: ir.Return, last: bool) -> list[Statement]:
         if not isinstance(value, ir.Const):
             before.append(evaluated(w, value))
         value = None
+    result = w.declarations.result(function)
     if value is None:
+        if result != without_none(result):
+            return [*before, syntax.line(cst.Return(cst.Name("None")))]
         return before if last else [*before, syntax.line(cst.Return())]
-    return [w.line(node, cst.Return(w.expression(value)))]
+    code = w.expression(value)
+    if result == ANY or w.declarations.is_typed(value):
+        return [w.line(node, cst.Return(code))]
+    # mypy refuses to return a helper's `Any` from a function that promises more.
+    name = w.names.invent("result", w.frame.scope)
+    kind = cst.Annotation(w.records.annotation(result))
+    keep = cst.AnnAssign(cst.Name(name), kind, code)
+    return [w.line(node, keep), syntax.line(cst.Return(cst.Name(name)))]
 
 
 def stop_statement(w: Writer, node: ir.Stop, last: bool) -> list[Statement]:

@@ -63,9 +63,11 @@ def _is_scalar(w: Writer, node: ir.Expr) -> bool:
     return w.natives.holds(node, t.SCALAR)
 
 
-def number(w: Writer, node: ir.Expr) -> Expression:
-    """An operand of native arithmetic. A missing entry fails as none would."""
-    if isinstance(node, (ir.Field, ir.Index)) and w.natives.access(node):
+def insisted(w: Writer, node: ir.Expr) -> Expression:
+    """An operand that must not be none. A missing entry fails as none would."""
+    if not isinstance(node, (ir.Field, ir.Index)) or node in w.facts.never_none:
+        return w.expression(node)
+    if w.natives.access(node) == "get":
         return w.build.at(node.span, subscripted(w, node))
     return w.expression(node)
 
@@ -73,7 +75,7 @@ def number(w: Writer, node: ir.Expr) -> Expression:
 def binary(w: Writer, node: ir.Binary) -> Expression:
     natives, build = w.natives, w.build
     if operator := natives.operator(node):
-        return build.binary(number(w, node.left), operator, number(w, node.right))
+        return build.binary(insisted(w, node.left), operator, insisted(w, node.right))
     if natives.joins_text(node):
         return concatenation(w, node)
     left = w.expression(node.left)
@@ -105,7 +107,7 @@ def compare(w: Writer, node: ir.Compare) -> Expression:
 
 
 def _ordered(w: Writer, node: ir.Expr) -> Expression:
-    return w.expression(node) if w.natives.holds(node, t.STR) else number(w, node)
+    return w.expression(node) if w.natives.holds(node, t.STR) else insisted(w, node)
 
 
 def _one_comparison(
@@ -133,12 +135,25 @@ def subscripted(w: Writer, node: ir.Field | ir.Index) -> Expression:
 
 
 def lookup(w: Writer, node: ir.Field | ir.Index) -> Expression:
+    """An optional entry is named where it is tested, so that a type checker follows."""
+    name = w.entry_names.get(node)
+    if node in w.facts.never_none:
+        if name is None:
+            return w.helper("unchecked", _lookup(w, node))
+        return cst.Name(name)
+    code = w.build.at(node.span, _lookup(w, node))
+    return code if name is None else w.build.walrus(name, code)
+
+
+def _lookup(w: Writer, node: ir.Field | ir.Index) -> Expression:
     match node:
         case ir.Field(base=ir.HostName(name="tools"), name="calls"):
             return w.python("dict", syntax.dotted("rt.tools.calls"))
     access = w.natives.access(node)
     if access == "subscript":
         return subscripted(w, node)
+    if access == "attribute" and isinstance(node, ir.Field):
+        return w.build.attribute(w.expression(node.base), node.name)
     base, key = w.expression(node.base), _key_of(w, node)
     if access == "get":
         return w.build.method(base, "get", key)

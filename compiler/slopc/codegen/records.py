@@ -6,9 +6,9 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import comments, syntax
-from slopc.codegen.annotations import ANY, Annotation, of_shape
+from slopc.codegen.annotations import ANY, Annotation, LiteralRecord, of_shape
 from slopc.codegen.imports import RUNTIME, Imports
-from slopc.codegen.names import IMPORTED_TYPES, RESERVED, Names, python_name
+from slopc.codegen.names import IMPORTED_TYPES, RESERVED, Names, python_name, singular
 from slopc.codegen.syntax import Expression, Statement, Syntax
 
 _USED_IN_TYPES = frozenset(
@@ -26,10 +26,13 @@ class Records:
         self._build = build
         self._names = names
         self._imports = imports
-        self._classes: dict[ir.Shape, str] = {}
+        self._classes: dict[Annotation, str] = {}
         self.declarations: list[Statement] = []
-        self._authored: dict[ir.Shape, ir.Named] = {}
+        self._authored: dict[Annotation, ir.Named] = {}
         """The named types that keep their names. An import gives way to them."""
+        # Before Python 3.12, Pydantic and so FastAPI refuse the one in `typing`.
+        is_offered = module.input_shape or module.output_shape
+        self._typing = "typing_extensions" if is_offered else "typing"
         sections = {"Input": module.input_shape, "Output": module.output_shape}
         for named in module.declared.types:
             name, shape = named.name, named.shape
@@ -64,6 +67,12 @@ class Records:
                 return imports.runtime(annotation)
             case ir.RecordShape() | ir.EnumShape():
                 return self.schema(annotation)
+            case LiteralRecord():
+                if annotation not in self._classes:
+                    fields = [(k, self.annotation(v)) for k, v in annotation.fields]
+                    name = self.class_name(annotation.word, "Record")
+                    self._typed_dict(annotation, name, fields)
+                return cst.Name(self._classes[annotation])
             case ("|", left, right):
                 return build.binary(self.annotation(left), "|", self.annotation(right))
             case (str(generic), *arguments):
@@ -119,14 +128,14 @@ class Records:
             self._add(shape, syntax.line(syntax.assign(cst.Name(name), literal)))
         return cst.Name(self._classes[shape])
 
-    def _add(self, shape: ir.Shape, declaration: Statement) -> None:
+    def _add(self, shape: Annotation, declaration: Statement) -> None:
         named = self._authored.get(shape)
         above = comments.lines_above(named) if named else []
         self.declarations.append(declaration.with_changes(leading_lines=above))
 
     def _element(self, shape: ir.Shape) -> Expression:
         if isinstance(shape, ir.RecordShape) and shape not in self._classes:
-            self._declare(shape, _singular(shape.name))
+            self._declare(shape, singular(shape.name))
         return self.schema(shape)
 
     def _field(self, shape: ir.Shape) -> Expression:
@@ -140,8 +149,17 @@ class Records:
             (key, self._field(inner)) for key, inner in dict(shape.fields).items()
         ]
         named = self._authored.get(shape)
-        name = self._classes[shape] = named.name if named else self.class_name(word)
-        base, declared = self._imports.typing("TypedDict"), self._classes.values()
+        name = named.name if named else self.class_name(word)
+        return self._typed_dict(shape, name, fields)
+
+    def _typed_dict(
+        self, shape: Annotation, name: str, fields: list[tuple[str, Expression]]
+    ) -> str:
+        self._classes[shape] = name
+        base, declared = (
+            self._imports.of(self._typing, "TypedDict"),
+            self._classes.values(),
+        )
         if all(
             syntax.is_identifier(key)
             and key not in _USED_IN_TYPES
@@ -177,13 +195,3 @@ class Records:
             name = f"{stem}{number}"
         self._names.taken.add(name)
         return name
-
-
-def _singular(word: str) -> str:
-    """The name for one item of a list called `word`."""
-    if word.endswith("ies"):
-        return f"{word[:-3]}y"
-    regular = word.endswith("s") and not word.endswith(
-        ("ss", "us", "is", "ses", "hes", "xes")
-    )
-    return word[:-1] if regular else f"{word}_item"

@@ -7,6 +7,7 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import syntax
+from slopc.codegen.annotations import ANY
 from slopc.codegen.assignments import assignment, evaluated
 from slopc.codegen.comments import BlockBuilder, prepend
 from slopc.codegen.functions import definition
@@ -123,6 +124,8 @@ def _try(w: Writer, node: ir.Try, last: bool) -> Statement:
 
 def _match(w: Writer, node: ir.Match, last: bool) -> Statement:
     subject, cases = w.expression(node.subject), []
+    if _narrows_captures(w, node) and w.declarations.seen(node.subject) != ANY:
+        subject = w.helper("unchecked", subject)
     for arm in node.arms:
         tests: list[Expression] = []
         pattern = _pattern(w, arm.pattern, w.facts.type_of(node.subject), tests)
@@ -137,6 +140,17 @@ def _match(w: Writer, node: ir.Match, last: bool) -> Statement:
             cst.MatchCase(pattern, body, guard, **(_GUARD_SPACES if guard else {}))
         )
     return cst.Match(subject, cases)
+
+
+def _narrows_captures(w: Writer, node: ir.Match) -> bool:
+    """A capture has the subject's type, which a type checker may not narrow alike."""
+    parts = ir.walk(*(arm.pattern for arm in node.arms))
+    return any(
+        w.facts.type_of(read).kinds != w.facts.type_of_var(part.var).kinds
+        for part in parts
+        if isinstance(part, ir.CapturePattern) and part.var
+        for read in w.variables.reads.get(part.var, ())
+    )
 
 
 def _pattern(
@@ -181,7 +195,7 @@ def _pattern(
 def _literal(value: ir.Scalar, subject: Type) -> cst.MatchPattern | None:
     if value is None or isinstance(value, bool):
         return cst.MatchSingleton(cst.Name(str(value)))
-    others = t.BOOL | (t.FLOAT if isinstance(value, int) else t.INT)
+    others = t.BOOL | t.DECIMAL | (t.FLOAT if isinstance(value, int) else t.INT)
     if isinstance(value, str) or not subject.may(others):
         return cst.MatchValue(syntax.constant(value))
     return None

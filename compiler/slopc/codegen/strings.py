@@ -79,7 +79,8 @@ def _hole(w: Writer, part: ir.Expr) -> Expression:
     if not w.natives.prints_itself(part):
         return as_text(w, part)
     code = w.build.operand(w.expression(part), syntax.IF)
-    if _stands_apart(code) and not w.natives.holds(part, t.STR):
+    # As a term of a sum, `Any` would make all of it `Any`.
+    if _stands_apart(code) and w.declarations.seen(part) != "str":
         return w.python("str", code)
     return code
 

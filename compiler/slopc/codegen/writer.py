@@ -11,6 +11,7 @@ import libcst as cst
 from slopc import ir
 from slopc.codegen import syntax
 from slopc.codegen.declarations import Declarations
+from slopc.codegen.entry_names import entry_names
 from slopc.codegen.imports import Imports
 from slopc.codegen.names import Names
 from slopc.codegen.protocols import Protocols
@@ -54,7 +55,8 @@ class Writer:
         self.yes_or_no = analysis.yes_or_no
         self.scopes = Scopes(analysis)
         self.names = Names(self.module, self.variables, self.scopes)
-        self.declarations = Declarations(analysis)
+        self.entry_names = entry_names(analysis, self.names)
+        self.declarations = Declarations(analysis, self.names, self.entry_names)
         self.build = Syntax()
         self.imports = Imports(self.names)
         self.records = Records(self.module, self.build, self.names, self.imports)

@@ -48,7 +48,7 @@ class Guards:
         self.checked_integers: set[ir.Assign] = set()
         """Assignments of an integer that grows slowly enough to be checked afterwards."""
         self.keyed: dict[ir.BuiltinCall, Guard] = {}
-        """Calls of Python's own `sorted`, `min` or `max` with a key, charged by element."""
+        """Calls of Python's own `sorted`, `min`, `max` or `sum` with a key, charged by element."""
         self.tracks_depth: set[ir.Function] = set()
         """The other recursive functions; a decorator keeps their depth on the run."""
         for root in roots(module):
@@ -72,7 +72,7 @@ class Guards:
             spelling = spelling_of(node, self.natives)
             if spelling is None:
                 return False
-            if spelling.form == "keyed":
+            if spelling.form in ("keyed", "mapped"):
                 is_hot = self._in_long_loop or self._is_long(node.args[0])
                 self.keyed[node] = "counted" if is_hot else "bounded"
         return quiet and not self._effects.charges(node)

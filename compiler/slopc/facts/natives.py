@@ -8,12 +8,13 @@ from typing import Literal
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, constant_key
+from slopc.facts.inference.expressions import ERROR_TEXTS
 from slopc.facts.inference.types import Type
 from slopc.facts.program import Facts
 from slopc.passes.purity import is_plain, row_of
 from slopc.passes.variables import Variables
 
-Access = Literal["subscript", "get"]
+Access = Literal["subscript", "get", "attribute"]
 _LOOSE = (
     ir.ListLiteral,
     ir.MapLiteral,
@@ -46,6 +47,9 @@ class Natives:
         )
         if not value.cells or not (with_default or isinstance(node, _LOOSE)):
             return True
+        if isinstance(node, ir.Comprehension) and node.kind == "list":
+            if isinstance(node.element, (ir.Name, ir.Field, ir.Index, ir.Call)):
+                return True
         # mypy makes `object` of mixed content that has no annotation to go by.
         store = self.facts.store
         content = store.values(value) if value.kinds & t.MAP else store.elements(value)
@@ -54,7 +58,10 @@ class Natives:
     def prints_itself(self, node: ir.Expr) -> bool:
         value = self.type_of(node)
         is_short = value.growth <= t.PRINTABLE_GROWTH and not value.long
-        return value.only(t.STR | t.INT) and is_short
+        return (value.only(t.STR | t.INT) and is_short) or self._is_caught(node)
+
+    def _is_caught(self, node: ir.Expr) -> bool:
+        return self.facts.typed and self.facts.variables.is_caught(node)
 
     # Entries and elements
 
@@ -69,11 +76,25 @@ class Natives:
 
     def access(self, node: ir.Field | ir.Index) -> Access | None:
         if isinstance(node, ir.Field):
+            if self._is_caught(node.base) and node.name in ERROR_TEXTS:
+                return "attribute"
             return self.entry(node.base, node.name)
         if self.holds(node.base, t.LIST) or self.holds(node.base, t.STR):
             plain = not node.optional and self.holds(node.index, t.INT)
             return "subscript" if plain else None
         return self.entry(node.base, constant_key(node.index))
+
+    def insists_on(self, node: ir.Field | ir.Index, later: ir.Expr | None) -> bool:
+        """Whether an entry that must not be none can be read by subscript.
+
+        A missing one then fails in other words, and before `later` is evaluated.
+        """
+        return (
+            not self._wording_shows
+            and self.access(node) == "get"
+            and not any(cell.open for cell in self.type_of(node.base).cells)
+            and (later is None or is_plain(later))
+        )
 
     def stores(self, target: ir.Field | ir.Index) -> bool:
         if self.holds(target.base, t.MAP):
@@ -99,16 +120,7 @@ class Natives:
         if not value.only(t.NUMBER | t.NONE) or value.only(t.NONE):
             return None
         if isinstance(node, (ir.Field, ir.Index)):
-            # Read by subscript, a missing entry fails in other words than none would,
-            # and before `later` is evaluated.
-            if self._wording_shows:
-                return None
-            declared = any(cell.open for cell in self.type_of(node.base).cells)
-            if (
-                self.access(node) != "get"
-                or declared
-                or (later and not is_plain(later))
-            ):
+            if not self.insists_on(node, later):
                 return None
         elif isinstance(node, ir.BuiltinCall):
             if row_of(node).gives != "element" or row_of(node).calls_back:
@@ -201,7 +213,8 @@ class Natives:
             numbers = self._number(left, right) and self._number(right)
             if numbers and not a.kinds & b.kinds & t.NONE:
                 return operator
-            return operator if a.only(t.STR) and b.only(t.STR) else None
+            alike = any(a.only(k) and b.only(k) for k in (t.STR, t.INT | t.DECIMAL))
+            return operator if alike else None
         if operator in ("in", "not in"):
             return operator if self.finds(left, right) else None
         if isinstance(left, ir.Const) and isinstance(right, ir.Const):
@@ -301,9 +314,13 @@ def _is_never_zero(value: Type) -> bool:
 
 
 def _equal_alike(one: Type, other: Type) -> bool:
-    """Python's `==` differs only in taking bools for numbers, at any depth."""
+    """Python's `==` differs in taking bools for numbers, and floats to their last bit."""
+    one = one.without_none()
     if one.only(t.STR):
         return other.may(t.STR)
-    if one.only(t.NUMBER):
-        return bool(other.kinds & t.NUMBER) and not other.may(t.BOOL)
+    if one.only(t.NUMBER | t.DECIMAL):
+        both = one.kinds | other.kinds
+        as_written = both & t.FLOAT and both & t.DECIMAL
+        is_number = bool(other.kinds & (t.NUMBER | t.DECIMAL))
+        return is_number and not other.may(t.BOOL) and not as_written
     return one.only(t.BOOL) and other.only(t.BOOL)

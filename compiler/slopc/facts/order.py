@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from slopc import ir
+from slopc.facts.branching import Branching
+from slopc.facts.entries import Tests, tested_entries
 from slopc.facts.exits import Exits
 from slopc.facts.tree import Tree
 from slopc.facts.versions import Binding, Cursor, Meeting, Point, Tested, Version
-from slopc.ir.control_flow import Loop, Paths, is_parallel
+from slopc.ir.control_flow import Loop, is_parallel
 from slopc.passes.variables import assigned_by, introduced_by
 
 MAX_REACHING = 32
@@ -76,6 +78,11 @@ class Order:
         return self.bindings[read.var] if found is None else list(found)
 
     @cached_property
+    def tested_entries(self) -> dict[ir.Expr, Tests]:
+        """Reads such as `x.key`, each with the tests that have found it not to be none."""
+        return tested_entries(self.tree, self.exits, self.changes_in_order)
+
+    @cached_property
     def _reaching(self) -> dict[Version, dict[Binding, None] | None]:
         found: dict[Version, dict[Binding, None] | None] = {
             each: {each: None} for made in self.bindings.values() for each in made
@@ -118,7 +125,7 @@ def _value(site: ir.Node, var: ir.Var) -> ir.Expr | None:
     return None
 
 
-class _Walk(Paths[Point | None]):
+class _Walk(Branching[Point | None]):
     """One function. Its state is None in code that cannot run."""
 
     def __init__(self, order: Order, function: ir.Function) -> None:
@@ -134,7 +141,7 @@ class _Walk(Paths[Point | None]):
     def through_function(self) -> None:
         for parameter in self._function.parameters:
             if parameter.default is not None:
-                self._perhaps(parameter.default)
+                self.perhaps(parameter.default)
             self.bind(parameter)
         self.follow(self._function.body, self.state)
 
@@ -229,67 +236,22 @@ class _Walk(Paths[Point | None]):
                     self._set(var, self._order.made_by[node][var])
                 self.evaluate(node.result)
             case ir.Logical() | ir.Conditional() | ir.Comprehension():
-                self._perhaps(node)
+                self.perhaps(node)
             case _:
                 for child in ir.children(node):
                     self.evaluate(child)
 
-    def _perhaps(self, node: ir.Expr) -> None:
-        """What an expression tests, and the variables that it makes, end with it."""
-        start = self.state
-        match node:
-            case ir.Logical():
-                self.outcomes(node)
-            case ir.Conditional():
-                self.state, failed = self.outcomes(node.test)
-                self.evaluate(node.then)
-                self.state = failed
-                self.evaluate(node.otherwise)
-            case ir.Comprehension():
-                for clause in node.clauses:
-                    self.evaluate(clause.source)
-                    self.bind(clause)
-                    for condition in clause.conditions:
-                        self.state, _ = self.outcomes(condition)
-                for part in filter(None, (node.key, node.element)):
-                    self.evaluate(part)
-            case _:
-                self.evaluate(node)
-        self.state = start
-
     # Tests
-
-    def outcomes(self, test: ir.Expr) -> tuple[Point | None, Point | None]:
-        match test:
-            case ir.Unary(operator="not"):
-                failed, held = self.outcomes(test.operand)
-                return held, failed
-            case ir.Truthy():
-                return self.outcomes(test.value)
-            case ir.Logical():
-                decided = []
-                for operand in test.operands:
-                    held, failed = self.outcomes(operand)
-                    decided.append(failed if test.operator == "and" else held)
-                    self.state = held if test.operator == "and" else failed
-                if test.operator == "and":
-                    return self.state, self.merged(decided)
-                return self.merged(decided), self.state
-        self.evaluate(test)
-        subjects: tuple[ir.Expr, ...] = (test,)
-        if isinstance(test, ir.Compare) and len(test.links) == 1:
-            subjects = (test.first, test.links[0][1])
-        return self._tested(subjects, test)
 
     def matched(
         self, subject: ir.Expr, pattern: ir.Pattern
     ) -> tuple[Point | None, Point | None]:
-        self.state, missed = self._tested((subject,), pattern)
+        self.state, missed = self.tested((subject,), pattern)
         for binding in self._order.made_in([pattern]):
             self._set(binding.var, binding)
         return self.state, missed
 
-    def _tested(
+    def tested(
         self, subjects: tuple[ir.Expr, ...], test: ir.Expr | ir.Pattern
     ) -> tuple[Point | None, Point | None]:
         start, ends = self.state, []

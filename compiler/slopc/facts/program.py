@@ -1,6 +1,6 @@
 """The one object that answers questions about a program's values, order and exits."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from typing import Self
@@ -58,6 +58,8 @@ class Facts:
         """Concatenations whose result may come back as one of their parts."""
         self.doubling = expressions.doubling
         """Concatenations of several parts that may each be very large."""
+        self.never_none = expressions.never_none
+        """Reads of an optional entry that a test has shown to be there."""
         self._values: dict[ir.Var, list[ir.Expr] | None] = {}
 
     def with_types(self, typed: bool = True) -> Self:
@@ -77,6 +79,12 @@ class Facts:
 
     def result_of(self, function: ir.Function) -> Type:
         return self.store.callee(function).result.type if self.typed else t.ANY
+
+    def every_type(self) -> Iterator[Type]:
+        """Of each expression, variable and result, and of each container's content."""
+        if self.typed:
+            yield from self._types.values()
+            yield from (slot.type for slot in self.store.slots())
 
     def elements(self, node: ir.Expr) -> Type:
         return self.store.elements(self.type_of(node))

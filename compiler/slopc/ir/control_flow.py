@@ -51,7 +51,7 @@ class Paths(ABC, Generic[State]):
     def evaluate(self, node: ir.Node) -> None:
         """Pass through an expression, a loop's modifiers or a simple statement."""
 
-    def bind(self, node: ir.For | ir.Handler) -> None:
+    def bind(self, node: ir.For | ir.Clause | ir.Handler) -> None:
         """Give the variables of a round or a handler their values."""
 
     def outcomes(self, test: ir.Expr) -> tuple[State, State]:

@@ -16,13 +16,16 @@ UNSET = ir.RuntimeName("slop_runtime.ops", "UNSET")
 """What a variable holds until it is assigned, where the code has to ask."""
 EVERYTHING = -1
 Status = Literal["assigned", "unassigned", "maybe"]
+Certainty = tuple[Literal["stops", "chooses", "runs"], ir.Span]
+"""A call never returns, a choice covers every value, or a loop has a first round."""
 
 
 class Assignment(Paths[int]):
     """Its state is the variables that must have a value."""
 
-    def __init__(self) -> None:
+    def __init__(self, certain: frozenset[Certainty] = frozenset()) -> None:
         super().__init__(0)
+        self._certain = certain
         self._bits: dict[ir.Var, int] = {}
         self._at: dict[ir.Name, tuple[int, int]] = {}
         self._may = 0
@@ -116,8 +119,16 @@ class Assignment(Paths[int]):
     def begin_rounds(self, loop: Loop) -> None:
         self._may |= self._mask(assigned_in(loop.body))
 
+    def never_returns(self, value: ir.Expr) -> bool:
+        return ("stops", value.span) in self._certain
+
+    def always_chooses(self, choice: ir.If | ir.Match) -> bool:
+        return ("chooses", choice.span) in self._certain
+
     def has_first_round(self, loop: ir.For) -> bool:
         match loop.source:
+            case _ if ("runs", loop.span) in self._certain:
+                return True
             case _ if loop.modifiers is not None or "continue" in ways_out(loop.body):
                 return False
             case ir.ListLiteral(items=items):

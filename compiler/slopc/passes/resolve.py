@@ -9,21 +9,33 @@ from typing import Any
 
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
-from slopc.passes.assignment import UNSET, Assignment
+from slopc.passes.assignment import UNSET, Assignment, Certainty
 from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.purity import is_plain
 from slopc.passes.variables import assigned_in
 
 
-def resolve_names(root: ir.Function) -> ir.Function:
+def resolve_names(
+    root: ir.Function, certain: frozenset[Certainty] = frozenset()
+) -> ir.Function:
     root = separate_rounds(root)
-    resolved: ir.Function = ir.flatten_splices(_Resolver(root).rewrite(root))
+    resolved: ir.Function = ir.flatten_splices(_Resolver(root, certain).rewrite(root))
     return resolved
 
 
+def leaves_doubt(node: ir.Node) -> bool:
+    """Whether `resolve_names` wrote this for a variable that may not be set yet."""
+    match node:
+        case ir.Name():
+            return node.maybe_unset
+        case ir.Assign(targets=(ir.Name(var=var),)):
+            return node.span == node.value.span == var.span and bool(var.fallback)
+    return False
+
+
 class _Resolver:
-    def __init__(self, root: ir.Function) -> None:
-        self._flow = Assignment().analyse(root.body, root.parameters)
+    def __init__(self, root: ir.Function, certain: frozenset[Certainty]) -> None:
+        self._flow = Assignment(certain).analyse(root.body, root.parameters)
         self._first_values: dict[ir.Var, ir.Expr] = {}
 
     def rewrite(self, node: Any) -> Any:

@@ -103,6 +103,14 @@ class Variables:
         """Whether a read may come before any assignment, and so see the host's value."""
         return any(read.maybe_unset for read in self.reads.get(var, ()))
 
+    def is_caught(self, node: ir.Expr) -> bool:
+        """Whether it is the error that a `catch` has bound."""
+        return (
+            isinstance(node, ir.Name)
+            and isinstance(self.introduced.get(node.var), ir.Handler)
+            and not self.assignments[node.var]
+        )
+
     def reads_error_text(self) -> bool:
         """Whether the program looks at more of a caught error than its line."""
         lines = {

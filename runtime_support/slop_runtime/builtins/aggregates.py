@@ -21,7 +21,7 @@ from slop_runtime.builtins.checks import (
     own_elements,
     refuse,
 )
-from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.spec.builtins import Callback, Native, builtin
 from slop_runtime.values.arithmetic import add, divide
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.comparison import compares_natively, positions
@@ -64,9 +64,9 @@ def _start_and_key(start: Any, key: Any) -> tuple[Any, Any]:
     "sum([1, 2, 3])",
     calls="each",
     gives="total",
-    native=[Native("function", "ints")],
+    native=[Native("function", "numbers"), Native("mapped", "any_list term")],
 )
-def sum_(items: Any, start: Any = 0, key: Any = None) -> Any:
+def sum_(items: Any, start: Callback = 0, key: Callback = None) -> Any:
     """The numbers added to `start`. `sum(items, f)` adds what `f` gives for each."""
     if type(start) is not int:
         start, key = _start_and_key(start, key)
@@ -81,7 +81,7 @@ async def _sum_awaiting(items: Any, start: Any = 0, key: Any = None) -> Any:
 
 
 @builtin("Pipelines", "avg([1, 2, 4])", calls="each", gives="mean")
-def avg(items: Any, key: Any = None) -> float:
+def avg(items: Any, key: Callback = None) -> float:
     """The mean of the numbers, or of their keys: a float, or of decimals a decimal."""
     total, amount = _total("avg", items, key, 0)
     if not amount:
@@ -101,7 +101,7 @@ def avg(items: Any, key: Any = None) -> float:
     bounds=(0, 1 << 62),
     native=[Native("method", "string string")],
 )
-def count(items: Any, what: Any = UNSET) -> int:
+def count(items: Any, what: Callback = UNSET) -> int:
     """How many elements equal `what`, or satisfy it; how often a substring occurs."""
     if callable(what):
         return sum(map(bool, answers("count", what, own_elements("count", items))))
@@ -128,7 +128,7 @@ def _verdicts(name: str, items: Any, predicate: Any) -> Any:
     native=[Native("function", "comprehension")],
     comprehension="any",
 )
-def any_(items: Any, predicate: Any = None) -> bool:
+def any_(items: Any, predicate: Callback = None) -> bool:
     """Whether some element is truthy, or satisfies the predicate."""
     return any(_verdicts("any", items, predicate))
 
@@ -140,13 +140,13 @@ def any_(items: Any, predicate: Any = None) -> bool:
     native=[Native("function", "comprehension")],
     comprehension="all",
 )
-def all_(items: Any, predicate: Any = None) -> bool:
+def all_(items: Any, predicate: Callback = None) -> bool:
     """Whether every element is truthy, or satisfies the predicate."""
     return all(_verdicts("all", items, predicate))
 
 
 @builtin("Pipelines", "none([1, 2], x -> x > 5)", calls="until_true")
-def none(items: Any, predicate: Any = None) -> bool:
+def none(items: Any, predicate: Callback = None) -> bool:
     """Whether no element is truthy, or satisfies the predicate."""
     return not any(_verdicts("none", items, predicate))
 
@@ -158,7 +158,7 @@ def none(items: Any, predicate: Any = None) -> bool:
     gives="element",
     native=[Native("method", "string string")],
 )
-def find(items: Any, what: Any) -> Any:
+def find(items: Any, what: Callback) -> Any:
     """The first element that satisfies `what`, or none. For a substring: its index, or -1."""
     if type(items) is str and not callable(what):
         return items.find(need_string("find", what))
@@ -172,7 +172,7 @@ def find(items: Any, what: Any) -> Any:
     calls="until_true",
     bounds=(-1, 1 << 62),
 )
-def find_index(items: Any, predicate: Any) -> int:
+def find_index(items: Any, predicate: Callback) -> int:
     """The index of the first element that satisfies the predicate, or -1."""
     verdicts = answers("find_index", predicate, own_elements("find_index", items))
     return next(itertools.compress(itertools.count(), verdicts), -1)
@@ -195,7 +195,7 @@ def _fold(items: Any, function: Any, initial: Any) -> tuple[Iterator[Any], Any, 
     calls="fold",
     gives="folded",
 )
-def reduce(items: Any, function: Any, initial: Any = UNSET) -> Any:
+def reduce(items: Any, function: Callback, initial: Callback = UNSET) -> Any:
     """Folds the list with `function(total, element)`. `initial` may also come second."""
     rest, function, total = _fold(items, function, initial)
     for item in rest:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, Protocol
 
 from slop_runtime.base import parts
-from slop_runtime.spec.builtins import row_spelled
+from slop_runtime.spec.builtins import Callback, row_spelled
 
 if TYPE_CHECKING:
     from typing_extensions import TypeVar
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     class Awaiting(Protocol):
         """Its result has the type that the compiler wrote where the result goes."""
 
-        async def __call__(self, *args: Any, **kwargs: Any) -> T: ...
+        async def __call__(self, *args: Callback, **kwargs: Callback) -> T: ...
 
 
 def __getattr__(name: str) -> "Awaiting":

@@ -70,7 +70,9 @@ def list_(items: Any = UNSET) -> list[Any]:
     return [] if items is UNSET else own_elements("list", items)
 
 
-@builtin("Types", "set([1, 2, 1])", gives="members")
+@builtin(
+    "Types", "set([1, 2, 1])", gives="members", native=[Native("function", ", texts")]
+)
 def set_(items: Any = UNSET) -> set[Any]:
     """A new set of the elements, which must be strings, numbers, bools or none."""
     if type(items) is set:

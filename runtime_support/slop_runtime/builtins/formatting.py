@@ -6,7 +6,7 @@ from os.path import commonprefix
 from typing import Any
 
 from slop_runtime.builtins.checks import elements, need_int, need_string
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values import printing
 from slop_runtime.values.printing import texts
 from slop_runtime.values.sizes import (
@@ -32,7 +32,12 @@ def joined(separator: str, parts: list[Any]) -> str:
         return joined(separator, texts(parts))
 
 
-@builtin("Strings", 'join(["a", "b"], "-")', gives="bulk")
+@builtin(
+    "Strings",
+    'join(["a", "b"], "-")',
+    gives="concatenated",
+    native=[Native("join", "any, any any")],
+)
 def join(items: Any, sep: Any = "") -> str:
     """The printed elements with `sep` between them. `sep.join(items)` works too."""
     if type(items) is str and type(sep) is not str:

@@ -7,7 +7,7 @@ from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.callbacks import answers
 from slop_runtime.builtins.checks import own_elements
 from slop_runtime.builtins.pipelines import list_and_count
-from slop_runtime.spec.builtins import builtin
+from slop_runtime.spec.builtins import Callback, builtin
 from slop_runtime.values.printing import shown, text
 from slop_runtime.values.sizes import check_pieces, check_size
 
@@ -26,7 +26,7 @@ def _grouped(name: str, items: Any, key: Any) -> dict[str, list[Any]]:
     calls="each",
     gives="keyed_groups",
 )
-def group_by(items: Any, key: Any) -> dict[str, list[Any]]:
+def group_by(items: Any, key: Callback) -> dict[str, list[Any]]:
     """A map from the printed form of each key to the elements that have it."""
     return _grouped("group_by", items, key)
 
@@ -34,7 +34,7 @@ def group_by(items: Any, key: Any) -> dict[str, list[Any]]:
 @builtin(
     "Pipelines", "group([1, 2, 3], x -> x % 2)", calls="each", gives="keyed_groups"
 )
-def group(items: Any, key: Any) -> dict[str, list[Any]]:
+def group(items: Any, key: Callback) -> dict[str, list[Any]]:
     """Another name for `group_by`."""
     return _grouped("group", items, key)
 
@@ -46,7 +46,7 @@ def group(items: Any, key: Any) -> dict[str, list[Any]]:
     gives="groups",
     length="two",
 )
-def partition(items: Any, predicate: Any) -> list[list[Any]]:
+def partition(items: Any, predicate: Callback) -> list[list[Any]]:
     """Two lists: the elements for which the predicate holds, and the others."""
     items = own_elements("partition", items)
     sides: list[list[Any]] = [[], []]

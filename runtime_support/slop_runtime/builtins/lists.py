@@ -36,7 +36,7 @@ _CHANGEABLE = (list, dict, set)
     "append([1, 2], 3)",
     changes="adds_one",
     gives="target",
-    native=[Native("statement", "list any")],
+    native=[Native("statement", "list any, list_entry any")],
 )
 def append(items: Any, item: Any) -> list[Any]:
     """Adds an element at the end, and gives the list."""
@@ -48,7 +48,13 @@ def append(items: Any, item: Any) -> list[Any]:
     return items
 
 
-@builtin("Lists", "extend([1], [2, 3])", changes="adds_all", gives="target")
+@builtin(
+    "Lists",
+    "extend([1], [2, 3])",
+    changes="adds_all",
+    gives="target",
+    native=[Native("statement", "list new_list")],
+)
 def extend(items: Any, more: Any) -> list[Any]:
     """Adds the elements of `more` at the end, and gives the list."""
     target, more = need_list("extend", items), elements("extend", more)

@@ -10,7 +10,7 @@ from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.builtins.callbacks import ask_each, awaiting_for, keys_of
 from slop_runtime.builtins.checks import own_elements, refuse
-from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.spec.builtins import Callback, Native, builtin
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.decimals import as_written
 from slop_runtime.values.functions import required_parameters
@@ -114,7 +114,7 @@ def _put_back(items: Any, result: list[Any]) -> list[Any]:
     gives="elements",
     native=[Native("function", "ordered"), Native("keyed", "any_list sort_key")],
 )
-def sorted_(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
+def sorted_(items: Any, key: Callback = None, reverse: Any = False) -> list[Any]:
     """A new list, in stable order of the elements or of their keys.
 
     A function of two parameters is a comparator: a negative number, or true, puts its
@@ -123,8 +123,17 @@ def sorted_(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     return _in_sorted_order("sorted", items, key, reverse)
 
 
-@builtin("Lists", "sort([1, 3, 2], reverse: true)", calls="order", gives="elements")
-def sort(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
+@builtin(
+    "Lists",
+    "sort([1, 3, 2], reverse: true)",
+    calls="order",
+    gives="elements",
+    native=[
+        Native("function", "ordered", "sorted"),
+        Native("keyed", "any_list sort_key", "sorted"),
+    ],
+)
+def sort(items: Any, key: Callback = None, reverse: Any = False) -> list[Any]:
     """Another name for `sorted`."""
     return _in_sorted_order("sort", items, key, reverse)
 
@@ -137,7 +146,7 @@ def sort(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
     changes="reorders",
     gives="elements",
 )
-def sort_in_place(items: Any, key: Any = None, reverse: Any = False) -> list[Any]:
+def sort_in_place(items: Any, key: Callback = None, reverse: Any = False) -> list[Any]:
     """Sorts a list itself as `sorted` would, and gives it."""
     return _put_back(items, _in_sorted_order("sort", items, key, reverse))
 
@@ -202,10 +211,11 @@ def _extreme(
         Native("keyed", "any_list sort_key"),
     ],
 )
-def min_(*values: Any, key: Any = None) -> Any:
+def min_(*values: Callback, key: Callback = None) -> Any:
     """The least of the values, or of one list. `min(items, f)` goes by what `f` gives."""
     if key is None and len(values) == 2:
-        a, b = values
+        a: Any = values[0]
+        b: Any = values[1]
         if type(a) in NUMBERS and type(b) in NUMBERS:
             return b if b < a else a
     return _extreme("min", min, values, key)
@@ -221,10 +231,11 @@ def min_(*values: Any, key: Any = None) -> Any:
         Native("keyed", "any_list sort_key"),
     ],
 )
-def max_(*values: Any, key: Any = None) -> Any:
+def max_(*values: Callback, key: Callback = None) -> Any:
     """The greatest of the values, or of one list. `max(items, f)` goes by what `f` gives."""
     if key is None and len(values) == 2:
-        a, b = values
+        a: Any = values[0]
+        b: Any = values[1]
         if type(a) in NUMBERS and type(b) in NUMBERS:
             return b if b > a else a
     return _extreme("max", max, values, key)

@@ -7,7 +7,7 @@ from typing import Any, overload
 from slop_runtime.builtins.callbacks import answers, awaiting_for, charged, keys_of
 from slop_runtime.builtins.checks import elements, need_function, need_int, own_elements
 from slop_runtime.builtins.conversions import map_of_pairs
-from slop_runtime.spec.builtins import Native, builtin
+from slop_runtime.spec.builtins import Callback, Native, builtin
 from slop_runtime.values.calls import await_call
 from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
 from slop_runtime.values.kinds import UNSET
@@ -17,7 +17,7 @@ from slop_runtime.values.sizes import check_size, size_limit, too_large
 @overload
 def map_(items: Any) -> dict[str, Any]: ...
 @overload
-def map_(items: Any, function: Any) -> list[Any]: ...
+def map_(items: Any, function: Callback) -> list[Any]: ...
 @builtin(
     "Pipelines",
     "map([1, 2, 3], x -> x * 2)",
@@ -25,7 +25,7 @@ def map_(items: Any, function: Any) -> list[Any]: ...
     gives="answers",
     comprehension="map",
 )
-def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
+def map_(items: Any, function: Callback = UNSET) -> list[Any] | dict[str, Any]:
     """What the function gives for each element. With no function, the same as `dict`."""
     if function is UNSET:
         return map_of_pairs("map", items)
@@ -39,7 +39,7 @@ def map_(items: Any, function: Any = UNSET) -> list[Any] | dict[str, Any]:
     gives="flattened",
     length="answers",
 )
-def flat_map(items: Any, function: Any) -> list[Any]:
+def flat_map(items: Any, function: Callback) -> list[Any]:
     """As `map`, but a result that is a list adds its elements."""
     flat: list[Any] = []
     limit = size_limit()
@@ -58,7 +58,7 @@ def flat_map(items: Any, function: Any) -> list[Any]:
     gives="elements",
     comprehension="filter",
 )
-def filter_(items: Any, predicate: Any) -> list[Any]:
+def filter_(items: Any, predicate: Callback) -> list[Any]:
     """The elements for which the predicate holds."""
     items = own_elements("filter", items)
     return list(compress(items, answers("filter", predicate, items)))
@@ -71,7 +71,7 @@ def filter_(items: Any, predicate: Any) -> list[Any]:
     gives="elements",
     comprehension="reject",
 )
-def reject(items: Any, predicate: Any) -> list[Any]:
+def reject(items: Any, predicate: Callback) -> list[Any]:
     """The elements for which the predicate does not hold."""
     items = own_elements("reject", items)
     return list(compress(items, map(not_, answers("reject", predicate, items))))
@@ -98,7 +98,7 @@ def _first_of_each(name: str, items: Any, key: Any) -> list[Any]:
 
 
 @builtin("Pipelines", "unique([1, 2, 1, 3])", calls="each", gives="elements")
-def unique(items: Any, key: Any = None) -> list[Any]:
+def unique(items: Any, key: Callback = None) -> list[Any]:
     """The first of each group of equal elements, or of elements with equal keys."""
     return _first_of_each("unique", items, key)
 
@@ -106,7 +106,7 @@ def unique(items: Any, key: Any = None) -> list[Any]:
 @builtin(
     "Pipelines", 'dedup(["a", "A", "b"], by: lower)', calls="each", gives="elements"
 )
-def dedup(items: Any, by: Any = None) -> list[Any]:
+def dedup(items: Any, by: Callback = None) -> list[Any]:
     """As `unique`, with the key function named `by`."""
     return _first_of_each("dedup", items, by)
 
@@ -155,7 +155,7 @@ def _leading(name: str, items: list[Any], predicate: Any) -> int:
     calls="until_false",
     gives="elements",
 )
-def take_while(items: Any, predicate: Any) -> list[Any]:
+def take_while(items: Any, predicate: Callback) -> list[Any]:
     """The elements before the first for which the predicate does not hold."""
     source = own_elements("take_while", items)
     return source[: _leading("take_while", source, predicate)]
@@ -167,7 +167,7 @@ def take_while(items: Any, predicate: Any) -> list[Any]:
     calls="until_false",
     gives="elements",
 )
-def drop_while(items: Any, predicate: Any) -> list[Any]:
+def drop_while(items: Any, predicate: Callback) -> list[Any]:
     """The elements from the first for which the predicate does not hold."""
     source = own_elements("drop_while", items)
     return source[_leading("drop_while", source, predicate) :]
@@ -197,9 +197,10 @@ def _pairs_for(function: Any, first: Any, second: Any) -> list[tuple[Any, Any]]:
     calls="pairs",
     length="shortest",
 )
-def zip_with(first: Any, second: Any, function: Any) -> list[Any]:
+def zip_with(first: Any, second: Any, function: Callback) -> list[Any]:
     """What the function gives for each pair of elements, until one list ends."""
-    return [function(a, b) for a, b in charged(_pairs_for(function, first, second))]
+    combine: Any = function
+    return [combine(a, b) for a, b in charged(_pairs_for(combine, first, second))]
 
 
 @awaiting_for(zip_with)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
+from collections.abc import (
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    Sequence,
+)
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast, overload
@@ -34,6 +42,8 @@ if TYPE_CHECKING:
     from random import Random
 
 T = TypeVar("T")
+Record = TypeVar("Record", bound=Mapping[str, object])
+Text = TypeVar("Text", bound=str)
 DEFAULT_LIMITS = Limits()
 WORTH_PREPAYING = 32
 OUTPUT_OVERHEAD = 256
@@ -99,6 +109,24 @@ class Run:
 
     # Guards
 
+    # A type checker learns the type of records and of text. Other content could be that of
+    # a mixed literal, which it takes for `object`.
+    @overload
+    def bounded(
+        self, items: Iterable[dict[str, Any]], limit: Any = ..., timeout: Any = ...
+    ) -> Iterator[Any]: ...
+    @overload
+    def bounded(
+        self, items: Iterable[Record], limit: Any = ..., timeout: Any = ...
+    ) -> Iterator[Record]: ...
+    @overload
+    def bounded(
+        self, items: Iterable[Text], limit: Any = ..., timeout: Any = ...
+    ) -> Iterator[Text]: ...
+    @overload
+    def bounded(
+        self, items: object, limit: Any = ..., timeout: Any = ...
+    ) -> Iterator[Any]: ...
     def bounded(
         self, items: Any, limit: Any = loops.ABSENT, timeout: Any = loops.ABSENT
     ) -> Iterator[Any]:

@@ -7,11 +7,17 @@ result's type and the help text, and its own checks say which kinds it takes.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from keyword import iskeyword
-from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeVar
 
 from slop_runtime.base import parts
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+if TYPE_CHECKING:
+    Callback = Callable[[Any], Any] | Callable[[Any, Any], Any] | object
+    """Any value. Should it be a lambda, this gives its parameters a type."""
+else:
+    Callback = Any
 
 Calls = Literal[
     "each",  # its second argument, once for each element of its first
@@ -63,6 +69,7 @@ Gives = Literal[
     "rounded",  # likewise, or with digits any number
     "magnitude",
     "replaced",  # the text with the third argument wherever the second stood
+    "concatenated",  # the printed elements, with a separator between them
     "bulk",  # text that may be far longer than any argument
 ]
 ROWS = ("entries", "numbered", "zipped")
@@ -96,6 +103,8 @@ Form = Literal[
     "method",  # a.name(b)
     "statement",  # a.name(b), which gives nothing, so its result must not be used
     "keyed",  # name(a, key=b)
+    "mapped",  # name(b(x) for x in a)
+    "join",  # b.join(a)
     "entry",  # a[b], or a.get(b, c) where the key may be missing
     "slice",  # a[b:c]
     "prefix",  # a[:b]

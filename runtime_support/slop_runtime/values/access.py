@@ -22,8 +22,8 @@ def field(value: Any, name: Any) -> Any:
         details = error.data if type(error.data) is dict else {}
         return {
             **details,
-            "message": error.message,
-            "type": type(error).__name__,
+            "message": value.message,
+            "type": value.type,
             "code": error.code,
             "data": error.data,
         }.get(name)

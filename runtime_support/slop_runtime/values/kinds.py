@@ -38,6 +38,11 @@ class ErrorValue:
     def __init__(self, error: RunError, line: int | None = None) -> None:
         self.error = error
         self.line = error.line or line
+        self.message = error.message
+        self.type = type(error).__name__
+
+    def __str__(self) -> str:
+        return f"Error: {self.message}"
 
     def __bool__(self) -> bool:
         return False

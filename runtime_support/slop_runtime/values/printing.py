@@ -157,7 +157,7 @@ def _other_text(value: Any) -> str:
     if type(value) is Decimal:
         return decimal_text(value)
     if type(value) is ErrorValue:
-        return f"Error: {value.error.message}"
+        return str(value)
     if type(value) is range:
         check_size(len(value))
         return text(list(value))

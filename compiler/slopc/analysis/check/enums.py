@@ -61,7 +61,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             around = {*program.tree.ancestors(match), *program.tree.entries}
             missing = [
                 word
-                for word in _unmatched(match, members, guarded_too=True)
+                for word in _unmatched(match, members)
                 if diverted[members, word].isdisjoint(around)
             ]
             if missing:
@@ -125,14 +125,12 @@ def _stray_fields(
                 yield from (_stray(program, v, field.words, inner.span) for v in strays)
 
 
-def _unmatched(match: ir.Match, members: Members, guarded_too: bool) -> set[str]:
+def _unmatched(match: ir.Match, members: Members) -> set[str]:
     left = set(members)
     for arm in match.arms:
         if matches_everything(arm) and not arm.implicit:
             return set()
-        if isinstance(arm.pattern, ir.LiteralPattern) and (
-            guarded_too or not arm.guard
-        ):
+        if isinstance(arm.pattern, ir.LiteralPattern):
             left.difference_update(arm.pattern.values)
     return left
 
@@ -150,23 +148,3 @@ def _diverts_in(program: Program, test: ir.Compare) -> Sequence[ir.Node]:
         if isinstance(node, ir.Stmt):
             break
     return []
-
-
-def always_matches(program: Program, match: ir.Match) -> bool:
-    if any(matches_everything(arm) and not arm.implicit for arm in match.arms):
-        return True
-    members = members_of(program, match.subject)
-    certain = members and program.type_of(match.subject).only(t.STR)
-    return bool(certain) and not _unmatched(match, members, guarded_too=False)
-
-
-def tests_every_member(program: Program, choice: ir.If) -> bool:
-    """Whether the branches of an `if` between them take each member of one enum."""
-    tested: defaultdict[Members, set[ir.Scalar]] = defaultdict(set)
-    for branch in choice.branches:
-        match branch.test:
-            case ir.Compare(links=(("==" | "in", _),)) as test:
-                for value, constant in _comparisons(test):
-                    if program.type_of(value).only(t.STR):
-                        tested[members_of(program, value)].add(constant.value)
-    return any(members and words >= members for members, words in tested.items())

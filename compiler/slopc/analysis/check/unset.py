@@ -1,41 +1,20 @@
 """Variables that may be read before they are set.
 
-Name resolution marks every such read that it cannot rule out. This also knows of
-calls that never return, of choices that cover an enum, of loops that have a first round, and of
-reads that stand behind a related test.
+Name resolution marks every such read that it cannot rule out. This also knows what
+the host promises, and of reads that stand behind a related test.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from slopc import ir
-from slopc.analysis.check import enums
 from slopc.analysis.check.program import Program
-from slopc.facts.inference import types as t
+from slopc.facts.certainties import certainties
 from slopc.passes.assignment import Assignment
 from slopc.passes.variables import assigned_by, mentioned_in
 from slopc.source.diagnostics import Diagnostic, warning
 
 MAX_READS_EXAMINED = 20
-
-
-class _AssignmentGivenFacts(Assignment):
-    def __init__(self, program: Program) -> None:
-        super().__init__()
-        self._program = program
-        for entry in program.tree.entries:
-            self.analyse(entry.body, entry.parameters)
-
-    def never_returns(self, value: ir.Expr) -> bool:
-        return self._program.facts.exits.never_returns(value)
-
-    def always_chooses(self, choice: ir.If | ir.Match) -> bool:
-        if isinstance(choice, ir.If):
-            return enums.tests_every_member(self._program, choice)
-        return enums.always_matches(self._program, choice)
-
-    def has_first_round(self, loop: ir.For) -> bool:
-        return _has_first_round(self._program, loop)
 
 
 def findings(program: Program) -> Iterator[Diagnostic]:
@@ -46,7 +25,9 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     ]
     if not doubtful:
         return
-    assignment = _AssignmentGivenFacts(program)
+    assignment = Assignment(certainties(program.facts))
+    for entry in program.tree.entries:
+        assignment.analyse(entry.body, entry.parameters)
     unset: defaultdict[ir.Var, list[ir.Name]] = defaultdict(list)
     for read in doubtful:
         if assignment.status(read, read.var) != "assigned":
@@ -86,23 +67,3 @@ def _tested_at(program: Program, node: ir.Node) -> list[ir.Var]:
             tests += (branch.test for branch in above.branches)
         node = above
     return mentioned_in(tests)
-
-
-def _has_first_round(program: Program, loop: ir.For) -> bool:
-    def least(node: ir.Expr) -> float:
-        known = program.type_of(node)
-        return known.low if known.only(t.INT) else 0
-
-    def is_filled(source: ir.Expr) -> bool:
-        match source:
-            case ir.ListLiteral(items=items):
-                return bool(items)
-            case ir.BuiltinCall(name="range", args=(stop,)):
-                return least(stop) > 0
-            case ir.BuiltinCall(name="range", args=(ir.Const(value=int(start)), stop)):
-                return least(stop) > start >= 0
-        return False
-
-    limit = loop.modifiers.limit if loop.modifiers else None
-    sources = program.facts.origins(loop.source)
-    return (limit is None or least(limit) > 0) and all(map(is_filled, sources))

@@ -20,9 +20,10 @@ def _guard_labels(analysis: Analysis) -> dict[ir.Node, list[str]]:
     guards = analysis.guards
     nodes = ir.walk(*(entry.function for entry in analysis.module.entries))
     loops = {node for node in nodes if isinstance(node, _LOOPS)}
+    in_one_go = {loop for loop, guard in guards.hot.items() if guard != "compress"}
     guarded: dict[str, Iterable[ir.Node]] = {
-        "charged each round": loops - guards.prepaid,
-        "charged in one go": guards.prepaid,
+        "charged each round": loops - in_one_go,
+        "charged in one go": in_one_go,
         "charged by element": guards.keyed,
         "rounds overlap": guards.concurrent,
         "size checked": {*guards.sized, *guards.checked_integers},

@@ -12,8 +12,8 @@ MAX_KNOWN_EXPONENT = 64
 
 def numbers_in(value: Type) -> Type:
     if value.kinds & t.UNKNOWN:
-        return t.join(t.ANY_INTEGER, t.FLOAT_TYPE)
-    kinds = value.kinds & t.NUMBER
+        return t.join(t.ANY_INTEGER, Type(t.FLOAT | value.kinds & t.DECIMAL))
+    kinds = value.kinds & (t.NUMBER | t.DECIMAL)
     return Type(kinds, value.low, value.high, value.growth, long=value.long)
 
 
@@ -24,7 +24,7 @@ def negated(value: Type) -> Type:
 
 def with_long_integers(row: Builtin, given: Type, result: Type) -> Type:
     """A builtin that makes an int of its arguments can make one as long as they are."""
-    long = given.long or given.may(t.STR) or given.growth > t.PARSED_GROWTH
+    long = given.long or given.may(t.STR | t.DECIMAL) or given.growth > t.PARSED_GROWTH
     return result._replace(long=long) if row.gives in ("whole", "between") else result
 
 
@@ -36,6 +36,8 @@ def arithmetic(operator: ir.BinaryOperator, left: Type, right: Type) -> Type:
     result = t.NOTHING
     if (a.kinds | b.kinds) & t.FLOAT or (operator == "**" and b.low < 0):
         result = t.FLOAT_TYPE
+    if (a.kinds | b.kinds) & t.DECIMAL:
+        result = t.join(result, t.DECIMAL_TYPE)
     if a.kinds & b.kinds & t.INT:
         integers = _on_integers(operator, a, b)
         factors = {"*": min(a.growth, b.growth), "**": a.growth}.get(operator, 0)

@@ -18,6 +18,7 @@ from slopc.facts.inference.types import Type
 from slopc.passes.purity import row_of
 
 SMALL_COUNT = 10_000
+LONGEST_SEPARATOR = 100
 _CALLABLE = t.FUNCTION | t.HOST_FUNCTION
 
 
@@ -69,6 +70,18 @@ def replacement_growth(call: ir.BuiltinCall) -> float | None:
     return len(new) / len(old) if old and new is not None else None
 
 
+def joined_by_literal(call: ir.BuiltinCall) -> tuple[ir.Expr, str] | None:
+    """The parts and the separator of a `join` whose separator is a short literal."""
+    if row_of(call).gives != "concatenated" or call.kwargs:
+        return None
+    match call.args:
+        case [parts]:
+            return parts, ""
+        case [parts, ir.Const(value=str(gap))] | [ir.Const(value=str(gap)), parts]:
+            return (parts, gap) if len(gap) <= LONGEST_SEPARATOR else None
+    return None
+
+
 Rule = Callable[[TypedCall], Type | None]
 _RULES: dict[Gives | None, Rule] = {}
 
@@ -86,7 +99,7 @@ def result_of(call: TypedCall) -> Type:
     rule = None if call.row.impure else _RULES.get(call.row.gives)
     if not all(value.kinds for value in [*call.args, *call.named.values()]):
         return t.NOTHING
-    known = rule(call) if rule and call.args else None
+    known = rule(call) if rule and (call.args or call.row.gives == "members") else None
     return _by_annotation(call) if known is None else known
 
 
@@ -108,7 +121,7 @@ def _by_annotation(call: TypedCall) -> Type:
     if row.mutates:
         store.put(t.ANY, t.NOTHING)
         return t.ANY
-    if row.gives in ("bulk", "replaced"):
+    if row.gives in ("bulk", "replaced", "concatenated"):
         feeds |= t.BULK
     result = declared.of_hint(store, call.node, hint, feeds)
     if not declared.is_concrete(hint):
@@ -166,13 +179,13 @@ def _whole_number(call: TypedCall) -> Type | None:
     if value.only(t.INT):
         return value
     growth = t.RUNAWAY_GROWTH if value.kinds & t.UNKNOWN else value.growth
-    long = value.long or value.may(t.STR)
+    long = value.long or value.may(t.STR | t.DECIMAL)
     return t.integer(growth=max(growth, t.PARSED_GROWTH))._replace(long=long)
 
 
 @_rule("rounded")
 def _rounded(call: TypedCall) -> Type:
-    return _whole_number(call) or numbers_in(t.ANY)
+    return _whole_number(call) or numbers_in(t.join(t.ANY, call.args[0]))
 
 
 @_rule("magnitude")
@@ -190,7 +203,12 @@ def _as_list(call: TypedCall) -> Type:
 
 @_rule("members")
 def _as_set(call: TypedCall) -> Type:
-    return call.store.container(call.node, "set", call.items)
+    items = (
+        call.items
+        if call.args
+        else t.join_all(map(call.store.elements, call.named.values()))
+    )
+    return call.store.container(call.node, "set", items)
 
 
 @_rule("elements", "part")
@@ -264,7 +282,7 @@ def _extreme(call: TypedCall) -> Type | None:
     if (
         len(call.args) > 1
         and not call.named
-        and all(a.only(t.NUMBER) for a in call.args)
+        and all(a.only(t.NUMBER | t.DECIMAL) for a in call.args)
     ):
         extreme = t.join_all(call.args)
         if call.row.gives == "greatest" and all(a.only(t.INT) for a in call.args):
@@ -281,7 +299,16 @@ def _total(call: TypedCall) -> Type | None:
     if call.rest.kinds & ~t.FUNCTION:
         return None
     terms = call.call_back(call.items) if call.rest.kinds else call.items
+    terms = call.store.with_decimals(terms)
     return t.join(t.integer(0, 0), arithmetic("*", terms, t.SIZE))
+
+
+@_rule("mean")
+def _mean(call: TypedCall) -> Type:
+    terms = call.call_back(call.items) if call.rest.kinds & _CALLABLE else call.items
+    if call.rest.kinds & ~t.FUNCTION:
+        terms = t.join(t.ANY, _by_annotation(call))
+    return Type(t.FLOAT | call.store.with_decimals(terms).kinds & t.DECIMAL)
 
 
 @_rule("folded")

@@ -6,11 +6,14 @@ from math import ceil, floor, inf
 from typing import Any
 
 from slop_runtime.schemas.hints import evaluated_hints, is_typed_dict, shape_of_hint
-from slop_runtime.schemas.shapes import UnionShape, options_of
+from slop_runtime.schemas.shapes import UnionShape, holds_decimals, options_of
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Cell, Type
+from slopc.facts.tree import Tree
+from slopc.passes import signatures
+from slopc.passes.purity import row_of
 
 HOST_DECIMAL = ir.ScalarShape("any", (("format", "Decimal"),))
 _PARSED_INTEGER = t.integer(growth=t.PARSED_GROWTH)
@@ -27,6 +30,22 @@ _SCALARS: dict[str, Type] = {
 _CONTAINERS: dict[object, t.CellKind] = {None: "list", set: "set"}
 
 
+def may_meet_decimals(tree: Tree) -> bool:
+    """Only a schema makes a decimal. Memory and the store can keep one for a later run."""
+    module = tree.module
+    shapes = [module.input_shape, *(each.shape for each in tree.nodes(ir.SchemaRef))]
+    shapes += (each.shape for each in module.declared.values.values())
+    shapes += (each.result for each in module.declared.calls.values())
+    shapes += (f.agent.input_shape for f in tree.variables.functions if f.agent)
+    schemas = [pause.schema for pause in tree.nodes(ir.Pause)]
+    schemas += map(signatures.schema_of, tree.nodes(ir.ServiceCall))
+    return (
+        any(holds_decimals(shape) for shape in shapes if shape)
+        or any(each and not isinstance(each, ir.SchemaRef) for each in schemas)
+        or any(row_of(call).kept for call in tree.nodes(ir.BuiltinCall))
+    )
+
+
 def of_shape(
     store: Store, site: Hashable, shape: ir.Shape, family: list[Cell] | None = None
 ) -> Type:
@@ -39,6 +58,8 @@ def of_shape(
             return t.integer(min(low, high), max(low, high), t.PARSED_GROWTH)
         case ir.ScalarShape() if shape == HOST_DECIMAL:
             return Type(t.UNKNOWN | t.HOST_DECIMAL)
+        case ir.ScalarShape(kind="decimal") if store.has_decimals:
+            return t.DECIMAL_TYPE
         case ir.ScalarShape():
             return _SCALARS[shape.kind]
         case ir.EnumShape():

@@ -16,6 +16,7 @@ from slopc.facts.order import Order
 from slopc.facts.tree import Tree
 
 LONG_TABLE = 16
+ERROR_TEXTS = ("message", "type")
 _FROM_HOST = Type(t.UNKNOWN | t.HOST_FUNCTION | t.SERVICE)
 _RUNTIME_RESULTS: dict[object, Type] = {
     "none": t.NONE_TYPE,
@@ -36,7 +37,10 @@ class ExpressionTypes:
         self.store = store
         self.reads = Reads(store, order, self.evaluate)
         self._promised = promised
-        self.calls = Calls(self.store)
+        self.calls = Calls(store)
+        self._tested = order.tested_entries
+        self.never_none: set[ir.Expr] = set()
+        """Reads of an entry that would be optional, but for a test before them."""
         self.types: dict[ir.Expr, Type] = {}
         self.self_feeding: set[ir.Expr] = set()
         self.doubling: set[ir.Expr] = set()
@@ -47,7 +51,7 @@ class ExpressionTypes:
         self._feed_bits: dict[ir.Expr, int] = {}
 
     def evaluate(self, node: ir.Expr) -> Type:
-        value = self._type_of(node)
+        value = self.store.with_decimals(self._type_of(node))
         if node in self._promised and value.kinds:
             value = declared.of_shape(
                 self.store, (node, "promised"), self._promised[node]
@@ -100,9 +104,9 @@ class ExpressionTypes:
             case ir.Binary():
                 return self._binary(node)
             case ir.Field():
-                return self._field(node)
+                return self._after_tests(node, self._field(node))
             case ir.Index():
-                return self._index(node)
+                return self._after_tests(node, self._index(node))
             case ir.Slice():
                 return self._slice(node)
             case ir.Compare():
@@ -172,7 +176,7 @@ class ExpressionTypes:
 
     def _concatenation(self, node: ir.Expr, parts: list[Type]) -> Type:
         """Text made of parts. It needs a size guard if it can come back as a part."""
-        own = self._feed_bits.setdefault(node, 2 << len(self._feed_bits))
+        own = self._feed_bits.setdefault(node, 4 << len(self._feed_bits))
         inputs = [self.store.print(part) for part in parts]
         feeds = 0
         for each in inputs:
@@ -202,6 +206,7 @@ class ExpressionTypes:
         )
         shared = node in self._sites
         cell = store.cell((self._sites[node], keys) if shared else node, "map")
+        cell.literal = node
         if not cell.fields and not cell.mutated:
             cell.required = keys
         for key, value in node.entries:
@@ -253,9 +258,12 @@ class ExpressionTypes:
             if right.may(t.LIST if operator == "+" else t.INT):
                 lists = t.join(left, right) if operator == "+" else left
                 lists = lists._replace(kinds=lists.kinds & ~t.STR)
-                result = t.join(
-                    result, store.container(node, "list", store.elements(lists))
-                )
+                items = store.elements(lists)
+                if (
+                    operator == "*" and items.kinds
+                ):  # It takes no room until it is joined.
+                    items = items._replace(feeds=items.feeds | t.BULK)
+                result = t.join(result, store.container(node, "list", items))
         return result
 
     def _calls_self(self, node: ir.Expr) -> bool:
@@ -284,10 +292,26 @@ class ExpressionTypes:
 
     def _field(self, node: ir.Field) -> Type:
         base = self.evaluate(node.base)
+        if node.name in ERROR_TEXTS and self._tree.variables.is_caught(node.base):
+            return t.STR_TYPE._replace(feeds=self.store.print(base))
         found = self._entry(base, node.name)
         if base.kinds & ~(t.MAP | t.NONE) or (node.optional and base.kinds & t.NONE):
             found = t.join(found, t.NONE_TYPE)
         return found
+
+    def _after_tests(self, node: ir.Field | ir.Index, found: Type) -> Type:
+        """A test of an entry still holds, as long as nothing on the way to it changes."""
+        self.never_none.discard(node)
+        if node not in self._tested or not found.only(~t.UNKNOWN) or found.only(t.NONE):
+            return found
+        part: ir.Expr = node
+        while isinstance(part, (ir.Field, ir.Index)):
+            part = part.base
+            if not self.store.never_changes(self.types[part]):
+                return found
+        if found.kinds & t.NONE:
+            self.never_none.add(node)
+        return found.without_none()
 
     def _entry(self, base: Type, key: str | None) -> Type:
         found = self.store.values(base, key)
@@ -325,6 +349,10 @@ class ExpressionTypes:
         if (growth := builtin_rules.replacement_growth(node)) is not None:
             same_size = t.STR_TYPE._replace(feeds=self.store.print(args[0]))
             result = self._concatenation(node, args[:1]) if growth > 1 else same_size
+        if result.kinds and builtin_rules.joined_by_literal(node):
+            feeds = self._concatenation(node, args).feeds
+            again = t.BULK if feeds & t.JOINED else 0
+            result = t.STR_TYPE._replace(feeds=feeds | t.JOINED | again)
         if node.method is not None:
             stored = self.calls.stored_method(
                 node, args[0], node.method, args[1:], named

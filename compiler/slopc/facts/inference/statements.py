@@ -13,7 +13,6 @@ from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
 from slopc.facts.tree import Tree
-from slopc.ir.control_flow import can_end
 
 Evaluated = ir.Stmt | ir.Branch | ir.Parameter | ir.Handler
 
@@ -26,8 +25,13 @@ class StatementTypes:
         promised: Mapping[ir.Expr, ir.Shape] | None,
     ) -> None:
         self._tree = tree
+        self._exits = order.exits
+        for_checker = promised is not None
         declares = any(map(tree.module.declared.is_used_by, tree.function_of))
-        self._store = Store(promised is not None, has_namesakes=not declares)
+        decimals = not for_checker and declared.may_meet_decimals(tree)
+        self._store = Store(
+            for_checker, has_namesakes=not declares, has_decimals=decimals
+        )
         self.expressions = ExpressionTypes(tree, self._store, order, promised or {})
         self._reads = self.expressions.reads
 
@@ -39,7 +43,7 @@ class StatementTypes:
             self._reads.assign(entry.parameters[0].var, given)
             store.callee(entry).called = True
         for function in tree.variables.functions:
-            if can_end(function.body):
+            if "next" in self._exits.ways_out(function.body):
                 store.write(store.callee(function).result, t.NONE_TYPE)
         nodes = (node for node in tree.function_of if isinstance(node, Evaluated))
         store.solve(partial(self._visit, node) for node in nodes)

@@ -1,6 +1,6 @@
 """The slots of a program, and the work list that runs until none of them changes."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import count
 from math import inf
 
@@ -14,9 +14,13 @@ MAX_CELLS = 48
 
 
 class Store:
-    def __init__(self, trusts_shapes: bool, has_namesakes: bool) -> None:
+    def __init__(
+        self, trusts_shapes: bool, has_namesakes: bool, has_decimals: bool
+    ) -> None:
         self.has_namesakes = has_namesakes
         """Whether a function of the host's may answer for a builtin that yields."""
+        self.has_decimals = has_decimals
+        """If not, a declared decimal is an unknown value, and no other one is a decimal."""
         self._trusts_shapes = trusts_shapes
         """Take it that a change of an unknown value leaves declared content alone."""
         self.variables: dict[ir.Var, Slot] = {}
@@ -45,6 +49,12 @@ class Store:
         unit()
         self._unit = outer
 
+    def slots(self) -> Iterator[Slot]:
+        yield from self.variables.values()
+        yield from (callee.result for callee in self.callees.values())
+        for cell in self._cells.values():
+            yield from cell.slots()
+
     def variable(self, var: ir.Var) -> Slot:
         return self.variables.get(var) or self.variables.setdefault(var, Slot())
 
@@ -60,8 +70,16 @@ class Store:
 
     def container(self, site: Hashable, kind: t.CellKind, items: Type) -> Type:
         cell = self.cell(site, kind)
+        if isinstance(site, (ir.ListLiteral, ir.SetLiteral, ir.Comprehension)):
+            cell.literal = site
         self.write(cell.items, items)
         return cell.type
+
+    def never_changes(self, value: Type) -> bool:
+        """Whether the program leaves each of these containers as it is."""
+        for cell in value.cells:
+            self.read(cell.items)
+        return not (value.kinds & t.UNKNOWN or any(c.mutated for c in value.cells))
 
     def read(self, slot: Slot) -> Type:
         if self._unit is not None:
@@ -129,6 +147,7 @@ class Store:
                     found = t.join(found, t.ANY)
                 if self._trusts_shapes and key is not None:
                     found = t.join(found, self.read(self._set_on_unknown(key)))
+                cell.searched |= key not in cell.required
                 if key is None:
                     found = t.join(found, self.read(cell.any_field))
                 elif key in cell.fields:
@@ -153,7 +172,9 @@ class Store:
     def put(self, target: Type, value: Type, key: str | None = None) -> None:
         """Store a value in the containers that `target` may be."""
         for cell in target.cells:
-            cell.mutated = True
+            if not cell.mutated:
+                cell.mutated = True
+                self._pending.update(cell.items.readers)
             named = key is not None and cell.kind == "map"
             self.write(self.field(cell, key or "") if named else cell.items, value)
         if target.kinds & t.UNKNOWN:
@@ -171,6 +192,7 @@ class Store:
     def remove_from(self, target: Type) -> None:
         self.put(target, t.NOTHING)
         for cell in target.cells:
+            cell.shrinks = True
             if cell.required:
                 cell.required = frozenset()
                 self._pending.update(cell.items.readers)
@@ -208,6 +230,11 @@ class Store:
     def _escape_slot(self, slot: Slot) -> None:
         slot.escapes = True
         self.escape(slot.type)
+
+    def with_decimals(self, value: Type) -> Type:
+        if self.has_decimals and value.kinds & t.UNKNOWN:
+            return value._replace(kinds=value.kinds | t.DECIMAL)
+        return value
 
     def with_escaped(self, value: Type) -> Type:
         """`value`, with what its unknown part may be."""

@@ -15,6 +15,8 @@ HOST_FUNCTION = 1 << 10
 SERVICE = 1 << 11
 HOST_DECIMAL = 1 << 16
 """With `UNKNOWN`, for the checker: a host's `Decimal` that no declaration covers."""
+DECIMAL = 1 << 12
+"""Not one of `NUMBER`, since Python's arithmetic on it rounds."""
 NUMBER = INT | FLOAT
 SCALAR = NONE | BOOL | NUMBER | STR
 SAMPLES: dict[int, Callable[[], Any]] = {
@@ -39,6 +41,8 @@ PRINTABLE_GROWTH = 6
 RUNAWAY_GROWTH = 10
 BULK = 1
 """The bit of `feeds` for text that may already be near the size limit."""
+JOINED = 2
+"""The bit for text that has been through a `join`, whose parts may be any number."""
 MAX_UNGUARDED_FEEDS = 8
 """Text that has been through this many concatenations counts as bulky too."""
 
@@ -126,8 +130,13 @@ class Cell(_Numbered):
         self.declared: frozenset[str] = frozenset()
         self.record: type | None = None
         """The runtime's `TypedDict` for the map, such as the result of a verb."""
+        self.literal: ir.Expr | None = None
+        """The literal or comprehension that makes it."""
+        self.searched = False
+        """The program reads the map by a key that it works out, or reads all its values."""
         self.escaped = False
         self.mutated = False
+        self.shrinks = False
         self.shape: ir.Shape | None = None
         self.family: list[Cell] = [self]
         """For a value that fits a schema, all the containers in it."""
@@ -168,6 +177,7 @@ ANY = Type(UNKNOWN)
 NONE_TYPE = Type(NONE)
 BOOL_TYPE = Type(BOOL)
 FLOAT_TYPE = Type(FLOAT)
+DECIMAL_TYPE = Type(DECIMAL)
 STR_TYPE = Type(STR, words=None)
 
 
