@@ -13,7 +13,7 @@ from slop_runtime.builtins.hosting import ask_host, hosts_function
 from slop_runtime.spec.builtins import Native, builtin
 from slop_runtime.values import decimals
 from slop_runtime.values.arithmetic import power
-from slop_runtime.values.digits import int_text
+from slop_runtime.values.digits import decimal_text, int_text
 from slop_runtime.values.faults import float_overflow, negative_root, not_finite
 from slop_runtime.values.kinds import ALL_NUMBERS
 from slop_runtime.values.printing import shown
@@ -92,7 +92,7 @@ def fixed(x: Any, places: Any) -> str:
         return sized(f"{int_text(x)}.{'0' * places}".removesuffix("."))
     if type(x) is float and not math.isfinite(x):
         raise _undefined("fixed", x)
-    return decimals.decimal_text(decimals.rounded(Decimal(str(x)), places))
+    return decimal_text(decimals.rounded(Decimal(str(x)), places))
 
 
 @builtin("Math", "floor(3.7)", gives="whole", native=[Native("math", "number")])

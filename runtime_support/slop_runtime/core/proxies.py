@@ -11,7 +11,6 @@ from slop_runtime.base.errors import ScriptError
 from slop_runtime.base.requests import Kind, Request
 from slop_runtime.core.host import BEGUN, from_host
 from slop_runtime.spec.model_calls import OWN_SERVICES
-from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.kinds import Service as ServiceValue
 from slop_runtime.values.plain import export
 
@@ -40,10 +39,11 @@ async def call_service(service: str, method: str, /, *args: Any, **kwargs: Any) 
     if service not in host.service_names and not (
         declared and name in declared.methods
     ):
+        from slop_runtime.spec.builtins import dotted_row
+        from slop_runtime.values.calls import await_call, await_method
+
         if service in run.globals:
             return await await_method(run.globals[service], method, *args, **kwargs)
-        from slop_runtime.spec.builtins import dotted_row
-
         if row := dotted_row(service, method):
             return await await_call(row.function, *args, **kwargs)
         if service in OWN_SERVICES and method in getattr(run, service).METHODS:

@@ -31,7 +31,6 @@ from slop_runtime.core.proxies import Globals, ServiceDirectory
 from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.spec.options import RunOptions
 from slop_runtime.spec.versions import RULES
-from slop_runtime.values.calls import await_call, await_method
 from slop_runtime.values.failures import as_error
 from slop_runtime.values.iteration import snapshot
 from slop_runtime.values.kinds import CONTAINERS
@@ -72,8 +71,6 @@ class Recorder:
 
 class Run:
     services = ServiceDirectory()
-    call = staticmethod(await_call)
-    call_method = staticmethod(await_method)
     contract: int
     """The runtime contract that the program's module states."""
     scheduler: Scheduler
@@ -258,6 +255,18 @@ class Run:
 
     def has_globals(self, *names: str) -> bool:
         return all(name in self.globals for name in names)
+
+    @cached_property
+    def call(self) -> Callable[..., Awaitable[Any]]:
+        from slop_runtime.values.calls import await_call
+
+        return await_call
+
+    @cached_property
+    def call_method(self) -> Callable[..., Awaitable[Any]]:
+        from slop_runtime.values.calls import await_method
+
+        return await_method
 
     @cached_property
     def llm(self) -> parts.ModelCalls:

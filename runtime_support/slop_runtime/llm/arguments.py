@@ -8,7 +8,6 @@ from typing import Any, TypedDict, TypeVar
 from slop_runtime.base.context import active_run
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.spec.model_calls import THINKING_LEVELS, THINKING_VALUES
-from slop_runtime.values.json_text import jsonable
 from slop_runtime.values.kinds import described
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import shown, text
@@ -54,6 +53,8 @@ def wrong(call: str, name: str, wanted: str, value: Any) -> ScriptError:
 
 def data(value: Any) -> Any:
     """A copy that JSON can hold."""
+    from slop_runtime.values.json_text import jsonable
+
     size = active_run().max_size
     return jsonable(export(value, size), size)
 

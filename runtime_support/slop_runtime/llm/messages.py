@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from slop_runtime.values.json_text import dumps
-
 Message = dict[str, Any]
 
 
@@ -97,4 +95,8 @@ def joined(*paragraphs: str | None) -> str:
 
 def as_text(value: Any) -> str:
     """A value as a model should read it: a string as it is, anything else as JSON."""
-    return value if isinstance(value, str) else dumps(value)
+    if isinstance(value, str):
+        return value
+    from slop_runtime.values.json_text import dumps
+
+    return dumps(value)

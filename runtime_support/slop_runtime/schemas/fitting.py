@@ -24,8 +24,7 @@ from slop_runtime.schemas.translate import (
     node_of,
     type_of_members,
 )
-from slop_runtime.values import decimals
-from slop_runtime.values.decimals import decimal_text
+from slop_runtime.values.digits import decimal_text
 from slop_runtime.values.sets import in_order
 
 Fit = Callable[[Any], Any]
@@ -178,6 +177,8 @@ def _as_decimal(value: Any) -> Any:
 
 
 def _decimal(value: Any) -> Decimal:
+    from slop_runtime.values import decimals
+
     number = _as_decimal(value)
     if number is not None:
         with suppress(ScriptError, LimitExceeded):

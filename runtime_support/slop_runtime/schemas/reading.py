@@ -10,7 +10,6 @@ from slop_runtime.schemas import shapes
 from slop_runtime.schemas.hints import HintReader, evaluated_hints
 from slop_runtime.schemas.reasons import show
 from slop_runtime.schemas.shapes import ANY, NONE, TYPE_WORDS, WORD_SHAPES, Shape
-from slop_runtime.schemas.words import read_type
 
 _BUILTINS = "slop_runtime.builtins."
 _QUOTED_ONLY = {"none": NONE, "null": NONE, "...": ANY}
@@ -71,6 +70,8 @@ class _SchemaReader(HintReader):
             return WORD_SHAPES[TYPE_WORDS[written]]
         if written in _QUOTED_ONLY:
             return _QUOTED_ONLY[written]
+        from slop_runtime.schemas.words import read_type
+
         schema = read_type(written)
         if schema == written:
             raise _not_a_type(f"`{written[:80]}`")

@@ -121,8 +121,3 @@ def rounded(number: Any, places: int) -> Decimal:
     return _within_limit(
         lambda n: Decimal(n).quantize(step, decimal.ROUND_HALF_UP, _ROUNDING), number
     )
-
-
-def decimal_text(number: Decimal) -> str:
-    """Every place that it has, no exponent, and no sign on a zero."""
-    return format(number if number else number.copy_abs(), "f")

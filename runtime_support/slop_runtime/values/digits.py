@@ -1,5 +1,6 @@
 """Numbers to text and back. Python's own conversions refuse very long integers."""
 
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
 from math import isfinite
 from typing import Any
 
@@ -12,15 +13,13 @@ _SHORT_DIGITS = 600
 def int_text(number: int) -> str:
     if number.bit_length() <= _SHORT_BITS:
         return str(number)
-    import decimal
-
     # Halving beats the quadratic conversion, because decimals multiply quickly.
-    exact = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX)
+    exact = Context(prec=MAX_PREC, Emax=MAX_EMAX)
     powers: dict[int, Any] = {}
 
     def convert(part: int, bits: int) -> Any:
         if bits <= _SHORT_BITS:
-            return decimal.Decimal(part)
+            return Decimal(part)
         half = bits // 2
         if half not in powers:
             powers[half] = exact.power(2, half)
@@ -76,3 +75,8 @@ def float_text(number: float) -> str:
     whole, fraction = shortest.lstrip("-").split(".")
     mantissa = f"{whole[0]}.{whole[1:]}{fraction}".rstrip("0").rstrip(".")
     return f"{'-' * (number < 0)}{mantissa}e+{len(whole) - 1:02}"
+
+
+def decimal_text(number: Decimal) -> str:
+    """Every place that it has, no exponent, and no sign on a zero."""
+    return format(number if number else number.copy_abs(), "f")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.values.host_types import HostConverter
 from slop_runtime.values.kinds import (
     CONTAINERS,
     JSON_SCALARS,
@@ -32,6 +31,8 @@ def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
             return copy
     elif kind in JSON_SCALARS and (kind is not str or len(value) <= max_size):
         return value
+    from slop_runtime.values.host_types import HostConverter
+
     return export(HostConverter(max_size, keep_decimals).convert(value), max_size)
 
 

@@ -5,8 +5,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from slop_runtime.values.decimals import decimal_text
-from slop_runtime.values.digits import float_text, int_text
+from slop_runtime.values.digits import decimal_text, float_text, int_text
 from slop_runtime.values.kinds import (
     CONTAINERS,
     ErrorValue,

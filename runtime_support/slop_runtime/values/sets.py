@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
-from slop_runtime.values.decimals import as_float_if_equal, as_written
 from slop_runtime.values.faults import wrong_kind
 from slop_runtime.values.kinds import SCALARS, described
 
@@ -62,6 +61,8 @@ def stored_form(members: set[Any], item: Any) -> Any:
     """What Python finds the item by, in a set that has it."""
     if item in members:
         return item
+    from slop_runtime.values.decimals import as_float_if_equal, as_written
+
     return as_float_if_equal(item) if type(item) is Decimal else as_written(item)
 
 

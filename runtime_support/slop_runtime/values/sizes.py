@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from slop_runtime.base.context import ACTIVE_RUN
 from slop_runtime.base.errors import LimitExceeded, ScriptError, limit_exceeded
 from slop_runtime.base.limits import Limits
-from slop_runtime.values.decimals import decimal_text
 from slop_runtime.values.kinds import CONTAINERS, ErrorValue
 
 S = TypeVar("S", bound=Sized)
@@ -129,7 +128,7 @@ def _measure(
             containers += part[1]
             below = max(below, part[2])
         elif kind is Decimal:
-            size += len(decimal_text(item))
+            size += len(format(item, "f"))
         else:
             size += len(item.error.message) if kind is ErrorValue else 1
         if size > max_size:
