@@ -8,6 +8,7 @@ import slopc
 from slop_runtime import InputError, Usage
 from tests.support import build
 
+EXACT = Decimal("12345678901234567.910")
 REFUND = """
     Verdict = {ok: bool, amount: decimal, note: string?}
     verdict = pause({order: 7, items: ["a"]}, schema: Verdict)
@@ -32,6 +33,28 @@ def test_the_answer_gets_its_declared_type(journal, amount, infer):
     agent.run(journal=journal)
     done = agent.resume(journal, answer={"ok": True, "amount": amount})
     assert done.outputs == [True, "0.30"]
+
+
+@pytest.mark.parametrize(
+    "schema, kept",
+    [
+        ("{due: decimal, rate: float}", {"due": EXACT, "rate": 0.5}),
+        ("{due: decimal?, rate: any}", {"due": EXACT, "rate": 0.5}),
+        ("any", {"due": float(EXACT), "rate": 0.5}),
+        (None, {"due": float(EXACT), "rate": 0.5}),
+    ],
+)
+def test_a_declared_decimal_keeps_every_digit(journal, schema, kept):
+    call = f"pause(1, schema: {schema})" if schema else "pause"
+    agent, answer = build(f"a = {call}\nemit(a)"), {
+        "due": EXACT,
+        "rate": Decimal("0.5"),
+    }
+    handle = agent.start()
+    handle.answer(answer)
+    click = {"answer": answer, "pause": agent.run(journal=journal).pause.id}
+    results = [handle.result, *(agent.resume(journal, **click) for _ in range(2))]
+    assert {repr(result.outputs) for result in results} == {repr([kept])}
 
 
 @pytest.mark.parametrize("answer", ["no", "true", 1, 0, None, {"approved": True}])

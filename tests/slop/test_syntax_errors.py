@@ -83,6 +83,7 @@ MISTAKES = [
     ("match x:\n  1 | ‸[a] -> 1", "S206", "literals"),
     ("‸break", "S301", "outside any loop"),
     ("for x in y:\n  def f():\n    ‸continue", "S301", "outside any loop"),
+    ('ok = pause "Pay?"‸, schema: bool', "S201", "write parentheses"),
     ("emit(‸pause)", "S301", "whole right side"),
     ("def f(): ‸...", "S301", "`pass`"),
     ("‸===INPUT===\n===MAIN===", "S305", "no schema"),

@@ -115,6 +115,8 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
         return f"`{token.text}` is a reserved word"
     if "ARM_ARROW" in accepted:
         return "an arm is written `pattern -> result`; put other tests in an `if` guard"
+    if token.type == "COMMA" and any(each.type == "PAUSE" for each in line):
+        return 'with a schema, write parentheses: `pause("Pay?", schema: bool)`'
     if token.type == "COMMA" and "RPAR" in accepted:
         return "there are no tuples; write a list, `[a, b]`"
     if token.type == "DOT" and "NUMBER" in accepted:

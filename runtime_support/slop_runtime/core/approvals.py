@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import sys
 from collections.abc import Sequence
 from typing import Any
 from unicodedata import normalize
@@ -12,7 +13,7 @@ from slop_runtime.base import parts
 from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.base.result import Pause, Result
-from slop_runtime.values.plain import export
+from slop_runtime.values.plain import export, to_plain
 from slop_runtime.values.printing import shown, text
 
 _REFUSALS = frozenset("""
@@ -35,12 +36,13 @@ async def ask(
     request = Request("pause", (given,), kind="pause", agent=agent)
     # Not an argument, so that a journal matches a module with it and one without.
     request.details["yes_or_no"] = yes_or_no
+    # An answer comes with its decimals, since only the schema says which are meant.
     if schema is None:
-        return await request
+        return to_plain(await request, run.max_size)
     checker = parts.checker_for(schema)
     request.kwargs["schema"] = checker.json_schema()
     # The program trusts this type, and middleware can answer with anything.
-    return _fitted(checker, await request)
+    return _fitted(checker, await request, run.max_size)
 
 
 def waiting_pauses(run: parts.Run) -> list[Request]:
@@ -81,9 +83,9 @@ def answered_otherwise(pause: str, answer: Any) -> InputError:
     return InputError(f"the pause {pause} has been answered, with {shown(answer)}")
 
 
-def _fitted(checker: parts.Checker, answer: Any) -> Any:
+def _fitted(checker: parts.Checker, answer: Any, max_size: int = sys.maxsize) -> Any:
     try:
-        return checker.conform(answer)
+        return checker.intake.conform(answer, max_size)
     except ScriptError as misfit:
         raise InputError(f"the answer does not fit: {misfit.message}") from None
 

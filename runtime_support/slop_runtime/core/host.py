@@ -200,7 +200,7 @@ class Host:
         if declared and (method := declared.method_for(request)):
             return declared.received(request, method, answer)
         try:
-            plain = to_plain(answer, self._run.max_size)
+            plain = to_plain(answer, self._run.max_size, request.kind == "pause")
         except ScriptError as problem:
             kind = ModelError if request.kind == "llm" else ServiceError
             name = request.target.name

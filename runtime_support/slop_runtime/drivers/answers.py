@@ -22,7 +22,9 @@ class Answer:
         self._history, self._pause = history, pause
         self._is_given = value is not UNSET
         self.value = (
-            from_host(value, "the answer cannot be used") if self._is_given else None
+            from_host(value, "the answer cannot be used", keep_decimals=True)
+            if self._is_given
+            else None
         )
         self._wanted = pause and approvals.request_id(pause, history.start["run"])
         self._is_repeat = pause is not None and self._was_answered(pause)

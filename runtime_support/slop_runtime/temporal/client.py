@@ -144,14 +144,15 @@ class RemoteRun:
         """Give a value to the pause with the id `pause`, or else to the one that waits."""
         with _explained(self.id):
             given = None if value is UNSET else value
-            answer = protocol.packed(_encoded(given, "the answer"), "the answer")
+            answer = protocol.packed(_encoded(given, "the answer", True), "the answer")
             try:
                 await self._answer(answer, pause, value is not UNSET)
             except _Unfit as unfit:
+                if value is UNSET:
+                    return self._warn(unfit.message)
                 # The run checks the answer itself, once a worker fits.
+                await self._send(answer, pause)
                 self._warn(f"{unfit.message}. The answer is kept until then")
-                if value is not UNSET:
-                    await self._send(answer, pause)
 
     async def _answer(self, answer: RawValue, id: str | None, is_given: bool) -> None:
         if id is None:

@@ -85,6 +85,8 @@ async def _follow(remote: RemoteRun, address: str, options: RunOptions) -> Resul
         notice.cancel()
     if result.status == "paused":
         command = resume_command([remote.id, "--temporal", address], result.pause)
+        if result.pause is None:  # A worker of release 1 gives no id.
+            command += " --answer VALUE"
         result.warnings.append(f"the run waits on Temporal; go on with `{command}`")
     return result
 
