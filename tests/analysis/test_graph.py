@@ -95,6 +95,8 @@ def test_a_flow_shows_agents_and_messages():
     source = """
     flow "a <review>" {
       agent Writer {
+        model: "claude-haiku"
+        tools: [search, tickets.get]
         stake write() -> @Critic, @all
         commit
       }
@@ -108,6 +110,9 @@ def test_a_flow_shows_agents_and_messages():
     }
     """
     assert arrows(source, ".slang") == {
+        "Writer > model > claude-haiku",
+        "Writer > tool > search",
+        "Writer > tool > tickets.get",
         "Writer > Critic",
         "Writer > @all > Critic",
         "Critic > out",

@@ -17,6 +17,8 @@ class AgentWiring(NamedTuple):
     first_awaits: tuple[str, ...]
     """Those it waits for before it does anything else."""
     commits: bool
+    model: str | None = None
+    tools: tuple[str, ...] = ()
 
 
 class FlowWiring(NamedTuple):

@@ -31,6 +31,7 @@ def _wiring_of_agent(agent: tree.Agent) -> ir.AgentWiring:
     leading = takewhile(lambda item: isinstance(item, silent), agent.body.items)
     first = [item for item in leading if isinstance(item, tree.Await)]
     stakes, awaits = tree.within(agent, tree.Stake), tree.within(agent, tree.Await)
+    settings = {each.name: each.values for each in tree.own(agent, tree.Setting)}
     return ir.AgentWiring(
         name=agent.name,
         span=tree.heading(agent),
@@ -39,6 +40,8 @@ def _wiring_of_agent(agent: tree.Agent) -> ir.AgentWiring:
         escalates_to=_names([e.target for e in tree.within(agent, tree.Escalate)]),
         first_awaits=_names([source for item in first for source in item.sources]),
         commits=any(tree.within(agent, tree.Commit)),
+        model=next(map(str, settings.get("model", ())), None),
+        tools=tuple(dict.fromkeys(map(str, settings.get("tools", ())))),
     )
 
 

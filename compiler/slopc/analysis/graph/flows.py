@@ -1,4 +1,4 @@
-"""The agents of each flow, and who sends to whom."""
+"""The agents of each flow, their models and tools, and who sends to whom."""
 
 from slop_runtime.spec.flows import ALL, HUMAN, OUT
 from slopc import ir
@@ -43,5 +43,13 @@ def _draw_flow(chart: Chart, flow: ir.FlowWiring) -> None:
                     chart.edge(sender, nodes[other.name], "@all")
         for recipient in agent.escalates_to:
             chart.edge(sender, node_of(recipient), "escalate", dotted=True)
+    used: dict[tuple[str, str], str] = {}
+    for agent in flow.agents:
+        uses = [("model", agent.model)] if agent.model else []
+        for use in uses + [("tool", name) for name in agent.tools]:
+            kind, name = use
+            if use not in used:
+                used[use] = chart.node(name, "service" if kind == "tool" else "step")
+            chart.edge(nodes[agent.name], used[use], kind, dotted=True)
     for deliverer in flow.delivers:
         chart.edge(node_of(OUT), chart.node(deliverer, "service"), "deliver")

@@ -19,7 +19,7 @@ _WORDS: dict[HoleKind, tuple[str, str]] = {
     ),
     "pause": (
         "{} may be of any length",
-        f"give the pause a schema with a `max`, or {_CUT}",
+        "give the pause a schema with a `max`, or pass `--assume input=BYTES`",
     ),
     "record": (
         "{} may hold more than its listed fields",

@@ -16,7 +16,7 @@ from slopc.analysis.plan.amounts import PER_DOLLAR
 from slopc.facts.model_calls import ANY_NAME, DEFAULT_MODEL
 
 ASSUMPTIONS = {
-    "input": "the input is at most {:,} bytes of JSON",
+    "input": "the input, and any answer of a person's, is at most {:,} bytes of JSON",
     "tool": "a tool's description, and all that tools answer to one reply, are each at most {:,} bytes",
     "attachment": "the attachments of one message take at most {:,} tokens",
 }

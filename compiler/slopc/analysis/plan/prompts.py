@@ -97,8 +97,10 @@ class Prompting:
     def of_stake(self, call: ir.RuntimeCall, cap: float) -> Prompts:
         texts, tree = self.texts, self._facts.tree
         agent = tree.function_of[call]
-        flows = [w for e in tree.module.entries for w in (e.wiring, *e.imported) if w]
-        first = REQUEST + OWN_WORDS + text_flows.of_input(texts) + self._tools(call)
+        flows = text_flows.flows_of(tree.module)
+        first = (
+            REQUEST + OWN_WORDS + text_flows.of_input(texts, call) + self._tools(call)
+        )
         first += of_constant(agent.name, "sent") + max(
             (of_constant(f.name, "sent") for f in flows), default=0
         )
@@ -138,17 +140,22 @@ class Prompting:
         if "messages" in given:
             size += self._history(call, given["messages"])
         if "attachments" in given:
-            size += self._attached(given["attachments"], given["attachments"], ())
+            size += self._attached(given["attachments"])
         if call.method in ("call", "infer", "chat"):
             prompt = given.get("after_handle") or given.get("prompt")
             if prompt and "after_handle" in given:
                 return size + texts.largest([prompt, given["prompt"]], "printed")
-            return size + (self._content(prompt, ()) if prompt else 0)
+            return size + (
+                self._with_attached(texts.size(prompt), prompt) if prompt else 0
+            )
         material = (n for n in given if n not in _SETTINGS)
         return (
             size
             + OWN_WORDS
-            + sum(self._material(name, given[name]) for name in material)
+            + sum(
+                self._with_attached(self._material(name, given[name]), given[name])
+                for name in material
+            )
         )
 
     def _material(self, name: str, value: ir.Expr) -> float:
@@ -193,28 +200,26 @@ class Prompting:
                 if "tool" not in self._assumed
                 else multiplied(count, self._assumed["tool"])
             )
-        if size < inf and self._may_attach(messages, (None, "content")):
-            return size + self._attached(messages, messages, (None, "content"))
-        return size
+        return self._with_attached(size, messages, (None, "content"))
 
-    def _content(self, prompt: ir.Expr, path: Path) -> float:
-        size = self.texts.size(prompt, "printed", path)
-        if size < inf and self._may_attach(prompt, path):
-            return size + self._attached(prompt, prompt, path)
-        return size
+    def _with_attached(self, size: float, value: ir.Expr, path: Path = ()) -> float:
+        if size == inf or not self._may_attach(value, path):
+            return size
+        messages = self.texts.sizes.length(value) if path else 1
+        return size + self.texts.times(messages, self._attached(value), value)
 
     def _may_attach(self, value: ir.Expr, path: Path) -> bool:
         keys = ("media_type", "image_url", "file")
-        return any(self.texts.size(value, "json", (*path, None, key)) for key in keys)
+        paths = [(*path, *steps, key) for steps in ((), (None,)) for key in keys]
+        return any(self.texts.size(value, "json", each) for each in paths)
 
-    def _attached(self, at: ir.Expr, parts: ir.Expr, path: Path) -> float:
-        count = self.texts.sizes.length(parts)
-        if count == 0:
+    def _attached(self, parts: ir.Expr) -> float:
+        """Those of one message."""
+        if self.texts.sizes.length(parts) == 0:
             return 0
-        if "attachment" not in self._assumed:
-            return self.texts.hole(at, "attachment")
-        # What the attachments of one message take is what was assumed.
-        return self.texts.times(count if path else 1, self._assumed["attachment"], at)
+        if "attachment" in self._assumed:
+            return self._assumed["attachment"]
+        return self.texts.hole(parts, "attachment")
 
     def _schema(self, call: ir.ServiceCall, given: Arguments) -> float:
         if call.method == "chat":

@@ -37,7 +37,7 @@ _ENVELOPE = 500
 def size(texts: "Texts", node: ir.Expr, form: Form, path: Path) -> float:
     declared = texts.facts.tree.module.declared
     if signature := declared.of_call(node):
-        return _declared(texts, node, "service", signature.result, form, path)
+        return stated(texts, node, "service", signature.result, form, path)
     match node:
         case ir.ServiceCall() if asks_model(node):
             return _of_reply(texts, node, form, path)
@@ -47,10 +47,13 @@ def size(texts: "Texts", node: ir.Expr, form: Form, path: Path) -> float:
             return texts.hole(node, "service", path)
         case ir.HostName(name=name):
             shape = declared.values[name].shape if name in declared.values else ANY
-            return _declared(texts, node, "global", shape, form, path)
+            return stated(texts, node, "global", shape, form, path)
         case ir.Pause(schema=schema):
             shape = schema.shape if isinstance(schema, ir.SchemaRef) else ANY
-            return _declared(texts, node, "pause", shape, form, path)
+            return min(
+                stated(texts, node, "pause", shape, form, path),
+                texts.input_bytes * REPRINTED,
+            )
         case ir.Call() | ir.MethodCall():
             return texts.answers(node, form, path)
     return texts.hole(node, "other")
@@ -59,11 +62,12 @@ def size(texts: "Texts", node: ir.Expr, form: Form, path: Path) -> float:
 def of_input(texts: "Texts", read: ir.Expr, form: Form, path: Path) -> float:
     module = texts.facts.tree.module
     shape = (module.checks_input and module.input_shape) or ANY
-    stated = _declared(texts, read, "input", shape, form, path)
-    return min(stated, texts.input_bytes * REPRINTED)
+    return min(
+        stated(texts, read, "input", shape, form, path), texts.input_bytes * REPRINTED
+    )
 
 
-def _declared(
+def stated(
     texts: "Texts",
     node: ir.Expr,
     kind: HoleKind,

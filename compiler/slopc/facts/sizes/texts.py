@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from math import inf
 from typing import TYPE_CHECKING
 
+from slop_runtime.schemas.shapes import ANY
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.sizes import lengths, text_builtins, text_flows, text_sources
@@ -13,6 +14,7 @@ from slopc.facts.sizes.text_units import (
     FLOAT,
     INDEX,
     NONE,
+    REPRINTED,
     Form,
     Hole,
     HoleKind,
@@ -167,6 +169,10 @@ class Texts:
         ):
             return made
         return made + self.changes_within(facts.type_of(node), node, form)
+
+    def inputs_of(self, agent: ir.Function) -> list[ir.Expr]:
+        calls = self.facts.tree.agent_calls.values()
+        return [given for function, given in calls if function is agent]
 
     def answers(self, site: ir.Expr, form: Form, path: Path = ()) -> float:
         """Of what the functions that a site calls give back."""
@@ -355,6 +361,12 @@ class Texts:
         if function in tree.entries:
             size = text_sources.of_input(self, read, form, path)
             return size + self.changes_within(self.facts.type_of(read), read, form)
+        if function.agent:
+            shape = function.agent.input_shape or ANY
+            stated = text_sources.stated(self, read, "input", shape, form, path)
+            if stated == inf:  # A conversion, as from 1 to 1.0, may lengthen it.
+                stated = self.largest(self.inputs_of(function), form, path) * REPRINTED
+            return stated + self.changes_within(self.facts.type_of(read), read, form)
         if (given := self.facts.given_by([binding])) is not None:
             return self.largest(given, form, path)
         match tree.parent[function]:
