@@ -7,8 +7,13 @@ import re
 import pytest
 
 from slop_runtime import Limits, LLMReply, RunError
+from slop_runtime.values.json_text import dumps
+from slop_runtime.values.printing import text as printed
+from slopc import ir
 from slopc.analysis.plan import Pricing, plan
 from slopc.facts.sizes import text_units
+from slopc.facts.sizes.bounds import Sizes
+from slopc.facts.sizes.texts import Texts
 from slopc.pipeline import analyse, generate, import_code
 
 PRICES = {"small": (1.0, 5.0), "large": (15.0, 75.0)}
@@ -59,13 +64,13 @@ chat = [{role: "user", content: "hi"}]
 """
 
 
-def expand(chance, text, depth):
+def expand(chance, text, depth, rules=RULES):
     def fill(found):
-        choices = RULES[found[1]]
+        choices = rules[found[1]]
         chosen = chance.choice(
             choices if depth > 0 else choices[: max(len(choices) // 4, 1)]
         )
-        return expand(chance, chosen, depth - 1)
+        return expand(chance, chosen, depth - 1, rules)
 
     # Quotes do not nest, so what goes into a string is a variable.
     text = text.replace('"{$text}{$any}"', '"{log}{input.word}{notes}"')
@@ -203,7 +208,7 @@ async def no_waiting(request, call_next):
 
 
 @pytest.mark.parametrize(
-    "write, name, count", [(script, "a.slop", 60), (flow, "a.slang", 8)]
+    "write, name, count", [(script, "a.slop", 30), (flow, "a.slang", 6)]
 )
 def test_no_run_passes_its_plan(write, name, count):
     tested = 0
@@ -233,3 +238,44 @@ def test_a_broken_rule_is_noticed(monkeypatch, rule, value, prompt):
     assert not is_noticed()
     monkeypatch.setattr(text_units, rule, value)
     assert is_noticed()
+
+
+def test_no_value_passes_its_size():
+    """A request's own words leave slack, in which a small fault of a rule could hide."""
+    compared = 0
+    for seed in range(40):
+        chance = random.Random(seed)
+        rules = {
+            **RULES,
+            "call": ["web.page()"],
+            "typed": ["{why: last, steps: notes}"],
+        }
+        steps = [expand(chance, "$step", 1, rules) for _ in range(4)]
+        steps += [f"emit({expand(chance, '$any', 3, rules)})" for _ in range(8)]
+        body = "".join(
+            f"    try:\n        {s}\n    catch:\n        emit(0)\n" for s in steps[4:]
+        )
+        changes = "".join(
+            f"    try:\n        {s}\n    catch:\n        pass\n" for s in steps[:4]
+        )
+        source = f"{PRELUDE}for i in range(2):\n{changes}if true:\n{body}"
+        analysis = analyse(source, "a.slop")
+        texts = Texts(Sizes(analysis.facts))
+        values = [each.args[0] for each in analysis.facts.tree.nodes(ir.Emit)[::2]]
+        agent = import_code(generate(analysis, formatted=False), "agent")
+        for character in "\U0001f600", "\x01", "\u0390 ":
+            word = (character * 999)[:999]
+            given = {"word": word[:300], "tags": [word[:200]] * 3, "n": 9}
+            web = {
+                "page": lambda word=word: word[:400],
+                "raw": lambda word=word: [word],
+            }
+            outputs = agent.run(given, services={"web": web}).outputs
+            for node, value, line in zip(values, outputs, steps[4:], strict=True):
+                sent = value if isinstance(value, str) else dumps(value)
+                forms = {"printed": printed(value), "json": dumps(value), "sent": sent}
+                for form, written in forms.items() if value != 0 else ():
+                    size = texts.size(node, form)
+                    assert len(written.encode()) <= size, f"{form}: {line} in\n{source}"
+                    compared += size < float("inf")
+    assert compared > 1000

@@ -50,7 +50,7 @@ class Pricing:
     def source(self, name: str) -> str | None:
         """Where its price comes from."""
         if self.given(name):
-            return "the prices that were given"
+            return "as given"
         return list_name() if self.price(name) else None
 
     def of_request(

@@ -253,7 +253,7 @@ class Prompting:
         """The reply's calls once more, and the answers to them."""
         return (
             REPRINTED * reply
-            + verbs.TOOL_CALLS_PER_ROUND * MESSAGE
+            + verbs.complete_bounds(1).tool_calls * MESSAGE
             + self._of_tool(call)
         )
 

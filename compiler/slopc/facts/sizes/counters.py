@@ -272,7 +272,7 @@ class _Round(Paths[_Progress | None]):
         if not isinstance(loop, ir.While) or not facts.order.changes_in_order(var):
             return False
         tests = {(place_of(test), held) for test, held in parts_of(loop.test, True)}
-        start = node
+        start: ir.Node = node
         for above in facts.tree.ancestors(node):
             if above is loop:
                 break

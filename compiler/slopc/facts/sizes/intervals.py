@@ -98,8 +98,8 @@ def distance(sizes: "Sizes", start: ir.Expr, stop: ir.Expr) -> float:
             case ir.Binary(operator="*"):
                 for factor, rest in (node.left, node.right), (node.right, node.left):
                     if place_of(factor) or isinstance(factor, ir.Const):
-                        if (value := exactly(sizes, factor)) is not None:
-                            return gather(rest, weight * value)
+                        if (scale := exactly(sizes, factor)) is not None:
+                            return gather(rest, weight * scale)
                 return False
         if place := place_of(node):
             weights[place] += weight

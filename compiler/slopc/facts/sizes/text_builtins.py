@@ -54,7 +54,7 @@ def size(
     elif args and (row.calls_back or len(args) == len(call.args) + len(call.kwargs)):
         found = _of_values(texts, call, row, args, form, path)
         if found is None:
-            text_form = "json" if form == "json" else "printed"
+            text_form: Form = "json" if form == "json" else "printed"
             found = _of_text(texts, call, row.name, args, text_form)
             found = found and (of_part_of_text(path) if path else found + 2 * NONE)
     return texts.hole(call, "other") if found is None else found

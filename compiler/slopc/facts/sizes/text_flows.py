@@ -1,6 +1,6 @@
 """The size of what the agents of a flow hold, and send to one another."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -118,19 +118,19 @@ def flows_of(module: ir.Module) -> list[ir.FlowWiring]:
 
 
 def _calls(
-    texts: "Texts", *names: str, by: Iterable[str] = (ANY,)
+    texts: "Texts", *names: str, by: Collection[str] = (ANY,)
 ) -> list[ir.RuntimeCall]:
     tree = texts.facts.tree
     return [
         call
         for call in tree.nodes(ir.RuntimeCall)
         if name_of(call) in names and tree.function_of[call].parameters
-        if ANY in by or tree.function_of[call].name in by
+        if ANY in by or (tree.function_of[call].name or "") in by
     ]
 
 
 def _of_output(
-    texts: "Texts", at: ir.Node, form: Form, by: Iterable[str] = (ANY,)
+    texts: "Texts", at: ir.Node, form: Form, by: Collection[str] = (ANY,)
 ) -> float:
     committed = [
         value for call in _calls(texts, "commit", by=by) for value in call.args
@@ -156,7 +156,7 @@ def _of_imports(texts: "Texts", at: ir.Node) -> float:
     return texts.times(_sent(texts, agents), each, at) if agents else 0
 
 
-def _sent(texts: "Texts", senders: Iterable[str]) -> float:
+def _sent(texts: "Texts", senders: Collection[str]) -> float:
     """How many things they can say in all."""
     calls, tree = (
         _calls(texts, "stake", "escalate", "commit", by=senders),

@@ -102,7 +102,7 @@ class Texts:
         )
         if path or not is_sequence or known.kinds & (t.NUMBER | t.BOOL):
             return size
-        if (length := self.sizes.length(node)) == inf:
+        if (length := self.sizes.initial(node) + self.sizes.growth.of(known)) == inf:
             return size
         if known.only(t.SCALAR):
             return min(size, max(of_characters(length, form), NONE))
