@@ -32,8 +32,8 @@ async def Triager(me: slang.Agent) -> Any:
 
 
 async def Responder(me: slang.Agent) -> Any:
-    language = me.param("language")
     ticket = me.argument("ticket")
+    language = me.param("language")
     me.role("A patient support engineer")
     me.tools("search_manual")
 

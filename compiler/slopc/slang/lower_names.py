@@ -50,8 +50,10 @@ class AgentExpressions(FlowExpressions):
             )
         first = (self.variables | self.bindings).items()
         self.locals = [name for name, var in sorted(first, key=lambda e: e[1].span)]
-        declared = {parameter.name for parameter in flow.parameters}
-        self._parameters = declared - {*self.locals, *aliases, "confidence"}
+        taken = {*self.locals, *aliases, "confidence"}
+        self._parameters = {
+            p.name: p.span for p in flow.parameters if p.name not in taken
+        }
         self._reads: dict[str, tuple[str, ir.Var]] = {}
         """How each parameter was first read, and the variable that holds the result."""
 
@@ -91,13 +93,14 @@ class AgentExpressions(FlowExpressions):
 
     def parameter_reads(self) -> ir.Block:
         """What the agent does first. Known only once all else has been lowered."""
+        reads = sorted(self._reads.items(), key=lambda read: self._parameters[read[0]])
         return tuple(
             ir.Assign(
                 var.span,
                 self.call(var.span, method, ir.Const(var.span, name)),
                 (ir.Name(var.span, var),),
             )
-            for name, (method, var) in sorted(self._reads.items())
+            for name, (method, var) in reads
         )
 
     def _parameter(self, span: ir.Span, name: str, method: str) -> ir.Expr:
