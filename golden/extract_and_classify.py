@@ -2,8 +2,6 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from typing_extensions import TypedDict
-
 import slop_runtime.builtins as slop
 from slop_runtime import (
     Constraint,
@@ -11,6 +9,7 @@ from slop_runtime import (
     Program,
     Run,
 )
+from typing_extensions import TypedDict
 
 # Typed input, typed output, and a schema in between.
 

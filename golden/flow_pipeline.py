@@ -2,14 +2,13 @@
 
 from typing import Any, NotRequired
 
-from typing_extensions import TypedDict
-
 import slop_runtime.flow as slang
 from slop_runtime import (
     Plan,
     Program,
     Run,
 )
+from typing_extensions import TypedDict
 
 # A pipeline with parameters, whose result goes to a deliverer of the host's.
 

@@ -2,8 +2,6 @@
 
 from typing import Any, NotRequired
 
-from typing_extensions import TypedDict
-
 import slop_runtime.flow as slang
 from slop_runtime import (
     Plan,
@@ -11,6 +9,7 @@ from slop_runtime import (
     Run,
     ops,
 )
+from typing_extensions import TypedDict
 
 # A review loop: the author revises a release note until the editor accepts it.
 

@@ -2,14 +2,13 @@
 
 from typing import Any, Literal, Protocol
 
-from typing_extensions import TypedDict
-
 from slop_runtime import (
     Plan,
     Program,
     Run,
     ops,
 )
+from typing_extensions import TypedDict
 
 # Reason and act: look things up until the model can answer.
 

@@ -59,12 +59,11 @@ class Imports:
         return self.of("slop_runtime.builtins", path)
 
     def code(self) -> str:
-        """In the order that isort gives."""
+        """In the order that isort gives in a project that has installed the runtime."""
         standard: list[str] = []
-        own: list[str] = []
         others: list[str] = []
         for module, local in sorted(self._modules.items()):
-            lines = own if module.startswith(RUNTIME) else standard
+            lines = standard if module in sys.stdlib_module_names else others
             lines.append(
                 f"import {module}" + (f" as {local}" if local != module else "")
             )
@@ -79,8 +78,5 @@ class Imports:
                 groups = ["(\n" + "".join(f"    {name},\n" for name in plain) + ")"]
             groups += [name for name in ordered if " as " in name]
             lines = standard if module in sys.stdlib_module_names else others
-            lines = own if module.startswith(RUNTIME) else lines
             lines += [f"from {module} import {group}" for group in groups]
-        return "\n\n".join(
-            "\n".join(lines) for lines in (standard, others, own) if lines
-        )
+        return "\n\n".join("\n".join(lines) for lines in (standard, others) if lines)
