@@ -14,7 +14,6 @@ from slop_runtime.llm import arguments
 from slop_runtime.llm.messages import as_text, assistant, user
 from slop_runtime.schemas.checker import Checker, checker_for
 from slop_runtime.spec.model_calls import GUARD_RETRIES
-from slop_runtime.values.calls import await_call
 from slop_runtime.values.plain import export
 from slop_runtime.values.printing import text
 
@@ -115,7 +114,7 @@ class Asker:
 
     async def _call_back(self, function: Any, subject: Any) -> Any:
         # A copy, because the program's code trusts the type of the answer.
-        return await await_call(function, export(subject, self.run.max_size))
+        return await self.run.call(function, export(subject, self.run.max_size))
 
 
 def content_of(call: str, options: Mapping[str, Any]) -> dict[str, Any]:
