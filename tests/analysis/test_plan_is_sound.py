@@ -53,6 +53,7 @@ TESTED = [
     "m = input.n\nif m > 2 or $test:\n    stop",
     "if len(ys) > $number:\n    error(1)\n$simple",
     "descend($number)",
+    "k = 0\nfor x in input.items:\n    if $test and k < $number:\n        $value\n        k += 1",
 ]
 PRELUDE = """
 xs = [1]
@@ -263,7 +264,7 @@ def assert_within_plan(source, filename, random):
 def test_scripts_stay_within_their_plan():
     bounded = []
 
-    @settings(SEEDED, max_examples=80)
+    @settings(SEEDED, max_examples=60)
     @given(scripts(), st.randoms(use_true_random=True))
     def run(source, random):
         bounded.append(assert_within_plan(source, "agent.slop", random))

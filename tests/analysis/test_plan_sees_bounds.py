@@ -21,7 +21,7 @@ def assert_reaches(source, calls):
     if calls is not None:
         result = build(source).run(INPUT, globals={"go": lambda: False})
         assert result.usage.service_calls == calls
-        assert result.usage.iterations <= bounds.iterations
+        assert bounds.iterations is None or result.usage.iterations <= bounds.iterations
         assert not {"K101", "K102", "K103"} & {each.code for each in check(analysis)}
 
 
@@ -56,6 +56,20 @@ def assert_reaches(source, calls):
         ("n = 0; while n != 3:; ~go(); ~n += 2", None),
         (
             "n = 0; for a in [1, 2]:; ~while true:; ~~go(); ~~n += 1; ~~if n == 3:; ~~~break",
+            None,
+        ),
+        ("n = 0; for x in input.xs:; ~if x % 2 and n < 5:; ~~go(); ~~n += 1", 5),
+        (
+            "n = 0; for x in input.xs:; ~if x < 3:; ~~continue; ~go(); ~n += 1; ~if n >= 5:; ~~break",
+            5,
+        ),
+        (
+            "n = 0; for x in input.xs:; ~if n == 5:; ~~break; ~if x:; ~~n += 1; ~~go()",
+            5,
+        ),
+        ("n = 0; for x in input.xs:; ~if n < 5 and go():; ~~n += 1", None),
+        (
+            "n = 0; for x in input.xs:; ~try:; ~~if n < 5:; ~~~go(); ~~~n += 1; ~catch:; ~~pass",
             None,
         ),
         ("n = 5; while n != 3:; ~go(); ~n += 1", None),

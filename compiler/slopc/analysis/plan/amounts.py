@@ -65,6 +65,7 @@ ANY_TOOL = Measure("service", "tools.*")
 
 Cost = dict[Measure, Amount]
 """A measure that is left out is zero."""
+ONE_ITERATION: Cost = {ITERATIONS: 1}
 
 
 def _unbounded(a: Amount, b: Amount) -> Amount:

@@ -41,6 +41,14 @@ def in_turn(statements: Iterable[Exits]) -> Exits:
     return early | {"next": spent}
 
 
+def going_on(round: Exits) -> Cost:
+    return amounts.dearest(round[way] for way in ("next", "continue") if way in round)
+
+
+def ending(round: Exits) -> Exits:
+    return {way: cost for way, cost in round.items() if way not in ("next", "continue")}
+
+
 def repeated(round: Exits, count: Amount, whole: Amount, workers: Amount) -> Exits:
     """A loop, `whole` of whose rounds may go on to the next.
 
@@ -48,13 +56,12 @@ def repeated(round: Exits, count: Amount, whole: Amount, workers: Amount) -> Exi
     """
     if count == 0:
         return {"next": {}}
-    again = amounts.dearest(round[way] for way in ("next", "continue") if way in round)
+    again, leaving = going_on(round), ending(round)
     but_one = count - 1 if isinstance(count, int) else count
     ends: list[Exits] = [{"next": amounts.times(whole, again)}]
-    ending: Exits = {w: c for w, c in round.items() if w not in ("next", "continue")}
-    for way, last in ending.items():
+    for way, last in leaving.items():
         if workers != 1:
-            last = amounts.times(amounts.smaller(workers, count), worst(ending))
+            last = amounts.times(amounts.smaller(workers, count), worst(leaving))
         total = amounts.together(amounts.times(but_one, again), last)
         if workers != 1:
             total = amounts.capped(total, amounts.times(count, worst(round)))

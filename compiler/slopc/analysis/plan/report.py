@@ -8,7 +8,7 @@ from slop_runtime.base.limits import Plan
 from slopc import ir
 from slopc.analysis.plan import amounts
 from slopc.analysis.plan.amounts import Amount, Cause, Cost, Measure, Unbounded
-from slopc.facts.model_calls import ANY_NAME, asks_model
+from slopc.facts.model_calls import ANY_NAME
 from slopc.facts.sources.state import Outgoing, data_flows
 
 if TYPE_CHECKING:
@@ -159,10 +159,7 @@ class PlanReport:
         """For each loop, and each call of a model, in source order."""
         merged: dict[ir.Span, Cost] = {}
         for node, cost in self._sites.items():
-            if isinstance(node, (ir.For, ir.While, ir.Comprehension)) or asks_model(
-                node
-            ):
-                merged[node.span] = amounts.dearest([merged.get(node.span, {}), cost])
+            merged[node.span] = amounts.dearest([merged.get(node.span, {}), cost])
         return {
             span: Figures(
                 _number(cost.get(amounts.ITERATIONS, 0)),
@@ -172,16 +169,6 @@ class PlanReport:
             )
             for span, cost in sorted(merged.items())
         }
-
-    @cached_property
-    def places(self) -> dict[Measure, list[ir.Span]]:
-        """The calls that reach each service, model, tool and bank."""
-        found: dict[Measure, set[ir.Span]] = {}
-        for node, cost in self._sites.items():
-            if not isinstance(node, (ir.For, ir.While, ir.Comprehension)):
-                for measure in cost:
-                    found.setdefault(measure, set()).add(node.span)
-        return {measure: sorted(spans) for measure, spans in found.items()}
 
     @cached_property
     def by_model(self) -> dict[str, dict[str, Any]]:

@@ -52,8 +52,24 @@ class _Progress(NamedTuple):
 
 
 def count(sizes: "Sizes", loop: Loop) -> Count:
+    counts = [_Round(sizes, loop, each).count() for each in _counters(sizes, loop)]
+    return Count(*map(min, zip(Count(), *counts))) if counts else Count()
+
+
+def quotas(sizes: "Sizes", loop: Loop) -> dict[ir.Node, float]:
+    """Steps that only some rounds take, each with how many of those can go on."""
+    found = {}
+    for counter in _counters(sizes, loop):
+        for step in counter.steps if len(counter.steps) == 1 else ():
+            around = sizes.facts.tree.ancestors(step)
+            if next(n for n in around if isinstance(n, (Loop, ir.Try))) is loop:
+                found[step] = _SteppingRound(sizes, loop, counter).count().whole
+    return {step: rounds for step, rounds in found.items() if rounds < inf}
+
+
+def _counters(sizes: "Sizes", loop: Loop) -> list[_Counter]:
     if is_parallel(loop):
-        return Count()
+        return []
     nodes = list(ir.walk(loop, into_functions=False))
     reads: dict[Place, ir.Expr] = {}
     for node in nodes:
@@ -64,14 +80,13 @@ def count(sizes: "Sizes", loop: Loop) -> Count:
         for test, _ in parts_of(loop.test, True):
             if place := place_of(test):
                 reads.setdefault(place, test)
-    counts = [
-        _Round(sizes, loop, counter).count()
+    return [
+        counter
         for read in reads.values()
         if sizes.type_of(read).only(t.INT)
         for direction in (UP, DOWN)
         if (counter := _counter(sizes, loop, nodes, read, direction))
     ]
-    return Count(*map(min, zip(Count(), *counts))) if counts else Count()
 
 
 def _counter(
@@ -291,3 +306,11 @@ class _Round(Paths[_Progress | None]):
         if start and not self._counter.steps.keys().isdisjoint(ir.walk(*body)):
             return start._replace(moved=_Step(start.moved.least, inf))
         return start
+
+
+class _SteppingRound(_Round):
+    """Follows only the paths that take the counter's one step."""
+
+    def merged(self, states: list[_Progress | None]) -> _Progress | None:
+        stepped = [state for state in states if state and state.moved.least > 0]
+        return super().merged([*stepped] or states)
