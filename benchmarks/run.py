@@ -7,9 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-BENCHMARKS = (
-    "loops dispatch compiling flows waiting_runs crashes temporal_workers".split()
-)
+BENCHMARKS = "loops readability dispatch compiling flows waiting_runs crashes temporal_workers".split()
 RELATIONS = {"<=": operator.le, ">=": operator.ge}
 
 

@@ -1,37 +1,74 @@
 """The examples in golden/. `slopc golden -o golden` refreshes their modules."""
 
 import importlib
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import slop_runtime
+import slopc
 from slop_runtime import LLMReply, ScriptError, TokenLimitError
 from slop_runtime.testing import ScriptedModel
 
 GOLDEN = Path(__file__).parent.parent / "golden"
+AGENTS = GOLDEN.parent / "benchmarks" / "agents"
 
 
 def golden(name):
     return importlib.import_module(f"golden.{name}")
 
 
-def tool(*arguments):
+def tool(*arguments, cwd=None):
     done = subprocess.run(
-        [sys.executable, "-m", *arguments], capture_output=True, text=True
+        [sys.executable, "-m", *arguments], capture_output=True, text=True, cwd=cwd
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def test_modules_are_fresh():
     tool("slopc", str(GOLDEN), "-o", str(GOLDEN), "--diff")
 
 
-def test_modules_pass_strict_mypy(tmp_path):
-    tool("mypy", "--strict", "--cache-dir", str(tmp_path), str(GOLDEN))
+@pytest.fixture(scope="module")
+def modules(tmp_path_factory):
+    """The goldens and the benchmarks' agents, away from this project's settings."""
+    folder = tmp_path_factory.mktemp("modules")
+    tool("slopc", str(AGENTS), "-o", str(folder))
+    for path in [*GOLDEN.glob("*.py"), *GOLDEN.glob("*.map")]:
+        shutil.copy(path, folder)
+    return folder
+
+
+def test_modules_pass_strict_mypy(modules, tmp_path):
+    tool("mypy", "--strict", "--cache-dir", str(tmp_path), str(modules))
+
+
+def test_modules_pass_strict_pyright(modules, monkeypatch):
+    monkeypatch.setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")  # Or it asks for updates.
+    runtime = str(Path(slop_runtime.__file__).parents[1])
+    settings = {"typeCheckingMode": "strict", "extraPaths": [runtime]}
+    (modules / "pyrightconfig.json").write_text(json.dumps(settings))
+    options = ["--pythonpath", sys.executable, "--project", str(modules)]
+    summary = json.loads(tool("pyright", "--outputjson", *options))["summary"]
+    assert summary["filesAnalyzed"] == len(list(modules.glob("*.py")))
+
+
+def test_modules_pass_the_defaults_of_ruff(modules):
+    tool("ruff", "check", "--isolated", "--no-cache", str(modules))
+
+
+def test_modules_and_maps_hold_nothing_that_looks_like_a_secret(modules, tmp_path):
+    folder = shutil.copytree(modules, tmp_path / "modules")
+    (folder / "planted.py").write_text('password = "hunter' + '2"\n')
+    scan = tool("detect_secrets", "scan", "--all-files", "--no-verify", cwd=folder)
+    assert list(json.loads(scan)["results"]) == ["planted.py"]
 
 
 def test_hello():
@@ -187,10 +224,18 @@ def test_flows_converge_on_echo(name, calls):
 def test_a_caller_sees_the_types_of_input_and_outputs(tmp_path):
     caller = tmp_path / "caller.py"
     caller.write_text(
-        "from extract_and_classify import run\n"
+        "from extract_and_classify import astream, run\n"
         'run({"email": "hi"}).outputs[0]["queue"].upper()\n'
         'run({"email": 1})\n'
         'run({"email": "hi"}).outputs[0]["quue"]\n'
+        "async def follow() -> None:\n"
+        '    async for event in astream({"email": "hi"}):\n'
+        '        if event.kind == "emit":\n'
+        '            print(event.value["queue"].upper(), event.value["quue"])\n'
+        '        elif event.kind == "text":\n'
+        '            print(event.value["text"] + 1)\n'
+        '        elif event.kind == "result":\n'
+        '            print(event.result.outputs[0]["queue"].upper())\n'
     )
     command = [
         sys.executable,
@@ -205,4 +250,30 @@ def test_a_caller_sees_the_types_of_input_and_outputs(tmp_path):
     said = subprocess.run(
         command, cwd=tmp_path, env=env, capture_output=True, text=True
     ).stdout
-    assert re.findall(r"caller.py:(\d+): error", said) == ["3", "4"]
+    assert re.findall(r"caller.py:(\d+): error", said) == ["3", "4", "8", "10"]
+
+
+def test_input_and_output_are_the_bodies_of_a_fastapi_route(tmp_path):
+    from fastapi import FastAPI
+    from fastapi.testclient import TestClient
+
+    (tmp_path / "agent.slop").write_text(
+        "===INPUT===\n"
+        "schema: {lines: list({count: int(min: 1), price: decimal}), note: string?}\n"
+        "===OUTPUT===\nschema: {total: decimal}\n"
+        "===MAIN===\nemit(total: sum(input.lines, line -> line.price * line.count))\n"
+    )
+    agent, app = slopc.load(tmp_path / "agent.slop"), FastAPI()
+
+    @app.post("/")
+    async def total(body: agent.Input) -> agent.Output:
+        return (await agent.arun(body)).outputs[0]
+
+    def post(count):
+        return client.post("/", json={"lines": [{"count": count, "price": "1.10"}]})
+
+    with TestClient(app) as client:
+        assert post(3).json() == {"total": "3.30"}
+        assert [post(count).status_code for count in (0, "many")] == [422, 422]
+    line = app.openapi()["components"]["schemas"]["Line"]
+    assert line["properties"]["count"]["minimum"] == 1

@@ -10,7 +10,7 @@ from slop_runtime.base import parts, reserve
 from slop_runtime.base.errors import InputError, RunError, ScriptError
 from slop_runtime.base.limits import Plan
 from slop_runtime.base.positions import SourceMap
-from slop_runtime.base.result import Event, Output, Result
+from slop_runtime.base.result import Output, Result
 from slop_runtime.core.run import Run, Stop
 from slop_runtime.core.scheduler import Scheduler
 from slop_runtime.drivers import blocking
@@ -24,6 +24,7 @@ from slop_runtime.values.kinds import UNSET
 from slop_runtime.values.plain import to_plain
 
 if TYPE_CHECKING:
+    from slop_runtime.base.events import StreamEvent
     from slop_runtime.drivers.stepping import Handle
 
 Input = TypeVar("Input")
@@ -106,7 +107,7 @@ class Program(Generic[Input, Output]):
         pause: str | None = None,
         reworded: bool = False,
         **options: Unpack[RunOptions],
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[StreamEvent[Output], None]:
         """As `arun`, or `aresume`, giving events as they happen. The last has the result."""
         from slop_runtime.drivers import looped, streaming
 

@@ -20,6 +20,15 @@ from tests.support import build, outputs
         ("n = 0\nwhile n < 7:\n  n += 1", 7),
         ("for a in [1]: sorted(range(50) | map(n -> n), n -> -n)", 101),
         ("def f(n):\n  if n: f(n - 1)\nf(4)", 5),
+        (
+            "def f(n):\n  if n:\n    f(n - 1)\n    f(n - 1)\nf(9)\nfor a in [1]: f(1)",
+            1027,
+        ),
+        (
+            "xs = [1, 2, 3]\nt = 0\nfor a in range(2000):\n  for b in xs: t += b\n"
+            "  if any(xs, n -> n == 2): t += len(xs | filter(n -> n > 1))",
+            2000 * (1 + 3 + 2 + 3),
+        ),
     ],
 )
 def test_iterations_are_counted_exactly(source, iterations, infer):

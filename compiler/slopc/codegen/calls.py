@@ -18,6 +18,8 @@ from slopc.passes import signatures
 from slopc.passes.purity import row_of
 
 Arguments = tuple[list[Expression], list[tuple[str, Expression]]]
+_TAKE_KEYS = ("sorted", "len", "set")
+"""These do with a map what they do with a list of its keys."""
 
 
 def _arguments(w: Writer, args: tuple[ir.Expr, ...], kwargs: ir.Keywords) -> Arguments:
@@ -120,6 +122,10 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
     build, (first, *rest) = w.build, spelling.args
     if spelling.form == "text":
         return as_text(w, first)
+    if spelling.name in _TAKE_KEYS and isinstance(first, ir.BuiltinCall):
+        view = spelling_of(first, w.natives)
+        if view and (view.form, view.name) == ("view", "keys"):
+            (first,) = view.args
     value = insisted(w, first) if spelling.form == "statement" else w.expression(first)
     if spelling.form == "join":
         return build.method(syntax.string(spelling.name), "join", value)

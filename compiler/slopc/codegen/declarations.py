@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import NoneType
 from typing import NoReturn
 
+from slop_runtime.schemas.shapes import options_of
 from slopc import ir
 from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, NO_RETURN, Annotation
@@ -13,6 +14,7 @@ from slopc.codegen.unions import follows_reads, takes_none
 from slopc.codegen.view import View
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.declared import result_hint
 from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by
@@ -27,6 +29,13 @@ def gives_nothing(node: ir.Expr, declared: ir.Declared) -> bool:
     if not isinstance(node, ir.BuiltinCall) or node.method is not None:
         return False
     return result_hint(row_of(node).function) in (NoneType, NoReturn)
+
+
+def _written(node: ir.Expr | None) -> list[str | None]:
+    """The texts that it chooses among, with None for one that is worked out."""
+    if isinstance(node, ir.Conditional):
+        return [*_written(node.then), *_written(node.otherwise)]
+    return [node and constant_key(node)]
 
 
 class Declarations:
@@ -122,6 +131,8 @@ class Declarations:
             return var.declared if imported else annotations.of_shape(var.declared)  # type: ignore[arg-type]
         if self._variables.from_host(var):
             return ANY
+        if enum := self._enum_sent(var):
+            return enum
 
         def narrows(value: ir.Expr) -> bool:
             """To mypy, the assignment that holds the annotation does not."""
@@ -132,6 +143,28 @@ class Declarations:
         if loose != plain and follows_reads(self._analysis, var, narrows):
             return loose
         return plain
+
+    def _enum_sent(self, var: ir.Var) -> ir.EnumShape | None:
+        """The enum that a service takes, for a variable that is set to its members."""
+        values = (self._first_values.get(var), *self._later_values.get(var, ()))
+        if var in self._variables.introduced or not self._declared.calls:
+            return None
+        words, found = {word for value in values for word in _written(value)}, None
+        for read in self._variables.reads.get(var, ()):
+            match user := self._facts.tree.parent[read]:
+                case ir.Call() | ir.ServiceCall() if said := self._declared.of_call(
+                    user
+                ):
+                    given = (said.bind(user) or {}).items()
+                    for shape in (said.parameters[k] for k, v in given if v is read):
+                        enum = options_of(shape)[0]
+                        if isinstance(enum, ir.EnumShape) and words <= {*enum.members}:
+                            found = enum
+                case (
+                    ir.Compare() | ir.Match()
+                ):  # mypy would rule some of the tests out.
+                    return None
+        return found
 
     def needs_annotation(self, var: ir.Var, first_value: ir.Expr) -> bool:
         seen, wanted = self.seen(first_value), self.annotation(var)

@@ -73,6 +73,8 @@ def _fits(w: Writer, node: ir.Expr, shape: ir.Shape) -> bool:
             )
         case _ if value.kinds & t.UNKNOWN or w.declarations.seen(node) == ANY:
             return True
+        case ir.Name(), ir.EnumShape() if w.declarations.seen(node) == wanted:
+            return True
         case ir.Const(value=member), ir.EnumShape(members):
             return type(member) in (str, int) and member in members
         case ir.Field(), ir.EnumShape(members):

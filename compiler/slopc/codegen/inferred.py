@@ -1,5 +1,6 @@
 """Turns inferred types into annotations that a strict type checker accepts."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from slop_runtime.schemas.shapes import parts_of
@@ -94,15 +95,20 @@ class Inferred:
     @cached_property
     def _declared_records(self) -> dict[object, ir.Shape]:
         """A literal that is just like one of the author's records has that name."""
-        module = self._facts.tree.module
-        shapes = [each.shape for each in module.declared.types]
-        shapes += (
-            s
-            for each in module.declared.calls.values()
-            for s in each.parameters.values()
-        )
-        parts = [part for shape in shapes for part in parts_of(shape)]
-        return {_fields(p): p for p in reversed(parts) if isinstance(p, ir.RecordShape)}
+        declared = self._facts.tree.module.declared
+        sent = [s for each in declared.calls.values() for s in each.parameters.values()]
+        found: dict[object, ir.Shape] = {}
+        for shape in (*(each.shape for each in declared.types), *sent):
+            for record in parts_of(shape):
+                if isinstance(record, ir.RecordShape):
+                    found.setdefault(_fields(record), record)
+                    # What is sent may leave the optional fields out.
+                    needed = [f for f in record.fields if f[0] in record.required]
+                    if shape in sent:
+                        found.setdefault(
+                            _fields(replace(record, fields=tuple(needed))), record
+                        )
+        return found
 
     def _fits(self, cell: Cell) -> bool:
         """Whether all that the program puts in a declared value suits its annotation."""

@@ -20,7 +20,7 @@ BACKLOG = 64
 async def stream(
     start: Callable[[RunOptions, Gate], Coroutine[Any, Any, Result]],
     options: RunOptions,
-) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Any, None]:
     """`start` runs or resumes a program."""
     backlog = _Backlog(options.get("on_event"))
     options = {**options, "on_event": backlog.put}

@@ -1,7 +1,7 @@
 """Bounds on a type, as in `int(min: 1)`, and their JSON Schema keywords."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from slop_runtime.base.errors import ScriptError
 
@@ -41,6 +41,30 @@ class Constraint:
     def __repr__(self) -> str:
         bounds = ", ".join(f"{name}={bound!r}" for name, bound in self.bounds.items())
         return f"Constraint({bounds})"
+
+    # Pydantic calls these, so FastAPI refuses what a run would, and publishes the bounds.
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        from slop_runtime.schemas import conform
+
+        hint = Annotated[source, self]
+
+        def within_bounds(value: Any) -> Any:
+            try:
+                conform(value, hint)
+            except ScriptError as misfit:
+                raise ValueError(misfit.message) from None
+            return value
+
+        return core_schema.no_info_after_validator_function(
+            within_bounds, handler(source)
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        node = handler(schema)
+        return node | keywords_of(node.get("type", ""), self.bounds.items())
 
 
 def is_decimal(node: dict[str, Any]) -> bool:

@@ -72,7 +72,10 @@ class StatementTypes:
                 self._reads.assign(node.var, evaluate(node.function), node)
             case ir.Return():
                 value = evaluate(node.value) if node.value else t.NONE_TYPE
-                store.write(store.callee(self._tree.function_of[node]).result, value)
+                if not (node.value and self._exits.never_returns(node.value)):
+                    store.write(
+                        store.callee(self._tree.function_of[node]).result, value
+                    )
             case ir.Emit():
                 for output in (*node.args, *(value for _, value in node.kwargs)):
                     store.print(evaluate(output))
