@@ -26,10 +26,11 @@ from slopc.passes.updates import read_targets_last
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import CompileError, Diagnostic, error, with_sources
-from slopc.source.files import file_loader
+from slopc.source.files import file_loader, plain_lines
 from slopc.source.recovery import read_past_errors
 from slopc.source.repairs import Repair
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
+from slopc.source.symbols import Index
 
 T = TypeVar("T")
 FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
@@ -44,7 +45,7 @@ REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
 _module_numbers = count()
 
 
-def _front_end(filename: str) -> ModuleType:
+def front_end(filename: str) -> ModuleType:
     suffix = PurePath(filename).suffix.lower()
     if suffix not in FRONT_ENDS:
         problem = (
@@ -58,7 +59,7 @@ def _clean(text: str, filename: str) -> str:
     if len(text) > MAX_FILE_CHARACTERS:
         problem = f"the file is longer than {MAX_FILE_CHARACTERS:,} characters"
         raise CompileError([error("C101", problem, ir.Span(filename, 1, 1))])
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return plain_lines(text)
 
 
 def _quoting_sources(work: Callable[[], T], sources: dict[str, str]) -> T:
@@ -81,13 +82,13 @@ def _rewritten(
 
 
 def _repair(text: str, problem: Diagnostic) -> Repair | None:
-    repair: Repair | None = _front_end(problem.span.file).repair(text, problem)
+    repair: Repair | None = front_end(problem.span.file).repair(text, problem)
     return repair
 
 
 def parse_tree(text: str, filename: str) -> Any:
     """The syntax tree, as values that JSON can hold."""
-    text, parse = _clean(text, filename), _front_end(filename).parse_tree
+    text, parse = _clean(text, filename), front_end(filename).parse_tree
     return _quoting_sources(lambda: parse(text, filename), {filename: text})
 
 
@@ -96,7 +97,7 @@ def lower(
 ) -> ir.Module:
     """The IR of a file in either language, before any rewrite."""
     agents = agents or Agents(context, lower)
-    module: ir.Module = _front_end(filename).lower(text, filename, context, agents)
+    module: ir.Module = front_end(filename).lower(text, filename, context, agents)
     return agents.declaring(module)
 
 
@@ -108,19 +109,22 @@ def analyse(
     include_dirs: Iterable[str] = (),
     infer: bool = True,
     past_errors: bool = False,
+    index: Index | None = None,
 ) -> Analysis:
     """With `past_errors`, a file that does not compile gives the analysis of the rest.
 
     That serves `check`, which adds the errors to its findings, and never `generate`.
     """
-    _front_end(filename)  # A wrong name is reported before anything else.
+    front_end(filename)  # A wrong name is reported before anything else.
     text = _clean(text, filename)
 
     def load(path: str) -> str | None:
         loaded = (loader or file_loader)(path)
         return None if loaded is None else _clean(loaded, path)
 
-    context = Context(load, tuple(map(str, include_dirs)), {filename: text})
+    context = Context(
+        load, tuple(map(str, include_dirs)), {filename: text}, index=index
+    )
 
     def work() -> Analysis:
         read = partial(lower, filename=filename, context=context)
@@ -165,6 +169,15 @@ def generate_with_map(analysis: Analysis) -> tuple[str, str]:
 
     return _quoting_sources(
         lambda: write_module_and_map(analysis), analysis.context.sources
+    )
+
+
+def generate_with_lines(analysis: Analysis) -> tuple[str, dict[int, int]]:
+    """A module, and the line in it of each line of the main file that became code."""
+    from slopc.codegen import write_module_and_lines
+
+    return _quoting_sources(
+        lambda: write_module_and_lines(analysis), analysis.context.sources
     )
 
 

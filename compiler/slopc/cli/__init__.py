@@ -26,6 +26,7 @@ COMMANDS = {
     "show": "show what a journal's run did, or which runs wait",
     "worker": "serve programs as Temporal workflows",
     "mcp": "serve slopc to an assistant over MCP",
+    "lsp": "serve an editor over the Language Server Protocol",
     "init": "write a starter project",
     "prompt": "print a prompt that lets a chat model run flows by itself",
 }

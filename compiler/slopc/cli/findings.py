@@ -15,6 +15,10 @@ def add_checker_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("checking")
     add_strict_flag(group)
     add_service_flags(group)
+    add_global_flag(group)
+
+
+def add_global_flag(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--global",
         dest="globals",

@@ -64,6 +64,11 @@ def write_module_and_map(analysis: Analysis) -> tuple[str, str]:
     return code + _AS_SCRIPT, maps.file()
 
 
+def write_module_and_lines(analysis: Analysis) -> tuple[str, dict[int, int]]:
+    code, maps = _write(analysis, formatted=True)
+    return code + _AS_SCRIPT, maps.lines()
+
+
 def _write(analysis: Analysis, formatted: bool) -> tuple[str, MapWriter]:
     module = analysis.module
     w = Writer(analysis, Printers(expression, block, function_value))

@@ -57,6 +57,15 @@ class MapWriter:
         table["files"] = [short_name(file, self._main) for file in table["files"]]
         return encode(table).ljust(SHORTEST_LINE)
 
+    def lines(self) -> dict[int, int]:
+        """The first line of the module for each line of the main source that has a mark."""
+        pairs = (
+            (span.line, range_of(node)[0])
+            for node, span in self._marks.items()
+            if span.file == self._main and not self._is_script(node)
+        )
+        return dict(sorted(pairs, reverse=True))
+
     def file(self) -> str:
         mentions = self._mentions()
         rows = [map_files.HEADER]

@@ -10,12 +10,26 @@ from slopc.slang.findings import findings_in
 from slopc.slang.imports import Linked, Linker, imported_by
 from slopc.slang.lower_flows import lower_file
 from slopc.slang.parser import parse
-from slopc.slang.repair import repair
+from slopc.slang.repair import finished, repair
+from slopc.slang.symbols import Symbols
+from slopc.slang.syntax_errors import FLOW_ITEMS, OPERATIONS, SETTINGS
 from slopc.slang.wiring import wiring_of
 from slopc.source.context import Context
 from slopc.source.diagnostics import CompileError, fail
 
+KEYWORDS = (
+    *OPERATIONS,
+    *SETTINGS,
+    *FLOW_ITEMS,
+    "flow",
+    "until",
+    "else",
+    "if",
+    "output",
+)
 __all__ = [
+    "KEYWORDS",
+    "finished",
     "lower",
     "outline",
     "parse_tree",
@@ -30,6 +44,9 @@ def lower(text: str, filename: str, context: Context, agents: Agents) -> ir.Modu
     linker = Linker(context)
     wanted = file.flows[:1] if agents.is_inside else file.flows
     flows: list[Linked] = [linker.link(file, flow) for flow in wanted]
+    if context.index:
+        for linked in (*flows, *imported_by(*flows)):
+            Symbols(linked, context.index).add()
     # A file can import its own first flow, which is then checked only once.
     everything = {each.flow.span: each.flow for each in (*flows, *imported_by(*flows))}
     errors = [*checks.errors_in_file(file), *linker.errors]

@@ -52,7 +52,7 @@ def errors_in(flow: tree.Flow) -> Iterator[Diagnostic]:
         for stake in tree.within(agent, tree.Stake)
     }
     for item in tree.within(flow, tree.Item):
-        for address, special in _addresses(item, shown):
+        for address, special in addresses_in(item, shown):
             name = address.name
             if name not in known and name not in special:
                 hint = _SPECIAL.get(name)
@@ -64,7 +64,7 @@ def errors_in(flow: tree.Flow) -> Iterator[Diagnostic]:
             yield error("E408", problem, item.span)
 
 
-def _addresses(
+def addresses_in(
     item: tree.Item, shown: set[tree.Stake]
 ) -> Iterator[tuple[tree.Address, tuple[str, ...]]]:
     """Each `@name` in an item, with the special names that are valid where it stands.

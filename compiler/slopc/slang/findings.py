@@ -10,9 +10,16 @@ from slopc.slang import tree
 from slopc.slang.checks import MOST_HINTS
 from slopc.slang.contracts import Contracts, words_of
 from slopc.slang.wiring import wiring_of
-from slopc.source.diagnostics import Diagnostic, did_you_mean, error, note, warning
+from slopc.source.diagnostics import (
+    Diagnostic,
+    did_you_mean,
+    error,
+    note,
+    suggest,
+    warning,
+)
 
-_AGENT_FIELDS = ("output", "committed", "status")
+AGENT_FIELDS = ("output", "committed", "status")
 _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
 """`null` is no keyword, but being unbound it has the value that its author means."""
 
@@ -144,17 +151,17 @@ class _Names:
         if close or not in_task:
             effect = "the model gets the bare word" if in_task else "it is null"
             message = f"nothing binds `{name.name}`, so {effect}"
-            hint = f"did you mean `{close[0]}`?" if close else None
+            hint = suggest(name.name, close[0]) if close else None
             hint = hint or "assign it, or declare it as a parameter of the flow"
             yield warning("R307", message, name.span, hint)
 
 
 def _agent_field(dotted: tree.Dotted) -> Iterator[Diagnostic]:
     base, field = dotted.base, dotted.fields[0]
-    if isinstance(base, tree.Address) and field not in _AGENT_FIELDS:
+    if isinstance(base, tree.Address) and field not in AGENT_FIELDS:
         message = f"an agent has only `output`, `committed` and `status`, not `{field}`"
-        hint = did_you_mean(field, _AGENT_FIELDS)
-        hint = hint or f"did you mean `@{base.name}.output.{field}`?"
+        hint = did_you_mean(field, AGENT_FIELDS)
+        hint = hint or suggest(f"@{base.name}.{field}", f"@{base.name}.output.{field}")
         yield warning("R308", message, dotted.span, hint)
 
 

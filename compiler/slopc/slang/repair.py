@@ -187,3 +187,16 @@ class _Repairs:
 
 def _blank(text: str, start: int, end: int) -> str:
     return text[:start] + re.sub(r"[^\n]", " ", text[start:end]) + text[end:]
+
+
+def finished(before: str, rest_of_line: str, later: str) -> Iterator[str]:
+    """Texts in which the statement that `before` ends in may parse, the likeliest first."""
+    yield before + rest_of_line + later
+    closers: list[str] = []
+    for word in words_of(before):
+        if word[0] in ("(", "["):
+            closers.append(")" if word[0] == "(" else "]")
+        elif word[0] in (")", "]", "{"):
+            del closers[-1:]
+    closed = before + "".join(reversed(closers))
+    yield from (closed + ending + later for ending in ("", " {}"))

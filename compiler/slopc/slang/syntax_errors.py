@@ -2,7 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
-from slopc.source.diagnostics import Diagnostic, code_point, did_you_mean, error, quoted
+from slopc.source.diagnostics import (
+    Diagnostic,
+    code_point,
+    did_you_mean,
+    error,
+    quoted,
+    suggest,
+)
 from slopc.source.ranges import SourceText, Span
 
 OPERATIONS = ("stake", "await", "commit", "escalate", "when", "repeat", "let", "set")
@@ -29,8 +36,8 @@ _STRAY_HINTS = {
     "\u00a0": "replace it with a plain space",
     ";": "operations need nothing between them",
     "!": "SLANG has no negation: write `x == false`, or use `else`",
-    "&": "did you mean `&&`?",
-    "|": "did you mean `||`?",
+    "&": suggest("&", "&&"),
+    "|": suggest("|", "||"),
     "+": _NO_ARITHMETIC,
     "-": _NO_ARITHMETIC,
     "%": _NO_ARITHMETIC,
@@ -40,8 +47,8 @@ _MISPLACED = {
     "output": "`output:` comes last in a stake, after the recipients and any `if`",
     "if": "`if` follows a stake, commit or escalate; a block starts with `when`",
     "while": "a loop is written `repeat until condition { ... }`",
-    "and": "did you mean `&&`?",
-    "or": "did you mean `||`?",
+    "and": suggest("and", "&&"),
+    "or": suggest("or", "||"),
     "=": "a comparison is `==`, and an assignment starts with `let` or `set`",
     **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), "comparisons do not chain"),
     **dict.fromkeys(SETTINGS, "a setting is `name: value`, directly in an agent"),

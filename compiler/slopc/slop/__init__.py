@@ -6,6 +6,8 @@ Text goes through `scanner`, `layout` and the grammar (`parser`) to a syntax tre
 
 from slopc.slop.outline import parse_tree
 from slopc.slop.program import lower
-from slopc.slop.repair import repair
+from slopc.slop.repair import finished, repair
+from slopc.slop.scanner import KEYWORDS as _RESERVED
 
-__all__ = ["lower", "parse_tree", "repair"]
+KEYWORDS = (*_RESERVED, "fn", "match", "pass", "pause")
+__all__ = ["KEYWORDS", "finished", "lower", "parse_tree", "repair"]

@@ -7,7 +7,7 @@ from slop_runtime.values.functions import required_parameters
 from slopc import ir
 from slopc.slop import expressions, hyphenated_keys, schemas
 from slopc.slop.agent_uses import run_call
-from slopc.slop.scopes import RUN, Namespace, Scope
+from slopc.slop.scopes import RUN, Mention, Namespace, Scope
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import fail
@@ -83,10 +83,11 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
     name, first = head.word, trailers[0]
     if name is None:
         return expressions.lower(head, scope), 0
-    found = scope.find(name)
+    found = scope.meaning(name, head.span)
     if isinstance(found, ir.Var) and first.kind == "field":
         if first.children[1].text == RUN:
             found = scope.notes.named_after.get(found, found)
+            scope.notes.mentions[head.span] = Mention(name, found, scope)
     if isinstance(found, Namespace) and first.kind == "field":
         member = first.children[1]
         if not found.has(member.text) and scope.is_declared(name):

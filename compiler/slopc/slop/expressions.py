@@ -53,7 +53,7 @@ def _string(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _hole(node: Syntax, scope: Scope) -> ir.Expr:
     name = node.word
-    if name is None or "-" in name or scope.find(name) is not None:
+    if name is None or "-" in name or scope.meaning(name, node.span) is not None:
         return lower(node, scope)
     message = f"no variable is called `{name}`, so `{{{name}}}` stays as it is written"
     hint = f"the host may supply it; write `\\{{{name}\\}}` to keep the braces for sure"

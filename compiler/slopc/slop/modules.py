@@ -22,6 +22,7 @@ class Modules:
         self._subtractions = main.subtractions
         self._remaps: dict[tuple[Library, str], Reference] = {}
         self._agents: dict[str, Library] = {}
+        self.meant_by: dict[Reference, Library] = {}
         self.main = read_sections(main.file, parse_file(main))
         self.files = {os.path.normpath(main.file): self.main}
         _refuse_twins(self.main)
@@ -53,6 +54,7 @@ class Modules:
         for use in file.uses:
             for library in self._offered(use.reference, use.alias):
                 name = use.alias or library.name
+                self.meant_by[use.reference] = library
                 if used.setdefault(name, library) is not library:
                     hint = f"rename one: `===USE: {use.reference.text} as other===`"
                     message = f"two modules are called `{name}`"

@@ -15,6 +15,7 @@ from slopc.slop.scopes import Namespace, Notes, Scope
 from slopc.slop.sections import File, Library
 from slopc.slop.shapes import fix_schemas
 from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
+from slopc.slop.symbols import Symbols
 from slopc.slop.syntax import Source, Syntax
 from slopc.source.context import Context
 from slopc.source.diagnostics import Diagnostic, fail
@@ -26,7 +27,12 @@ def lower(text: str, filename: str, context: Context, agents: Agents) -> ir.Modu
     while True:
         notes = Notes()
         modules = Modules(Source(filename, text, subtractions), context)
-        module = _Program(modules, notes, agents).lower()
+        program = _Program(modules, notes, agents)
+        try:
+            module = program.lower()
+        finally:
+            if context.index and notes.subtractions <= subtractions:
+                program.symbols().add_to(context.index)
         doubts += notes.doubts
         # Only scopes can tell that `a-b.f()` subtracts; reading it again applies that.
         if notes.subtractions <= subtractions:
@@ -85,6 +91,10 @@ class _Program:
             output_shape=self._section_shape("OUTPUT"),
             declared=declared,
         )
+
+    def symbols(self) -> Symbols:
+        declared = self._declarations.all
+        return Symbols(self._modules, self._notes, self._namespaces, declared)
 
     def _read_globals(self, body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
         """A declared global is a variable, which is set first of all if it is used."""

@@ -385,3 +385,15 @@ def _defined_by(statement: Statement) -> list[str]:
     words = statement.words
     end = next((n for n, word in enumerate(words) if word in ("=", "(")), len(words))
     return [word.strip("\"'") for word in words[:end]]
+
+
+def finished(before: str, rest_of_line: str, later: str) -> Iterator[str]:
+    """Texts in which the statement that `before` ends in may parse, the likeliest first."""
+    own = statements_of(before)[-1]
+    word = own.words[-1]
+    is_open = word[0] in "\"'" and (len(word) == 1 or word[-1] != word[0])
+    brace = "}" * (is_open and word.rfind("{") > word.rfind("}"))
+    yield before + brace * ("}" not in rest_of_line) + rest_of_line + later
+    closed = before + (brace + word[0]) * is_open + own.closers
+    endings = (":", f": {UNKNOWN}", " {") if own.is_header else ("", f" -> {UNKNOWN}")
+    yield from (closed + ending + later for ending in endings)

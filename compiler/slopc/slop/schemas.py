@@ -18,6 +18,7 @@ def lower(node: Syntax, scope: Scope) -> ir.Expr:
     if _is_type_word(node.word, scope) and not _holds_schema(node, scope, 0):
         return ir.Const(span, TYPE_WORDS[node.token.text])
     if node.word and scope.sight and scope.is_type(node.word):
+        scope.meaning(node.word, span)
         return scope.sight.schema(node.word, span)
     if node.kind == "ellipsis":
         return ir.Const(span, "any")

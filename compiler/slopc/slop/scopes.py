@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from slop_runtime.spec.builtins import BUILTINS, CONSTANTS
 from slopc import ir
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 RUN = "run"
 """The member that starts a file's script or flow."""
+
+
+class Mention(NamedTuple):
+    """A name in the source, and what it meant where it stood."""
+
+    name: str
+    found: ir.Var | Namespace | None
+    scope: Scope
 
 
 class Notes:
@@ -45,6 +53,7 @@ class Notes:
         """The agent behind each `name.run`, so that a call of it needs no function."""
         self.named_after: dict[ir.Var, Namespace] = {}
         """Variables that hold the answer of the agent whose name they have."""
+        self.mentions: dict[ir.Span, Mention] = {}
         self.enum_words: set[str] = set()
         self.updated_host_names: dict[str, ir.Var] = {}
 
@@ -111,8 +120,14 @@ class Scope:
             scope = scope.parent
         return None
 
-    def read(self, name: str, span: ir.Span) -> ir.Expr:
+    def meaning(self, name: str, span: ir.Span) -> ir.Var | Namespace | None:
+        """What `find` gives for a name that is written at `span`."""
         found = self.find(name)
+        self.notes.mentions[span] = Mention(name, found, self)
+        return found
+
+    def read(self, name: str, span: ir.Span) -> ir.Expr:
+        found = self.meaning(name, span)
         if isinstance(found, Namespace):
             return found.as_map(span)
         if found:
@@ -127,7 +142,7 @@ class Scope:
 
     def variable(self, name: Token) -> ir.Var:
         """The variable that an assignment to `name` changes."""
-        found = self.find(name.text)
+        found = self.meaning(name.text, name.span)
         if not isinstance(found, ir.Var):
             what = (
                 f"the module `{name.text}`"
@@ -142,6 +157,7 @@ class Scope:
         if name.text in self.names and name.text != "_":
             fail("S203", f"the name `{name.text}` is bound twice here", name.span)
         self.names[name.text] = var = ir.Var(name.text, name.span)
+        self.meaning(name.text, name.span)
         return var
 
     def declare_assigned(self, body: Syntax, prefix: str = "") -> None:

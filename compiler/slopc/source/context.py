@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from slopc.source.diagnostics import Diagnostic, with_sources
 from slopc.source.repairs import Repair
+from slopc.source.symbols import Index
 
 Loader = Callable[[str], str | None]
 """Gives the text of the file at a path, or None if there is no such file."""
@@ -24,6 +25,8 @@ class Context:
     errors: list[Diagnostic] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     """What was left out in order to read on past the errors."""
+    index: Index | None = None
+    """To be filled in, even if lowering fails."""
 
     def without_echoes(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
         """The findings that would still be there if the errors were mended."""

@@ -13,6 +13,19 @@ Severity = Literal["error", "warning", "note"]
 """A warning is a mistake, and fails `--strict`. A note only suspects one, and never does."""
 
 
+class Suggestion(str):
+    """A hint that an editor can apply: the text `wrong` is to become `right`."""
+
+    wrong: str
+    right: str
+
+
+def suggest(wrong: str, right: str) -> Suggestion:
+    hint = Suggestion(f"did you mean `{right}`?")
+    hint.wrong, hint.right = wrong, right
+    return hint
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     severity: Severity
@@ -37,6 +50,10 @@ class Diagnostic:
     @property
     def end_column(self) -> int:
         return self.span.end_column
+
+    @property
+    def suggestion(self) -> Suggestion | None:
+        return self.hint if isinstance(self.hint, Suggestion) else None
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -114,7 +131,7 @@ def code_point(character: str) -> str:
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
     close = difflib.get_close_matches(word, sorted(choices), n=1)
-    return f"did you mean `{close[0]}`?" if close else None
+    return suggest(word, close[0]) if close else None
 
 
 def with_sources(

@@ -36,6 +36,11 @@ def read_source(path: str | os.PathLike[str]) -> str:
     raise CompileError([error("F102", message, start)])
 
 
+def plain_lines(text: str) -> str:
+    """With `\\n` line ends and no byte order mark."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def file_loader(path: str) -> str | None:
     """The default `Loader`. Only a regular file counts: a pipe could block for ever."""
     return read_source(path) if os.path.isfile(path) else None

@@ -24,7 +24,7 @@ def describe(row: Builtin) -> dict[str, Any]:
     import inspect
 
     signature = inspect.signature(row.function)
-    parameters = ", ".join(map(_parameter, signature.parameters.values()))
+    parameters = ", ".join(map(parameter_words, signature.parameters.values()))
     return {
         "name": row.method or row.name,
         "category": row.category,
@@ -35,7 +35,7 @@ def describe(row: Builtin) -> dict[str, Any]:
     }
 
 
-def _parameter(parameter: Parameter) -> str:
+def parameter_words(parameter: Parameter) -> str:
     name, default = source_name(parameter.name), parameter.default
     if parameter.kind is parameter.VAR_POSITIONAL:
         return f"{name}..."

@@ -12,7 +12,7 @@ from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
 from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by
-from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.diagnostics import Diagnostic, suggest, warning
 
 _FROM_OTHER_LANGUAGES = {
     "True": "true",
@@ -155,9 +155,9 @@ def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
 def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
     name = node.name
     if name in _FROM_OTHER_LANGUAGES:
-        return f"did you mean `{_FROM_OTHER_LANGUAGES[name]}`?"
+        return suggest(name, _FROM_OTHER_LANGUAGES[name])
     if name in program.enum_words:
-        return f'did you mean `"{name}"`?'
+        return suggest(name, f'"{name}"')
     choices, parent = _in_reach(program, node, variables), program.tree.parent[node]
     if isinstance(parent, ir.Call) and parent.callee is node:
         choices.update(each for each in BUILTINS if not each.startswith(f"{name}_"))

@@ -13,6 +13,7 @@ from slopc.facts.analysis import Analysis
 from slopc.facts.inference.types import Cell
 from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
+from slopc.source.diagnostics import suggest
 
 N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000
@@ -89,7 +90,7 @@ class Program:
         self, word: str, choices: Collection[str], likeness: float = 0.7
     ) -> str | None:
         near = self.nearest(word, choices, likeness)
-        return None if near is None else f"did you mean `{near}`?"
+        return None if near is None else suggest(word, near)
 
     def one_of(self, word: str, choices: Collection[str], what: str) -> str:
         """A hint for a word that must be among a few choices."""
