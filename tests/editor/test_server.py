@@ -65,7 +65,7 @@ async def test_findings_follow_the_text_and_the_files_that_it_uses(editor):
         ("S104", 1, "("),
         ("K201", 2, "y"),
     ]
-    editor.type("a.slop", "===USE: ./lib===\nemit(lib.greet(1))\n")
+    editor.type("a.slop", "===USE: ./lib===\nemit(lib.greet(input))\n")
     assert not await editor.findings("a.slop")
     editor.type("lib.slop", LIB + "x = ,\n")
     [found] = await editor.findings("a.slop")

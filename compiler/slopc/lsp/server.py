@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import tempfile
 import traceback
 import zlib
@@ -323,4 +324,5 @@ def serve(files: Workspace) -> None:
         for name, (handler, options) in REQUESTS.items():
             server.feature(name, options)(_answering(handler))
         server.command(SHOW_PYTHON)(show_python)
-        server.start_io()
+        # pygls closes the stream that it is given.
+        server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))

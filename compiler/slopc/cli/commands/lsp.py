@@ -12,6 +12,7 @@ from slopc.cli.findings import add_global_flag
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources.add_include_flag(parser)
     add_global_flag(parser)
+    parser.add_argument("--debug", action="store_true", help="show Python tracebacks")
     # Some editors add it by themselves.
     parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
