@@ -66,11 +66,15 @@ def test_the_goldens_are_cut_as_the_compiler_cuts_them(scopes, language):
     for text, tokens in [*zip(texts(language), scopes[language])][2:]:
         if language == "slop":
             words, comments = scan(Source("a.slop", text, frozenset()))
-            quotes = sum(word.text.count('"') for word in words if word.type == "STRING")
+            quotes = sum(
+                word.text.count('"') for word in words if word.type == "STRING"
+            )
         else:
             comments = parse(text, "a.slang").comments
             quotes = re.sub(r"--.*", "", text).count('"')
         written = [each.text.strip() for each in comments if each.text is not None]
-        assert [each.lstrip("#-").strip() for each in pieces(tokens, "comment")] == written
+        assert [
+            each.lstrip("#-/").strip() for each in pieces(tokens, "comment")
+        ] == written
         assert "".join(pieces(tokens, "string", "constant.char")).count('"') == quotes
         assert not re.search(r"\w", "".join(pieces(tokens, "source")))

@@ -142,7 +142,7 @@ async def test_did_you_mean_is_a_quick_fix(editor, wrong, right):
         ("if move.action == ‸", '"search" move', '"open"'),
         ("match move.action:\n    ‸", '"search" "done"', '"open"'),
         ("llm.‸", "call verify classify", "len"),
-        ('llm.verify("a").‸', "holds", "query"),
+        ('llm.verify("a").‸', "passed", "query"),
         ("json.‸", "parse", "len"),
         ("lib.‸", "greet", "len"),
         ("tickets.‸", "get move", "len"),
@@ -364,7 +364,9 @@ async def test_the_generated_python_opens_at_the_cursor(editor, line, python):
         at["text_document"], cursor, lsp.CodeActionContext([])
     )
     [action] = await editor.client.text_document_code_action_async(params)
-    command = lsp.ExecuteCommandParams(action.command.command, action.command.arguments)
+    assert action.title == "Show the generated Python"
+    place = [at["text_document"].uri, at["position"].line]
+    command = lsp.ExecuteCommandParams("slopc.showPython", place)
     await editor.client.workspace_execute_command_async(command)
     shown = editor.client.shown_documents[-1]
     lines = Path(to_fs_path(shown.uri)).read_text().split("\n")
@@ -372,6 +374,28 @@ async def test_the_generated_python_opens_at_the_cursor(editor, line, python):
         each.strip() for each in lines[shown.selection.start.line :][:2]
     )
     assert not list(editor.folder.iterdir())
+
+
+async def hints(editor, at):
+    params = lsp.InlayHintParams(at["text_document"], WHOLE)
+    found = await editor.client.text_document_inlay_hint_async(params)
+    return {each.position.line: each.label for each in found}
+
+
+async def test_inlay_hints(editor):
+    text = (
+        "for n in range(3):\n"
+        '    emit(llm.call("a", model: "claude-haiku"))\n'
+        "for n in range(4): emit(n)\n"
+        'while llm.call("a"): pass\n'
+    )
+    found = await hints(editor, editor.type("a.slop", text))
+    assert found[0].startswith("≤ 3 model calls · ≤ 9 requests · ≤ $0.")
+    assert found[1].startswith("≤ 1 model call · ≤ 3 requests · ≤ $0.")
+    assert found[2] == "≤ 4 rounds · no model calls"
+    assert found[3].startswith("no bound on model calls")
+    found = await hints(editor, typed(editor, "flow:")[1])
+    assert found[4] == "≤ 1 model call · ≤ 3 requests · dollars unknown"
 
 
 async def test_a_bad_file_does_not_end_the_server(editor):

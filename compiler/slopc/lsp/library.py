@@ -48,7 +48,9 @@ def _own_method(service: str, name: str, function: Callable[..., Any]) -> Symbol
 @cache
 def names() -> dict[str, Symbol]:
     """What a script can name without defining it."""
-    found = {name: _builtin(name, row) for name, row in BUILTINS.items()}
+    found = {
+        name: _builtin(name, row) for name, row in BUILTINS.items() if name[0] != "_"
+    }
     for name, methods in METHODS.items():
         members = tuple(_own_method(name, *each) for each in methods.items())
         found[name] = Symbol(name, "service", None, f"service {name}", members=members)
@@ -66,5 +68,9 @@ def members_of(name: str) -> tuple[Symbol, ...]:
 @cache
 def methods() -> dict[str, Symbol]:
     """The builtins that take a value, as `value.name(...)` or a pipe calls them."""
-    rows = (_builtin(*each) for each in {**BUILTINS, **METHOD_ROWS}.items())
+    rows = (
+        _builtin(*each)
+        for each in {**BUILTINS, **METHOD_ROWS}.items()
+        if each[0][0] != "_"
+    )
     return {each.name: replace(each, kind="method") for each in rows if each.members}

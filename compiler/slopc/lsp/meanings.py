@@ -19,7 +19,7 @@ _KINDS = {
     t.BOOL: "bool",
     t.INT: "int",
     t.FLOAT: "float",
-    t.HOST_DECIMAL: "decimal",
+    t.DECIMAL: "decimal",
     t.STR: "string",
     t.FUNCTION: "function",
 }

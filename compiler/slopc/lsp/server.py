@@ -182,11 +182,11 @@ def code_action(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction
             fix = lsp.CodeAction(f"Change to `{right}`", lsp.CodeActionKind.QuickFix)
             fix.diagnostics, fix.edit = [shown], wire.edit([span], right)
             actions.append(fix)
-    if not reading.errors:
+    only = params.context.only
+    if not reading.errors and (only or not actions):
         title, where = "Show the generated Python", params.text_document.uri
         command = lsp.Command(title, SHOW_PYTHON, arguments=[where, asked.start.line])
         actions += [lsp.CodeAction(title, lsp.CodeActionKind.Source, command=command)]
-    only = params.context.only
     return [each for each in actions if not only or each.kind in only]
 
 

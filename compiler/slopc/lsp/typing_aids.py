@@ -48,14 +48,13 @@ def _probed(workspace: Workspace, path: str, place: Place) -> tuple[Reading, Spa
     rest = re.sub(r"^\w+", "", rest)
     word = Span(path, place[0], start - line_start + 1, 0, offset - line_start + 1)
     finished = pipeline.front_end(path).finished
-    first = None
+    tried = []
     for each in finished(text[:start] + PROBE, rest, line_end + later):
         reading = workspace.reading_with(path, {path: each})
         if reading.index.in_reach is not None or not reading.is_left_out(word[1:3]):
             return reading, word
-        first = first or reading
-    assert first
-    return first, word
+        tried.append(reading)
+    return max(tried, key=lambda reading: len(reading.index.mentions)), word
 
 
 def completions(workspace: Workspace, path: str, place: Place) -> Completions:
@@ -79,10 +78,10 @@ def completions(workspace: Workspace, path: str, place: Place) -> Completions:
         plain = (each for each in found if is_code and label(each.name) == each.name)
         return Completions(word, [(e.name, meanings.typed(reading, e)) for e in plain])
     texts += ((m.name if is_quoted else string(m.name), m) for m in members)
+    if call and call.expects_name:
+        free = (each for each in call.callee.members if each.name not in call.named)
+        texts += ((f"{label(e.name)}: ", e) for e in free if "..." not in e.detail)
     if known is not None:
-        for each in call.callee.members if call and call.expects_name else ():
-            if call and each.name not in call.named and not each.detail.endswith("..."):
-                texts.append((f"{label(each.name)}: ", each))
         own = {each.name: meanings.typed(reading, each) for each in known}
         others = (each for name, each in library.names().items() if name not in own)
         texts += ((each.name, each) for each in (*own.values(), *others, *keywords))
@@ -91,7 +90,7 @@ def completions(workspace: Workspace, path: str, place: Place) -> Completions:
 
 def signature(workspace: Workspace, path: str, place: Place) -> OpenCall | None:
     reading = workspace.reading(path)
-    if not reading.is_left_out(place):
+    if not reading.errors:
         return _open_call(reading, Span(path, *place))
     return _open_call(*_probed(workspace, path, place))
 
@@ -102,6 +101,8 @@ def _open_call(reading: Reading, cursor: Span) -> OpenCall | None:
     opened: list[tuple[re.Match[str] | None, list[list[str]]]] = []
     previous = None
     for piece in _PIECE.finditer(source.text, 0, end):
+        if piece[0][0] == "#" and piece.end() < end:
+            continue
         if piece[0] in "([{":
             opened.append((previous if piece[0] == "(" else None, [[]]))
         elif piece[0] in ")]}":

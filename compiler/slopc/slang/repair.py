@@ -50,7 +50,9 @@ class _Repairs:
         first = at
         starts_here = problem.code in _BETWEEN_STATEMENTS and self._starts_line(at)
         if not starts_here and is_syntax and problem.code[0] == "P":
-            first -= words[at] == "}" or self._starts(at) or self._starts(at - 1)
+            first -= (
+                words[at] == "}" or self._starts(at) or self._starts(max(at - 1, 0))
+            )
         while first > 0 and not starts_here and not self._starts(first):
             first -= 1
         yield from self._statement(max(first, 0), at)

@@ -156,7 +156,7 @@ class Symbols:
             own = replace(_own(kind, "function"), detail=f"{kind}({unit.name})")
             span = _first_word(limit.span, kind)
             self._index.mentions[span] = replace(own, members=(unit,))
-        for address, special in addresses_in(item):
+        for address, special in addresses_in(item, set()):
             known = self._agents | {n: _own(n, "agent") for n in special if n != "*"}
             if address.name != "*":
                 self._mention(_after_sign(address), address.name, known)

@@ -71,7 +71,7 @@ def _dollars(amount: Amount) -> float | None:
     return amount / amounts.PER_DOLLAR if isinstance(amount, int) else None
 
 
-def _shown_dollars(amount: Amount) -> str:
+def shown_dollars(amount: Amount) -> str:
     """Rounded up, since it is a bound."""
     if not isinstance(amount, int):
         return "unknown"
@@ -232,7 +232,7 @@ class PlanReport:
             assert self._pricing is not None
             ceiling = round(max_cost * amounts.PER_DOLLAR)
             found.append(
-                _excess("cost", self._amount(amounts.COST), ceiling, _shown_dollars)
+                _excess("cost", self._amount(amounts.COST), ceiling, shown_dollars)
             )
         return [sentence for sentence in found if sentence]
 
@@ -277,7 +277,7 @@ class PlanReport:
             if figures["priced_as"] not in (None, name):
                 label += f" ({figures['priced_as']})"
             tokens = f"tokens in: {_shown(tokens_in)}, out: {_shown(tokens_out)}"
-            lines.append(f"  {label}: {tokens}, cost: {_shown_dollars(cost)}")
+            lines.append(f"  {label}: {tokens}, cost: {shown_dollars(cost)}")
         lines = ["By model:", *lines] if lines else []
         lines += [f"Prices: {self.price_list}"] if self.price_list else []
         return lines + [f"Assumed: {each}" for each in self.assumptions]
@@ -287,7 +287,7 @@ class PlanReport:
         shown -= set(() if self._pricing else _PRICED)
         totals = ((label, m) for m, label in _TOTALS.items() if m in shown)
         rows = [
-            (label, (_shown_dollars if m == amounts.COST else _shown)(self._amount(m)))
+            (label, (shown_dollars if m == amounts.COST else _shown)(self._amount(m)))
             for label, m in totals
         ]
         for kind, heading in (
