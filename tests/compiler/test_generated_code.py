@@ -166,12 +166,14 @@ def test_raising_a_bound_changes_the_loop_the_plan_and_the_map():
     changed = [
         new.strip() for old, new in zip(before, after, strict=True) if old != new
     ]
-    assert changed[:3] == [
+    assert changed[:-1] == [
         "for _n in rt.bounded(range(30)):",
         "iterations=30,",
         "llm_calls=30,",
+        "llm_requests=90,",
+        "output_tokens=368_640,",
+        '"default": 90,',
     ]
-    assert len(changed) == 4
 
 
 def test_a_module_for_an_unknown_contract_names_the_fix():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -102,7 +102,7 @@ class Rounds:
 
 
 def _within(run: Run, items: Iterable[T], limit: Any) -> Iterator[T]:
-    present = snapshot(items)
+    present: Sequence[T] = snapshot(items)
     most = sys.maxsize if limit is ABSENT else whole_number("limit", limit, 0)
     if not present[most : most + 1]:
         return iter(present)
