@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,9 +11,11 @@ from slop_runtime.llm import prices as book
 from slop_runtime.spec import prices
 from slopc.analysis.plan import Pricing, plan
 from slopc.cli import main
+from slopc.pipeline import analyse
 from tests.analysis.helpers import analysed
 from tests.support import build
 
+GOLDEN = Path(__file__).parents[2] / "golden"
 PRICING = Pricing("m", {"m": (1, 10), "big": (100, 1000)})
 HEAD = """===SERVICES===
 Row = {id: int(min: 0, max: 999), title: string(max: 10), body: string}
@@ -194,3 +197,9 @@ def test_without_the_list_a_cost_is_unknown(monkeypatch):
     assert (
         "the cost is unknown" in result.warnings[0] and "install" in result.warnings[0]
     )
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.slang")), ids=lambda p: p.name)
+def test_every_golden_flow_has_a_bound_once_its_input_and_tools_have(path):
+    pricing = Pricing(assume={"input": 2000, "tool": 2000})
+    assert plan(analyse(path.read_text(), str(path)), pricing).input_tokens

@@ -60,7 +60,8 @@ _WORDS["global"] = _WORDS["service"]
 
 def of_text(hole: Hole) -> Cause:
     message, hint = _WORDS[hole.kind]
-    message = message.format(_subject(hole)) + ", and goes into a prompt"
+    if "{}" in message or hole.kind == "count":
+        message = message.format(_subject(hole)) + ", and goes into a prompt"
     return Cause(hole.node.span, "text", message, hint)
 
 

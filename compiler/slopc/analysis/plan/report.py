@@ -311,7 +311,11 @@ class PlanReport:
         if flows := self.plan.data_flows:
             lines.append("Who can write each argument:")
             lines += (f"  {row}: {', '.join(names)}" for row, names in flows.items())
+        said = set()
         for cause, measures in sorted((self.unpriced | self.unbounded).items()):
+            if cause.kind == "price" and cause.message in said:
+                continue
+            said.add(cause.message)
             lines += ["", f"{_place(cause)}: {cause.message}"]
             lines.append(f"  no bound on: {', '.join(map(_label, measures))}")
             lines += [f"  hint: {cause.hint}"] if cause.hint else []

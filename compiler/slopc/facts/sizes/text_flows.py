@@ -42,7 +42,7 @@ def size(texts: "Texts", node: _Runtime, form: Form, path: Path) -> float:
         return of_reply(reply_tokens(texts, node), form)
     words = [str(each.value) for each in node.args if isinstance(each, ir.Const)]
     match name_of(node), node.args:
-        case "dot", (value, *_):
+        case "dot" | "fields", (value, *_):
             return texts.size(value, form) * REPRINTED + _SHORT
         case "named" | "both" | "either", _:
             return texts.largest(node.args, form) + sum(
@@ -58,7 +58,7 @@ def size(texts: "Texts", node: _Runtime, form: Form, path: Path) -> float:
                 of_constant(words[0], form),
                 _SHORT,
             )
-    return texts.hole(node, "service", path)
+    return texts.hole(node, "other")
 
 
 def _of_agent_call(
