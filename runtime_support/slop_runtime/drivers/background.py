@@ -2,16 +2,19 @@
 
 import asyncio
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextvars import Context, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from slop_runtime.base.requests import Request
 from slop_runtime.core.run import Run
+from slop_runtime.drivers import threads
 from slop_runtime.drivers.flight import Canceller, Completion, Flight
-from slop_runtime.drivers.tasks import Tasks, launch_thread, start_elsewhere
+from slop_runtime.drivers.tasks import Tasks, start_elsewhere
 
 LINGER_SECONDS = 0.2
 WAKE_SECONDS = 0.25
@@ -33,7 +36,24 @@ class Background:
         self._thread = threading.Thread(target=self._serve, args=[made], daemon=True)
         self._thread.start()
         self._loop = made.result()
-        run.host.call_blocking = partial(start_elsewhere, launch=self._launch)
+        self._posted: deque[tuple[Callable[..., object], Any, Context]] = deque()
+        self._is_woken = False
+        run.host.call_blocking = partial(
+            start_elsewhere, launch=self._launch, on_loop=self._post
+        )
+
+    def _post(self, callback: Callable[..., object], *args: Any) -> None:
+        """As `call_soon_threadsafe`, but a burst of calls wakes the loop only once."""
+        self._posted.append((callback, args, copy_context()))
+        if not self._is_woken:
+            self._is_woken = True
+            self._loop.call_soon_threadsafe(self._take_posted)
+
+    def _take_posted(self) -> None:
+        self._is_woken = False
+        while self._posted:
+            callback, args, context = self._posted.popleft()
+            self._loop.call_soon(callback, *args, context=context)
 
     def _serve(self, made: Future[asyncio.AbstractEventLoop]) -> None:
         async def until_closed() -> None:
@@ -55,16 +75,15 @@ class Background:
     def _launch(self, job: Callable[[], None]) -> None:
         # Only the caller's thread can tell for sure whether a call is alone.
         if self._interruptible or not self.flight.is_serial:
-            launch_thread(job)
+            threads.launch(job)
         else:
             self._inbox.put(job)
 
     def start(
         self, request: Request, begun: Coroutine[Any, Any, Any] | None = None
     ) -> Canceller:
-        on_loop = self._loop.call_soon_threadsafe
-        on_loop(self._tasks.start, request, begun)
-        return partial(on_loop, self._tasks.cancel, request)
+        self._post(self._tasks.start, request, begun)
+        return partial(self._post, self._tasks.cancel, request)
 
     def land_one(self) -> None:
         """Wait until a request is answered, and hand the answer to the program."""
@@ -81,10 +100,10 @@ class Background:
             if self.flight.is_serial:
                 message()  # On the caller's thread, as some objects insist.
             else:
-                launch_thread(message)
+                threads.launch(message)
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._closing.set)
+        self._post(self._closing.set)
         self._closed.wait()
         # The loop may linger over a thread that a cancelled service left behind.
         self._thread.join(LINGER_SECONDS)

@@ -17,7 +17,9 @@ T = TypeVar("T")
 
 
 def start_elsewhere(
-    function: Callable[[], Any], launch: Callable[[Callable[[], None]], object]
+    function: Callable[[], Any],
+    launch: Callable[[Callable[[], None]], object],
+    on_loop: Callable[..., object] | None = None,
 ) -> asyncio.Future[Any]:
     """A future for `function`, which `launch` gets to run on some other thread."""
     loop, context = asyncio.get_running_loop(), copy_context()
@@ -38,18 +40,14 @@ def start_elsewhere(
         except BaseException as failure:
             outcome = failure
         with suppress(RuntimeError):  # The loop has closed, and nobody waits.
-            loop.call_soon_threadsafe(settle, give, outcome)
+            (on_loop or loop.call_soon_threadsafe)(settle, give, outcome)
 
     launch(job)
     return future
 
 
-def launch_thread(job: Callable[[], None]) -> None:
-    threads.launch(job, lambda: None)
-
-
 def in_thread(function: Callable[[], Any]) -> asyncio.Future[Any]:
-    return start_elsewhere(function, launch_thread)
+    return start_elsewhere(function, threads.launch)
 
 
 async def outlast_cancel(

@@ -3,9 +3,12 @@
 import asyncio
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
@@ -15,10 +18,6 @@ MOMENT_SECONDS = 0.002
 IDLE_SECONDS = 2.0
 
 Job = Callable[[], object]
-_idle: list[SimpleQueue[tuple[Job, Job]]] = []
-"""The inboxes of the threads that have nothing to do."""
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
 
 
 class Work(Generic[T]):
@@ -33,7 +32,7 @@ class Work(Generic[T]):
         self._unclaimed = threading.Lock()
         """Taken by whichever comes first: the end of the work, or a wish to await it."""
         self._ended: Future[None]
-        launch(self._perform, self._finish)
+        launch(self._perform)
 
     def remainder(self) -> asyncio.Future[None] | None:
         """What is left to await after a moment, if anything."""
@@ -54,34 +53,72 @@ class Work(Generic[T]):
             self._value = self._context.run(self._function)
         except BaseException as failure:
             self._failure = failure
-
-    def _finish(self) -> None:
         if not self._unclaimed.acquire(blocking=False):
             self._ended.set_result(None)
         self._unfinished.release()
 
 
-def launch(job: Job, then: Job) -> None:
-    """Run both on an idle thread, or on a new one: no job ever waits for another."""
-    try:
-        inbox = _idle.pop()
-    except IndexError:
-        inbox = SimpleQueue()
-        # A daemon, so that a call which never returns cannot keep the process alive.
-        threading.Thread(target=_serve, args=[inbox], daemon=True).start()
-    inbox.put((job, then))
+class _Pool:
+    """No job ever waits for another to end, yet a burst of short ones needs few threads.
+
+    One thread is called at a time. Before it starts on a job, it calls the next if more
+    are waiting.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._jobs: deque[Job] = deque()
+        self._idle: list[SimpleQueue[bool]] = []
+        self._one_is_coming = False
+
+    def launch(self, job: Job) -> None:
+        with self._lock:
+            self._call_a_thread()
+            self._jobs.append(job)
+
+    def _call_a_thread(self) -> None:
+        if self._one_is_coming:
+            return
+        if self._idle:
+            self._idle.pop().put(True)
+        else:
+            # A daemon, so that a call which never returns cannot keep the process alive.
+            threading.Thread(target=self._serve, daemon=True).start()
+        self._one_is_coming = True
+
+    def _serve(self) -> None:
+        bell: SimpleQueue[bool] = SimpleQueue()
+        was_called = True
+        while True:
+            if job := self._take(bell, was_called):
+                job()
+                job, was_called = None, False
+            elif not (was_called := self._wait(bell)):
+                return
+
+    def _take(self, bell: SimpleQueue[bool], was_called: bool) -> Job | None:
+        with self._lock:
+            if was_called:
+                self._one_is_coming = False
+            if not self._jobs:
+                self._idle.append(bell)
+                return None
+            if len(self._jobs) > 1:
+                with suppress(RuntimeError):  # The system has no more, so they queue.
+                    self._call_a_thread()
+            return self._jobs.popleft()
+
+    def _wait(self, bell: SimpleQueue[bool]) -> bool:
+        with suppress(Empty):
+            return bell.get(timeout=IDLE_SECONDS)
+        with self._lock:
+            if bell in self._idle:
+                self._idle.remove(bell)
+                return False
+        return bell.get()
 
 
-def _serve(inbox: SimpleQueue[tuple[Job, Job]]) -> None:
-    while True:
-        try:
-            job, then = inbox.get(timeout=IDLE_SECONDS)
-        except Empty:
-            try:
-                return _idle.remove(inbox)
-            except ValueError:  # It was just given work.
-                continue
-        job()
-        _idle.append(inbox)  # First, so that the run's next step finds this thread.
-        then()
-        del job, then
+_pool = _Pool()
+launch = _pool.launch
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=partial(_Pool.__init__, _pool))

@@ -258,7 +258,8 @@ class Agent:
     async def _wait_for(self, sources: Sequence[str], each: int) -> None:
         self.mailbox.want(sources, each)
         if self.mailbox.missing:
-            self.report("waiting", self.awaited())
+            if self.flow.rt.on_event:
+                self.report("waiting", self.awaited())
             await self.flow.rounds.end_turn()
 
     def _take(self, source: str) -> Message:

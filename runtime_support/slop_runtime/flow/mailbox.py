@@ -1,6 +1,6 @@
 """An agent's queue of messages. No operation looks at messages that it leaves."""
 
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ class Mailbox:
         self._numbers = count()
         self._messages: OrderedDict[int, Message] = OrderedDict()
         self._by_source: defaultdict[str, deque[int]] = defaultdict(deque)
-        self.missing: Counter[str] = Counter()
+        self.missing: dict[str, int] = {}
         """How many more messages the owner's `await` needs, by source."""
 
     def __len__(self) -> int:

@@ -29,7 +29,9 @@ def given_scope(variables: Values, hidden: Values) -> Scope:
 
 
 def _assigned(values: Mapping[str, Any], hidden: bool) -> dict[str, Any]:
-    names = sorted(values, key=lambda name: _local_name(name, hidden))
+    names = list(values)
+    if len(names) > 1:
+        names.sort(key=lambda name: _local_name(name, hidden))
     return {name: values[name] for name in names if values[name] is not UNSET}
 
 

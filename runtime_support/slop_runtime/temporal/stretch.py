@@ -15,8 +15,8 @@ from typing import Any
 
 from slop_runtime.base.errors import JournalError
 from slop_runtime.core.run import Recorder, Run
+from slop_runtime.drivers import threads
 from slop_runtime.drivers.fast_forward import CHANGED
-from slop_runtime.drivers.tasks import launch_thread
 from slop_runtime.layers.journal import observations
 from slop_runtime.layers.journal.encoding import Record
 
@@ -45,7 +45,7 @@ class Stretch(Recorder):
 
     def begin(self) -> bool:
         """True if the stretch finished without needing the world."""
-        launch_thread(self._compute)
+        threads.launch(self._compute)
         self._halted.wait()
         return self.finished.done()
 

@@ -72,7 +72,7 @@ class FunctionBackend(Backend):
     ) -> LLMReply:
         try:
             reply = await run.host.invoke(request, self._function, ask)
-            if isinstance(reply, AsyncGenerator | Generator):
+            if type(reply) is not str and isinstance(reply, AsyncGenerator | Generator):
                 from slop_runtime.llm.backends.generators import drain
 
                 reply = await drain(reply, bool(ask.stream), request, run)
