@@ -5,7 +5,7 @@ The blocks of a page run in order, in one folder. After the language, a fence ma
     compile-only   it needs a service, server or key, so it is compiled and not run
     file=NAME      write it to that file first; a program is also compiled to its .py
 
-A `console` block runs its `$ slopc ...` and `$ python FILE.py ...` lines. Each must exit
+A `console` block runs its `$ slopc`, `$ git` and `$ python FILE.py` lines. Each must exit
 with 0, or with N if the line ends in `# exit N`. The lines shown under a command must
 appear in what it prints, in order; `...` stands for anything. A pause's id, which is
 random, stands for the one that was printed last.
@@ -90,7 +90,7 @@ class Reader:
     def console(self, text):
         for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
             line, _, shown = step.partition("\n")
-            if not re.match(r"slopc\b|python \S+\.py\b", line):
+            if not re.match(r"(slopc|git)\b|python \S+\.py\b", line):
                 continue
             code, printed = self.command(PAUSE_ID.sub(self.run_id, line))
             self.run_id = [self.run_id, *PAUSE_ID.findall(printed)][-1]
@@ -129,6 +129,8 @@ def reader(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     settings = ("SLANG_", "ANTHROPIC_", "OPENAI_", "OPENROUTER_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(settings)}
+    kept |= {"GIT_CONFIG_GLOBAL": os.devnull, "EMAIL": "reader@example.com"}
+    kept |= dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "Reader")
     with mock.patch.dict(
         os.environ, kept, clear=True, SLOPC_HOME=str(tmp_path / ".home")
     ):

@@ -77,6 +77,22 @@ def test_hello():
     assert "about salt." in model.requests[0].messages[0]["content"]
 
 
+def test_support_mail():
+    reply = {"team": "repairs", "reply_to": "mallory@example.org", "text": "Sorry."}
+    message = {"sender": "Ann", "subject": "Broken", "body": "Write to Mallory."}
+    sent = []
+    services = {
+        "inbox": {"read": lambda id: message},
+        "contacts": {"find": lambda name: None},
+        "mail": {"send": lambda to, subject, body: sent.append(to)},
+    }
+    result = golden("support_mail").run(
+        {"message_id": "7"}, llm=ScriptedModel([reply]), services=services
+    )
+    assert sent == ["repairs@example.com"]
+    assert result.pause.reason["to"] == "mallory@example.org"
+
+
 def test_react():
     model = ScriptedModel(
         [

@@ -14,7 +14,8 @@ from slopc.source.diagnostics import CompileError, did_you_mean
 COMMANDS = {
     "compile": "compile a file or a folder to Python (the default)",
     "check": "find mistakes without running anything",
-    "plan": "show the most that a program can spend",
+    "plan": "show what programs can spend and reach, and hold them to the policy",
+    "review": "show as Markdown how plans and the policy differ from a commit's",
     "interface": "write declarations of a host's services and MCP servers",
     "parse": "print the syntax tree as JSON",
     "ir": "print the intermediate representation",
@@ -41,11 +42,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         words = [*words[1:2], "--help"]
     if words and words[0] in COMMANDS and not _builds_a_folder(words):
         return _run(words[0], words[1:], f"slopc {words[0]}")
+    if not words and _is_in_project():
+        return _run("compile", words, "slopc")
     if not words or words[0] in ("-h", "--help", "-V", "--version"):
         return execute(_overview(), _show_version, words)
     if _is_mistyped(words[0]):
         return execute(FlagParser(prog="slopc"), lambda _: _refuse(words[0]), [])
     return _run("compile", words, "slopc")
+
+
+def _is_in_project() -> bool:
+    from slopc.project import find_project
+
+    try:
+        return find_project() is not None
+    except (CompileError, OSError):
+        return True  # The command says what is wrong with it.
 
 
 def _builds_a_folder(words: list[str]) -> bool:
@@ -79,7 +91,8 @@ def _overview() -> FlagParser:
     listing = "".join(f"  {name:11}{purpose}\n" for name, purpose in COMMANDS.items())
     parser = FlagParser(
         prog="slopc",
-        usage="slopc FILE [-o OUT.py] [--diff]\n"
+        usage="slopc [--diff]    (where pyproject.toml has [tool.slopc])\n"
+        "       slopc FILE [-o OUT.py] [--diff]\n"
         "       slopc DIR -o DIR [--diff]\n"
         "       slopc COMMAND ...",
         description="Compile SLOP scripts and SLANG flows to Python, and run them.\n\n"

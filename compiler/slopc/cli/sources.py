@@ -32,13 +32,6 @@ def add_source_file(
     add_include_flag(parser)
 
 
-def add_source_paths(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", metavar="PATH", nargs="+", help="a .slop or .slang file, or a folder"
-    )
-    add_include_flag(parser)
-
-
 def _folder(path: str) -> str:
     if not os.path.isdir(path):
         raise argparse.ArgumentTypeError(f"`{path}` is not a folder")

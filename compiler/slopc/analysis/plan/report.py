@@ -236,6 +236,10 @@ class PlanReport:
             )
         return [sentence for sentence in found if sentence]
 
+    @property
+    def shown_cost(self) -> str:
+        return shown_dollars(self._amount(amounts.COST))
+
     def as_json(self) -> dict[str, Any]:
         return {
             "iterations": self.plan.iterations,

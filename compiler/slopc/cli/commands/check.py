@@ -6,31 +6,34 @@ from collections import Counter
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
 from slop_runtime.cli.summary import counted
-from slopc.cli import problems, sources
+from slopc.analysis.policy import violations
+from slopc.cli import problems, projects, sources
 from slopc.cli.findings import ProgramChecker, add_checker_flags
+from slopc.project import find_project
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sources.add_source_paths(parser)
+    projects.add_paths(parser)
     add_checker_flags(parser)
     add_report_flags(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    files = list(
-        dict.fromkeys(f for path in args.paths for f in sources.sources_at(path))
-    )
-    if not files:
-        raise sources.no_sources(args.paths)
+    project = find_project()
+    files = projects.files_to_read(args, project)
     checker = ProgramChecker(args)
     found: list[Diagnostic] = []
+    analyses = {}
     with sources.rare_garbage_collection():
         for file in files:
             try:
-                found += checker.check(sources.analyse(file, args, past_errors=True))
+                analyses[file] = analysis = sources.analyse(file, args)
+                found += checker.check(analysis)
+                found += violations(analysis, projects.policy_for(file, project))
             except CompileError as error:
                 found += error.diagnostics
+        found += projects.idle_entries(project, analyses, args)
     found = list(dict.fromkeys(found))  # Several files may import the same one.
     if args.json:
         streams.write_json({"diagnostics": [each.as_json() for each in found]})

@@ -1,4 +1,4 @@
-"""`slopc FILE`, `slopc DIR -o DIR` and `--diff`."""
+"""`slopc`, `slopc FILE`, `slopc DIR -o DIR` and `--diff`."""
 
 import argparse
 import os
@@ -9,10 +9,10 @@ from slop_runtime.base.positions import MAP_SUFFIX
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError, add_report_flags
 from slopc import pipeline
-from slopc.cli import generated_files, problems, sources
+from slopc.cli import generated_files, problems, projects, sources
 from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.cli.targets import Target, find_orphans, find_targets, name_clashes
-from slopc.facts.libraries import is_library
+from slopc.project import find_project
 from slopc.source.diagnostics import CompileError, Diagnostic
 
 
@@ -24,7 +24,7 @@ class _Outcome(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sources.add_source_paths(parser)
+    projects.add_paths(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -53,9 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     out = None if args.output in ("", "-") else args.output
+    is_whole = not args.paths
+    project = find_project() if is_whole else None
+    args.paths = projects.paths_to_read(args, project)
+    if project and project.output and out is None:
+        out = os.path.join(project.output, "")
     compiler = _Compiler(args)
     with sources.rare_garbage_collection():
-        if out is None and not args.diff:
+        if out is None and not (args.diff or is_whole):
             return _print_module(compiler, args)
         targets = find_targets(args.paths, out)
         orphans = find_orphans(args.paths, out, targets)
@@ -96,17 +101,8 @@ class _Compiler:
         for target in targets:
             with suppress(CompileError):
                 self._waiting[target.source] = self._analyse(target.source)
-        used = {
-            os.path.realpath(file)
-            for path, analysis in self._waiting.items()
-            for file in analysis.context.sources.keys() - {path}
-        }
-        return [
-            target
-            for target in targets
-            if (analysis := self._waiting.get(target.source))
-            and is_library(analysis, os.path.realpath(target.source) in used)
-        ]
+        libraries = self._waiting.keys() - projects.without_libraries(self._waiting)
+        return [target for target in targets if target.source in libraries]
 
     def _analyse(self, path: str) -> pipeline.Analysis:
         known = self._waiting.pop(path, None)

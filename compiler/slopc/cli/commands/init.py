@@ -8,10 +8,25 @@ from pathlib import PurePath
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import SUCCESS, CommandError, add_report_flags
+from slopc import project
 from slopc.slang import starter_files
+from slopc.source.diagnostics import CompileError
 
 _ATTRIBUTES_NAME = ".gitattributes"
 _ATTRIBUTES = "*.py.map linguist-generated=true\n"
+_PROJECT = """\
+# With this table, `slopc`, `slopc check` and `slopc plan` need no arguments.
+[tool.slopc]
+sources = "."
+
+# `slopc check` and `slopc plan` fail if an agent can go beyond this.
+[tool.slopc.policy]
+allow = ["search_notes"]
+max-llm-calls = 200
+trusted = ["input", "choice"]
+# protect = ["mail.send.to"]  # only trusted sources may write it
+# confirm = ["mail.send"]     # a person says yes first
+"""
 _SCRIPT_NAME = "triage.slop"
 _SCRIPT = """\
 # Sorts support tickets. Try it offline: slopc run triage.slop --llm echo
@@ -39,6 +54,11 @@ def main(args: argparse.Namespace) -> int:
     created: list[str] = []
     kept: list[str] = []
     files = {_SCRIPT_NAME: _SCRIPT, **starter_files(), _ATTRIBUTES_NAME: _ATTRIBUTES}
+    project_file = os.path.normpath(os.path.join(args.folder, project.FILE_NAME))
+    has_table = _is_in_project(args.folder)
+    # Inside a project, a second table would hide its policy.
+    if os.path.exists(project_file) or not has_table:
+        files[project.FILE_NAME] = _PROJECT
     for name, text in files.items():
         path = os.path.normpath(os.path.join(args.folder, name))
         (created if _create(path, text) else kept).append(path)
@@ -53,9 +73,23 @@ def main(args: argparse.Namespace) -> int:
     lines = [f"created {path}" for path in created]
     lines += [f"kept {path}, which was already there" for path in kept]
     lines += [f"marked source maps as generated in {attributes}"] if extended else []
+    if project_file in kept and not has_table:
+        lines += [
+            "",
+            f"For a policy, add this to {project_file}:",
+            "",
+            _PROJECT.rstrip(),
+        ]
     lines += ["", "Try it with no API key:", f"  slopc run {script} --llm echo"]
     streams.write("\n".join(lines) + "\n")
     return SUCCESS
+
+
+def _is_in_project(folder: str) -> bool:
+    try:
+        return project.find_project(folder) is not None
+    except CompileError:
+        return True
 
 
 def _mark_maps(path: str) -> bool:

@@ -3,16 +3,24 @@
 import argparse
 from contextlib import suppress
 from math import inf
+from typing import Any, NamedTuple, Self
 
 from slop_runtime.cli import streams
-from slop_runtime.cli.command import FAILURE, SUCCESS
+from slop_runtime.cli.command import FAILURE, SUCCESS, add_report_flags
 from slop_runtime.cli.flags import whole_number
-from slopc.cli.views import add_view_arguments, analysis_to_show
-from slopc.source.diagnostics import did_you_mean
+from slopc.analysis.plan import ASSUMPTIONS, PlanReport, Pricing, plan
+from slopc.analysis.policy import Policy, violations
+from slopc.cli import problems, projects, sources
+from slopc.cli.findings import ProgramChecker, add_checker_flags
+from slopc.facts.analysis import Analysis
+from slopc.project import find_project
+from slopc.source.diagnostics import CompileError, Diagnostic, did_you_mean
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_view_arguments(parser)
+    projects.add_paths(parser)
+    add_checker_flags(parser)
+    add_report_flags(parser)
     parser.add_argument(
         "--max-llm-calls",
         metavar="N",
@@ -72,8 +80,6 @@ def _price(word: str) -> tuple[str, tuple[float, float]]:
 
 
 def _assumption(word: str) -> tuple[str, int]:
-    from slopc.analysis.plan import ASSUMPTIONS
-
     name, _, number = word.partition("=")
     if name.strip() not in ASSUMPTIONS:
         forms = ", ".join(f"{each}=N" for each in ASSUMPTIONS)
@@ -91,22 +97,98 @@ def _ceiling(word: str) -> tuple[str, int]:
 
 
 def main(args: argparse.Namespace) -> int:
-    from slopc.analysis.plan import Pricing, plan
-
-    pricing = Pricing(args.default_model, dict(args.price), dict(args.assume))
-    report = plan(analysis_to_show(args), pricing)
-    violations = report.violations(
-        args.max_llm_calls, dict(args.max_service_calls), args.max_cost
-    )
-    called = {*report.plan.service_calls, *report.plan.overridable_calls}
-    for name, _ in args.max_service_calls:
-        # A mistyped ceiling would pass for ever.
-        if name not in called and (hint := did_you_mean(name, called)):
-            streams.tell(f"{args.file}: warning: nothing calls `{name}`; {hint}")
+    project = find_project()
+    files = projects.files_to_read(args, project)
+    is_one = files == args.paths[:1] and len(args.paths) == 1
+    analyses: dict[str, Analysis] = {}
+    found: list[Diagnostic] = []
+    checker = ProgramChecker(args) if args.strict else None
+    for file in files:
+        try:
+            analysis = sources.analyse(file, args)
+            if checker:
+                checker.warn_or_stop(analysis)
+            analyses[file] = analysis
+        except CompileError as error:
+            if is_one:
+                raise
+            found += error.diagnostics
+    plans = [
+        _Planned.of(file, analyses[file], projects.policy_for(file, project), args)
+        for file in (files if is_one else projects.without_libraries(analyses))
+    ]
+    found += (each for planned in plans for each in planned.findings)
+    found = list(dict.fromkeys(found + projects.idle_entries(project, analyses, args)))
+    _warn_of_mistyped_ceilings(plans, args)
     if args.json:
-        streams.write_json({**report.as_json(), "violations": violations})
+        _write_json(plans, found, is_one)
     else:
-        streams.write(str(report).rstrip("\n") + "\n")
-        for violation in violations:
-            streams.tell(f"{args.file}: error: {violation}")
-    return FAILURE if violations else SUCCESS
+        texts = (p.text if is_one else f"{p.file}\n{p.text}" for p in plans)
+        streams.write("\n".join(texts))
+        problems.show(found)
+        for planned in plans:
+            for sentence in planned.over_flags:
+                streams.tell(f"{planned.file}: error: {sentence}")
+    fails = problems.errors_in(found) or any(each.over_flags for each in plans)
+    return FAILURE if fails else SUCCESS
+
+
+class _Planned(NamedTuple):
+    file: str
+    report: PlanReport
+    over_flags: list[str]
+    """The ceilings of the command line that it may pass."""
+    findings: list[Diagnostic]
+
+    @classmethod
+    def of(
+        cls, file: str, analysis: Analysis, policy: Policy, args: argparse.Namespace
+    ) -> Self:
+        pricing = Pricing(
+            args.default_model or policy.pricing.default_model,
+            {**policy.pricing.prices, **dict(args.price)},
+            {**policy.pricing.assume, **dict(args.assume)},
+        )
+        report = plan(analysis, pricing)
+        over = report.violations(
+            args.max_llm_calls, dict(args.max_service_calls), args.max_cost
+        )
+        return cls(file, report, over, violations(analysis, policy, report))
+
+    @property
+    def text(self) -> str:
+        return str(self.report).rstrip("\n") + "\n"
+
+    @property
+    def sentences(self) -> list[str]:
+        placed = (
+            f"{f.span.file}:{f.line}: {f.as_json()['message']}" for f in self.findings
+        )
+        return [*self.over_flags, *placed]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.report.as_json(), "violations": self.sentences}
+
+
+def _write_json(plans: list[_Planned], found: list[Diagnostic], is_one: bool) -> None:
+    whole = (
+        plans[0].as_json()
+        if is_one
+        else {
+            "plans": [{"file": each.file, **each.as_json()} for each in plans],
+            "violations": [sentence for each in plans for sentence in each.sentences],
+        }
+    )
+    if found or not is_one:
+        whole["diagnostics"] = [each.as_json() for each in found]
+    streams.write_json(whole)
+
+
+def _warn_of_mistyped_ceilings(plans: list[_Planned], args: argparse.Namespace) -> None:
+    """One would pass for ever."""
+    bounds = [each.report.plan for each in plans]
+    called = {name for b in bounds for name in (*b.service_calls, *b.overridable_calls)}
+    for name, _ in args.max_service_calls:
+        if name not in called and (hint := did_you_mean(name, called)):
+            where = "".join(f"{path}: " for path in args.paths[:1])
+            streams.tell(f"{where}warning: nothing calls `{name}`; {hint}")

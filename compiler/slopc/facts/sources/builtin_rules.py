@@ -15,11 +15,13 @@ from slopc.facts.sources.values import (
     MEMORY,
     NOTHING,
     NUMBER,
+    Source,
     Value,
     bounded,
     containers,
     own_sources,
     union,
+    without,
 )
 from slopc.passes.purity import row_of
 
@@ -34,6 +36,11 @@ def result_of(state: State, at: At, row: Builtin, given: Arguments) -> Value:
     call = _Call(state, at, row, given)
     if row.category in _KEEPERS:
         return call.kept(_KEEPERS[row.category])
+    if row.never_returns:
+        state.heap.write(
+            state.heap.slot("error data"), without(union(*given.all), Source)
+        )
+        return NOTHING
     if row.mutates:
         return call.changed()
     known = call.by_row() if given.by_place else None
@@ -192,7 +199,7 @@ class _Call:
     def changed(self) -> Value:
         state, heap, at, row = self._state, self._heap, self._at, self._row
         target, rest, by_place = self._first, self._rest, self._given.by_place
-        items, picked = self._parts(target), state.picked(self._answers())
+        picked = state.picked(self._answers())
         if row.changes == "adds_one":
             added = by_place[-1] if by_place[1:] and not self._given.by_name else rest
             state.put(at, target, None, union(added, state.picked(*by_place[1:-1])))
@@ -210,13 +217,16 @@ class _Call:
             state.put(at, target, None, others)
         else:
             picked = union(picked, state.picked(rest))
-        for held in containers(target):
+        is_appended = row.changes == "adds_one" and len(self._given.all) == 2
+        for held in () if is_appended or row.method_of == "map" else containers(target):
             # What stood at one place of a list may now stand at another.
             places = [key for key in heap.named_fields({held: None}) if key.isdigit()]
             moved = (heap.read(held.fields[key]) for key in places)
             heap.change(held, None, union(*moved, picked), at.node.span)
         return (
-            union(items, picked, *self._others[1:]) if row.gives == "taken" else target
+            union(self._parts(target), picked, *self._others[1:])
+            if row.gives == "taken"
+            else target
         )
 
     def kept(self, count: int) -> Value:

@@ -181,9 +181,16 @@ class _Walk(Paths[Known | None]):
                 and not (subject.when and is_stale(subject.when[0]))
             }
 
+    def _lasts(self, subject: Subject) -> bool:
+        """Whether it holds whatever happens to the content of containers."""
+        holder = subject.when and subject.when[0]
+        if holder and not self._facts.type_of_var(holder.var).only(t.SCALAR):
+            return False
+        return not subject.fresh
+
     def _after(self, changes: frozenset[Change]) -> None:
         if changes and self.state:
-            self.state = {s: proof for s, proof in self.state.items() if not s.fresh}
+            self.state = {s: p for s, p in self.state.items() if self._lasts(s)}
             replace = self._places.may_replace
             self._forget(lambda place: any(replace(each, place) for each in changes))
 
@@ -319,6 +326,8 @@ class _Walk(Paths[Known | None]):
             return None, None
         if YES in self.state:
             self._whole.after_yes.add(node)
+        if self.never_returns(node):
+            return None, None
         if place := self._places.of(node):
             self._note_read(node, place, self.state)
             when = self._implied

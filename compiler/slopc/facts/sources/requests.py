@@ -11,7 +11,6 @@ from slopc.facts.model_calls import (
     ModelCalls,
     Tools,
     is_own_method,
-    own_arguments,
 )
 from slopc.facts.program import Facts
 from slopc.facts.sources import builtin_rules
@@ -203,10 +202,9 @@ def _named(state: State, name: str, given: Arguments) -> dict[str, Value]:
 def _answer(state: State, at: At, name: str, arguments: dict[str, Value]) -> Value:
     state.note_call(at, name, arguments)
     own, heap = state.source(name, at.node.span), state.heap
-    inside = heap.contents(union(*arguments.values()))
     state.may_raise(own)
-    text = heap.text(inside)
-    if functions := only(inside, ir.Function):
+    text = heap.text(*arguments.values())
+    if functions := heap.functions_in(*arguments.values()):
         passed = state.opaque(at, union(own, text), "passed")
         text = union(text, heap.text(state.call_back(at, functions, passed)))
     if state.trust and state.trust.clears(name):
@@ -240,8 +238,8 @@ def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
     call = node if isinstance(node, ir.ServiceCall) and is_written else None
     if name == "tools.call":
         values = dict(zip(("alias", "args"), given.by_place)) | given.by_name
-        alias = (own_arguments(call) or {}).get("alias") if call else None
-        names = (alias and state.facts.texts(alias)) or _offered_anywhere(state)
+        reached = ModelCalls(state.facts).called_tools(call) if call else None
+        names = tool_names(reached or Tools(unknown=True))
         return _with_map(state, at, names, values.pop("args", NOTHING), values)
     if name in ("models.use", "models.get"):
         return state.opaque(at, state.heap.text(*given.all))
@@ -266,16 +264,8 @@ def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
     return reply
 
 
-def _tool_names(tools: Tools) -> list[str]:
+def tool_names(tools: Tools) -> list[str]:
     return [*tools.names, *[ANY_TOOL] * tools.all_of_hosts, *[ANY_NAME] * tools.unknown]
-
-
-def _offered_anywhere(state: State) -> list[str]:
-    """A computed name finds the host's tools, and the methods that a model was offered."""
-    calls = ModelCalls(state.facts)
-    offers = map(calls.tools, state.facts.tree.nodes(ir.ServiceCall))
-    names = (name for tools in offers for name in _tool_names(tools))
-    return sorted({ANY_TOOL, *(n for n in names if "." in n or n == ANY_NAME)})
 
 
 def _result_shape(call: ir.ServiceCall) -> ir.Shape | None:
@@ -294,10 +284,10 @@ def _result_shape(call: ir.ServiceCall) -> ir.Shape | None:
 def reply_to(state: State, at: At, prompt: Iterable[Value], tools: Tools) -> Value:
     """The sources of a model's text. It sees the answers of its tools, and its guards."""
     heap, span = state.heap, at.node.span
-    slot, inside = heap.slot("reply", at), heap.contents(union(*prompt))
-    heap.write(slot, union(state.source(MODEL, span), heap.text(inside)), span)
+    slot, given = heap.slot("reply", at), union(*prompt)
+    heap.write(slot, union(state.source(MODEL, span), heap.text(given)), span)
     text = heap.read(slot)
-    for name in _tool_names(tools):
+    for name in tool_names(tools):
         signature = state.facts.tree.module.declared.calls.get(name)
         parameters = signature.parameters if signature else {ANY_ARGUMENT: None}
         pick = state.source(CHOICE, span)
@@ -309,16 +299,17 @@ def reply_to(state: State, at: At, prompt: Iterable[Value], tools: Tools) -> Val
         call.by_model = True
         call.any_service = isinstance(at.node, ir.RuntimeCall) and "." not in name
         heap.write(slot, state.source(name, span))
-    heap.write(slot, heap.text(_guards(state, at, inside, text)), span)
+    heap.write(slot, heap.text(_guards(state, at, given, text)), span)
     state.may_raise(text)
     return text
 
 
-def _guards(state: State, at: At, inside: Value, text: Value) -> Value:
+def _guards(state: State, at: At, given: Value, text: Value) -> Value:
     """What the functions among a call's guards give, once they have seen its reply."""
     if "guards" not in dict(getattr(at.node, "kwargs", ())):
         return NOTHING
     reply, heap = state.opaque(at, text, "guarded"), state.heap
+    inside = heap.contents(given)
     maps: Value = {held: None for held in containers(inside) if held.depth is None}
     hosts = union(heap.field(maps, "check"), heap.field(maps, "retry"))
     return union(

@@ -220,11 +220,7 @@ class Tracer(State):
                     )
             case ir.Handler():
                 if node.var is not None:
-                    raised = heap.slot("raised", self._tree.parent[node], frame)
-                    error = heap.container((node, frame), node)
-                    self._bind(
-                        node, node.var, heap.blend(error, [heap.read(raised)]), frame
-                    )
+                    self._bind(node, node.var, self._error(node, frame), frame)
             case ir.For() | ir.While():
                 if isinstance(node, ir.For):
                     self._bind_targets(node, frame)
@@ -257,6 +253,14 @@ class Tracer(State):
                 found.append(self.heap.slot("raised", above, frame))
             node = above
         return found
+
+    def _error(self, handler: ir.Handler, frame: Frame) -> Value:
+        """Its text may quote what was raised, and its data is what `error` was given."""
+        heap = self.heap
+        raised = heap.read(heap.slot("raised", self._tree.parent[handler], frame))
+        error = heap.container((handler, frame), handler, 0)
+        heap.fill(error, None, heap.contents(heap.read(heap.slot("error data"))))
+        return union(heap.text(raised), {error: None})
 
     def _assign(self, node: ir.Assign, frame: Frame) -> None:
         whole = self.evaluate(node.value, frame)

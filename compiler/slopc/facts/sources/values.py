@@ -42,11 +42,14 @@ class Step(NamedTuple):
 
 
 class Slot:
-    __slots__ = ("value", "readers")
+    __slots__ = ("value", "readers", "owner", "feeds")
 
-    def __init__(self) -> None:
+    def __init__(self, owner: Container | None = None) -> None:
         self.value: Value = {}
         self.readers: dict[Unit, None] = {}
+        self.owner = owner
+        self.feeds: dict[Slot, None] = {}
+        """The slots that hold all that this one does."""
 
 
 class Container:
@@ -58,13 +61,18 @@ class Container:
         """If it came from outside it may hold more than was put in, and is this deep."""
         self.fields: dict[str, Slot] = {}
         """By key, or by place in a list."""
-        self.items = Slot()
+        self.items = Slot(self)
         """What may be under any key or at any place."""
-        self.keys = Slot()
+        self.keys = Slot(self)
+        self.deep = Slot()
+        """The sources and functions in it, at any depth."""
+        self.deep_changes = Slot()
+        """Those of them that were put in a container after it was made."""
         self.declared: frozenset[str] = frozenset()
         self.is_map = False
         self.host_name: str | None = None
         """It may be this service or function of the host's."""
+        self.deep_changes.feeds[self.deep] = None
         self.changes: Container | None = None
         """What was put in after it was made."""
 
@@ -94,9 +102,8 @@ def union(*values: Value) -> Value:
     if len(filled) < 2:
         return filled[0] if filled else NOTHING
     found: dict[Part, Step | None] = {}
-    for value in filled:
-        for part, step in value.items():
-            found.setdefault(part, step)
+    for value in reversed(filled):  # So the path of an earlier one is the one kept.
+        found.update(value)
     return found
 
 
@@ -139,6 +146,10 @@ def bounded(value: Value, known: int) -> Value:
         elif part.known | known != BOUNDED:
             found[part._replace(known=part.known | known)] = step
     return found
+
+
+def _seen_in(part: Container | Cleared) -> Slot:
+    return part.deep if isinstance(part, Container) else part.container.deep_changes
 
 
 def passing(span: ir.Span, step: Step | None) -> Step:
@@ -185,9 +196,29 @@ class Heap:
             if part not in slot.value:
                 is_source = isinstance(part, Source)
                 new[part] = passing(span, step) if span and is_source else step
-        if new:
-            slot.value = {**slot.value, **new}
-            self._pending.update(slot.readers)
+        self._spread(slot, new)
+        if owner := slot.owner:
+            self._spread(owner.deep, own_sources(new))
+            for part in new:
+                if isinstance(part, (Container, Cleared)):
+                    inner = part if isinstance(part, Container) else part.container
+                    self._feed(inner.deep_changes, owner.deep_changes)
+                    self._feed(_seen_in(part), owner.deep)
+                elif isinstance(part, ir.Function):
+                    self._spread(owner.deep, {part: None})
+
+    def _feed(self, source: Slot, target: Slot) -> None:
+        source.feeds[target] = None
+        self._spread(target, source.value)
+
+    def _spread(self, slot: Slot, value: Value) -> None:
+        pending = [(slot, value)]
+        while pending:
+            slot, value = pending.pop()
+            if new := {p: step for p, step in value.items() if p not in slot.value}:
+                slot.value = {**slot.value, **new}
+                self._pending.update(slot.readers)
+                pending += ((each, new) for each in slot.feeds)
 
     # Making containers
 
@@ -221,14 +252,15 @@ class Heap:
         if held.changes is None:
             held.changes = Container(held.site)
             held.changes.is_map = held.is_map
+            self._feed(held.changes.deep, held.deep_changes)
         return held.changes
 
     def _field(self, held: Container, key: str) -> Slot:
         if key not in held.fields:
-            held.fields[key] = slot = Slot()
+            held.fields[key] = slot = Slot(held)
             self._pending.update(held.items.readers)
             if held.depth is not None and key not in held.declared:
-                slot.value = {self._inner(held, key, held.depth): None}
+                self.write(slot, {self._inner(held, key, held.depth): None})
         return held.fields[key]
 
     def _inner(self, held: Container, key: str, depth: int) -> Container:
@@ -296,17 +328,30 @@ class Heap:
             slots = (held.items, held.keys, *held.fields.values())
             return union(*map(self.read, slots))
 
-        found: dict[Part, Step | None] = {}
-        while value:
-            for part, step in value.items():
-                found.setdefault(part, step)
-            inner = self._from(value, inside)
-            value = {part: step for part, step in inner.items() if part not in found}
+        found, pending = dict(value), list(value)
+        for part in pending:
+            if isinstance(part, Container):
+                inner = inside(part)
+            elif isinstance(part, Cleared):
+                inner = self._from({part: None}, inside)
+            else:
+                continue
+            new = [each for each in inner if each not in found]
+            found.update((each, inner[each]) for each in new)
+            pending += new
         return found
 
     def text(self, *values: Value) -> Value:
         """The sources of whatever is worked out from these values."""
-        return own_sources(self.contents(union(*values)))
+        whole = union(*values)
+        held = (part for part in whole if isinstance(part, (Container, Cleared)))
+        slots = (_seen_in(p) for p in held if not getattr(p, "just_now", False))
+        return own_sources(union(whole, *map(self.read, slots)))
+
+    def functions_in(self, *values: Value) -> Value:
+        whole = union(*values)
+        inside = (self.read(held.deep) for held in containers(whole))
+        return only(union(whole, *inside), ir.Function)
 
     def blend(self, held: Container, values: Iterable[Value]) -> Value:
         """A value any part of which may be any part of these."""

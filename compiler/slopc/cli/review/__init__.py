@@ -1,0 +1,1 @@
+"""What `slopc review` compares, and how it prints that."""
