@@ -19,7 +19,10 @@ def difference(before: Analysis, after: Analysis, old: str, new: str) -> str | N
     tree, pairs = before.facts.tree, zip(
         *(a.variables.functions for a in (before, after))
     )
-    calls = (*tree.nodes(ir.Call), *tree.nodes(ir.MethodCall))
+    calls: list[ir.Call | ir.MethodCall] = [
+        *tree.nodes(ir.Call),
+        *tree.nodes(ir.MethodCall),
+    ]
     labels = {k for call in calls if call not in tree.direct for k, _ in call.kwargs}
     for one, other in pairs:
         is_shown = before.facts.may_be_printed(one) and one not in tree.only_called

@@ -87,7 +87,7 @@ class Reading:
 
     @property
     def facts(self) -> Facts | None:
-        return self.analysis and self.analysis.facts
+        return self.analysis.facts if self.analysis else None
 
     @cached_property
     def nodes(self) -> dict[Place, list[ir.Node]]:

@@ -17,8 +17,12 @@ class Refusal(Exception):
     """Says why a request is not carried out."""
 
 
-def _readings(workspace: Workspace, own: Reading, symbol: Symbol) -> list[Reading]:
-    others = workspace.readers_of(symbol.span.file) if symbol.span else []
+def _readings(
+    workspace: Workspace, own: Reading, symbol: Symbol, *names: str
+) -> list[Reading]:
+    if symbol.span is None:
+        return [own]
+    others = workspace.readers_of(symbol.span.file, symbol.name, *names)
     return [*dict.fromkeys([own, *others])]
 
 
@@ -43,14 +47,16 @@ def rename(workspace: Workspace, own: Reading, symbol: Symbol, new: str) -> list
     assert symbol.span
     if not re.fullmatch(r"[^\W\d]\w*(-\w+)*", new):
         raise Refusal(f"`{new[:60]}` is not a name")
-    readings, old = _readings(workspace, own, symbol), symbol.name
-    for error in (error for each in readings for error in each.errors):
-        texts = (each.texts.get(error.span.file) or "" for each in readings)
-        if any(re.search(rf"\b{re.escape(old)}\b", text) for text in texts):
-            place = f"{os.path.basename(error.span.file)}:{error.line}"
-            raise Refusal(
-                f"mend the error at {place} first: it may hide a use of `{old}`"
-            )
+    readings, old = _readings(workspace, own, symbol, new), symbol.name
+    word = rf"\b{re.escape(old)}\b"
+    from_outside = word if symbol.kind == "type" else rf"\.{word}|{word} *:"
+    for reading in readings:
+        for error in reading.errors:
+            file = error.span.file
+            use = word if file == symbol.span.file else from_outside
+            if re.search(use, reading.texts.get(file) or ""):
+                place = f"{os.path.basename(file)}:{error.line}"
+                raise Refusal(f"mend the error at {place} first: it may hide a `{old}`")
     places = _places(readings, symbol)
     changed = _edited(workspace, places, new)
     for before in readings:

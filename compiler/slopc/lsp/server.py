@@ -309,7 +309,7 @@ def _answering(handler: Any) -> Any:
     def answer(ls: Server, params: Any) -> Any:
         try:
             return on_deep_stack(lambda: handler(ls, params))
-        except (renaming.Refusal, CompileError) as refusal:
+        except (renaming.Refusal, CompileError, OSError) as refusal:
             raise _refused(refusal) from None
 
     return answer

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from slopc.lsp.reading import Reading
 from slopc.source.diagnostics import CompileError
@@ -47,22 +48,26 @@ class Workspace:
 
         return Reading(path, load, self.include_dirs, self.globals)
 
-    def readers_of(self, file: str) -> list[Reading]:
-        """That of the file, and those of the other sources that may use it."""
-        folders = {*self.roots, os.path.dirname(file)}
-        found = {*self.opened}
+    def readers_of(self, file: str, *names: str) -> list[Reading]:
+        """That of the file, and of the sources that use it and speak of it or of a name."""
+        folders, found = {*self.roots, os.path.dirname(file)}, {*self.opened}
         for folder in filter(os.path.isdir, folders):
             found.update(map(os.path.normpath, self.sources_in(folder)))
-        readings = map(self.reading, filter(self._may_import, sorted(found - {file})))
-        others = (each for each in readings if file in each.texts or each.errors)
-        return [self.reading(file), *others]
+        stem = PurePath(file).stem
+        others = (p for p in sorted(found - {file}) if self._holds(p, stem, *names))
+        return [
+            each
+            for each in map(self.reading, (file, *others))
+            # An error may have cost it the line that brings the file in.
+            if file in each.texts or each.errors and stem in each.source.text
+        ]
 
-    def _may_import(self, path: str) -> bool:
+    def _holds(self, path: str, *words: str) -> bool:
         try:
             text = self.text(path) or ""
         except CompileError:
             return False
-        return any(word in text for word in ("USE", "uses", "import"))
+        return any(word in text for word in words)
 
     def _is_current(self, reading: Reading) -> bool:
         try:

@@ -151,8 +151,8 @@ class _Names:
         if close or not in_task:
             effect = "the model gets the bare word" if in_task else "it is null"
             message = f"nothing binds `{name.name}`, so {effect}"
-            hint = suggest(name.name, close[0]) if close else None
-            hint = hint or "assign it, or declare it as a parameter of the flow"
+            advice = "assign it, or declare it as a parameter of the flow"
+            hint = suggest(name.name, close[0]) if close else advice
             yield warning("R307", message, name.span, hint)
 
 
