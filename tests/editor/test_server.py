@@ -398,6 +398,23 @@ async def test_inlay_hints(editor):
     assert found[4] == "≤ 1 model call · ≤ 3 requests · dollars unknown"
 
 
+async def test_the_policy_and_the_prices_of_the_project(editor):
+    editor.save(
+        "pyproject.toml",
+        '[tool.slopc]\ndefault-model = "m"\nprices = { m = [0, 100] }\n'
+        '[tool.slopc.policy]\nallow = ["tickets.get"]\n',
+    )
+    line = 'tickets.move(llm.call("a", max_tokens: 1000), "spam")\n'
+    for text, others in ((line, []), (line + "x = (", ["S104"])):
+        name, at = typed(editor, text)
+        found = await editor.findings(name)
+        assert sorted(each.code for each in found) == ["K601", *others]
+        assert (await hints(editor, at))[4].endswith("≤ $0.3000")
+    editor.save("pyproject.toml", "[tool.slopc.policy]\nalow = []\n")
+    [found] = await editor.findings(typed(editor, line)[0])
+    assert found.related_information[0].location.uri == editor.uri("pyproject.toml")
+
+
 async def test_a_bad_file_does_not_end_the_server(editor):
     (editor.folder / "lib.slop").write_bytes(b"\xff\xfe\x00\xd8")
     for text in ("===USE: ./lib===", "x = " + "(" * 9_000, "\0", "a" * 2_000_001):

@@ -23,7 +23,7 @@ def test_nothing_raises(golden):
         place = typed.count("\n") + 1, len(typed.rpartition("\n")[2]) + 1
         reading = files.reading(path)
         assert all(each.line <= place[0] + 1 for each in reading.errors)
-        found = project.findings(reading)
+        found = project.findings(files, reading)
         meanings.meaning_at(reading, place)
         if turn == 0:
             typing_aids.completions(files, path, place)

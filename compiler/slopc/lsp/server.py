@@ -88,7 +88,8 @@ class Server(LanguageServer):
         try:
             reading = self.files.reading(path)
             return [
-                wire.diagnostic(reading, each) for each in project.findings(reading)
+                wire.diagnostic(reading, each)
+                for each in project.findings(self.files, reading)
             ]
         except Exception as fault:
             traceback.print_exc()
@@ -249,7 +250,7 @@ def inlay_hint(ls: Server, params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
         lsp.InlayHint(
             wire.position(reading.path, line, 1 << 30), label, padding_left=True
         )
-        for line, label in project.worst_cases(reading)
+        for line, label in project.worst_cases(ls.files, reading)
         if asked.start.line < line <= asked.end.line + 1
     ]
 
