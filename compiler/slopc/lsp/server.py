@@ -172,7 +172,7 @@ def signature_help(ls: Server, params: Any) -> lsp.SignatureHelp | None:
 def code_action(ls: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     reading, wire, asked = ls.reading(params), ls.wire(), params.range
     actions = []
-    for finding in reading.findings:
+    for finding in project.findings(ls.files, reading):
         span, shown = place_to_fix(finding, reading.source), wire.diagnostic(
             reading, finding
         )

@@ -29,4 +29,7 @@ def violations(
     main = analysis.module.filename
     found = sorted(on_deep_stack(work), key=lambda f: (f.span.file != main, f.span))
     found = with_sources(dict.fromkeys(found), analysis.context.sources)
+    if analysis.context.errors:  # What was left out may hold a bound, a test or a yes.
+        by_name = (each for each in found if each.code in ("K601", "K602"))
+        found = analysis.context.without_echoes(by_name)
     return [*lacking_arguments(analysis, policy), *found]

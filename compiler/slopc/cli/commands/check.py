@@ -28,7 +28,9 @@ def main(args: argparse.Namespace) -> int:
     with sources.rare_garbage_collection():
         for file in files:
             try:
-                analyses[file] = analysis = sources.analyse(file, args)
+                analysis = sources.analyse(file, args, past_errors=True)
+                if not analysis.context.errors:
+                    analyses[file] = analysis
                 found += checker.check(analysis)
                 found += violations(analysis, projects.policy_for(file, project))
             except CompileError as error:
