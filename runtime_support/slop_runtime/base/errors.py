@@ -77,6 +77,10 @@ class InputError(RunError):
     code = "E510"
 
 
+class PauseError(InputError):
+    """The run is not waiting at that pause, or the pause has another answer already."""
+
+
 class ModelError(RunError):
     code = "E520"
 
@@ -142,6 +146,10 @@ class JournalError(RunError):
     """A journal cannot be used, or the program no longer matches it."""
 
     code = "E550"
+
+
+class JournalInUse(JournalError):
+    """Another run has the journal: it holds the file open, or began it."""
 
 
 class Interrupted(KeyboardInterrupt):

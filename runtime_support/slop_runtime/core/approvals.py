@@ -10,7 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from slop_runtime.base import parts
-from slop_runtime.base.errors import InputError, ScriptError
+from slop_runtime.base.errors import InputError, PauseError, ScriptError
 from slop_runtime.base.requests import Request
 from slop_runtime.base.result import Pause, Result
 from slop_runtime.values.plain import export, to_plain
@@ -75,12 +75,12 @@ def resume_command(where: list[str], pause: Pause | None) -> str:
     return shlex.join(["slopc", "resume", *where, *answer])
 
 
-def not_waiting(pause: str) -> InputError:
-    return InputError(f"the run is not waiting at the pause {pause}")
+def not_waiting(pause: str) -> PauseError:
+    return PauseError(f"the run is not waiting at the pause {pause}")
 
 
-def answered_otherwise(pause: str, answer: Any) -> InputError:
-    return InputError(f"the pause {pause} has been answered, with {shown(answer)}")
+def answered_otherwise(pause: str, answer: Any) -> PauseError:
+    return PauseError(f"the pause {pause} has been answered, with {shown(answer)}")
 
 
 def _fitted(checker: parts.Checker, answer: Any, max_size: int = sys.maxsize) -> Any:

@@ -25,7 +25,7 @@ from temporalio.exceptions import (
 )
 from temporalio.service import RPCError, RPCStatusCode
 
-from slop_runtime.base.errors import InputError, JournalError, RunError
+from slop_runtime.base.errors import InputError, JournalError, PauseError, RunError
 from slop_runtime.base.limits import Limits
 from slop_runtime.base.result import Pause, Result
 from slop_runtime.core.host import from_host
@@ -157,7 +157,7 @@ class RemoteRun:
     async def _answer(self, answer: RawValue, id: str | None, is_given: bool) -> None:
         if id is None:
             if not (paused := await self.paused()):
-                raise InputError(f"the run {self.id} is not waiting at a pause")
+                raise PauseError(f"the run {self.id} is not waiting at a pause")
             id = paused.pause.id if paused.pause else None
         if id is not None and not is_given:
             if not any(p.id == id and p.schema is None for p in await self.pauses()):
@@ -185,9 +185,13 @@ class RemoteRun:
             else:
                 refusal = await self._query(protocol.NAMED_REFUSAL_QUERY, id, answer)
         except WorkflowQueryFailedError:  # A worker of release 1 has neither query.
-            refusal = id and "the worker is too old to take the id of a pause"
+            if id is None:
+                return
+            message = "the worker is too old to take the id of a pause"
+            raise InputError(message) from None
         if refusal:
-            raise InputError(refusal)
+            waits = id is None or any(p.id == id for p in await self.pauses())
+            raise (InputError if waits else PauseError)(refusal)
 
     async def cancel(self) -> None:
         with _explained(self.id):

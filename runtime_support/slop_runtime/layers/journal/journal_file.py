@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from slop_runtime.base.errors import JournalError
+from slop_runtime.base.errors import JournalError, JournalInUse
 from slop_runtime.layers.journal.encoding import Record, dumps
 from slop_runtime.spec.options import FilePath
 
@@ -154,7 +154,7 @@ class JournalFile:
             yield Entry(number, kind, json.loads(text))
 
     def _exists(self) -> JournalError:
-        return JournalError(
+        return JournalInUse(
             f"{self.path} already exists, and a new run never overwrites a journal:"
             f" go on with `slopc resume {self.path}`, or name another file"
         )
@@ -183,7 +183,7 @@ class JournalFile:
         code = getattr(problem, "sqlite_errorname", "")
         reason = getattr(problem, "strerror", None) or str(problem)
         if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            return JournalError(
+            return JournalInUse(
                 f"the journal {self.path} is in use by another process or run:"
                 " wait for that to end"
             )
