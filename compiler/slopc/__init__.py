@@ -61,7 +61,11 @@ def load(
     infer: bool = True,
 ) -> ModuleType:
     """Compile a file in memory, and import the result."""
-    from slopc.pipeline import import_code
+    from slopc.pipeline import analyse, import_program
+    from slopc.source.files import read_source
 
-    code = compile_file(path, loader=loader, include_dirs=include_dirs, infer=infer)
-    return import_code(code, PurePath(path).stem)
+    name, folders = fspath(path), map(fspath, include_dirs)
+    analysis = analyse(
+        read_source(name), name, loader=loader, include_dirs=folders, infer=infer
+    )
+    return import_program(analysis, PurePath(name).stem)

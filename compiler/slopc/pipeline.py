@@ -1,4 +1,4 @@
-"""The way of a program, from text to text. Only `generate` loads libcst and black."""
+"""The way of a program, from text to text. Only its last stage loads libcst and black."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -7,9 +7,10 @@ from functools import partial
 from importlib import import_module
 from itertools import count
 from pathlib import PurePath
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
+from slop_runtime.base.positions import MAP_NAME
 from slopc import ir
 from slopc.agents import Agents
 from slopc.facts.analysis import Analysis as Analysis
@@ -179,12 +180,27 @@ def generate_with_lines(analysis: Analysis) -> tuple[str, dict[int, int]]:
     return _quoting_sources(
         lambda: write_module_and_lines(analysis), analysis.context.sources
     )
+=======
+def import_program(analysis: Analysis, name: str) -> ModuleType:
+    """Import a program without black, and with no source map until one is asked for."""
+    from slopc.codegen import compile_module
+
+    code, table = _quoting_sources(
+        lambda: compile_module(analysis, f"<slopc {name}>"), analysis.context.sources
+    )
+    return _executed(code, name, {MAP_NAME: table})
 
 
 def import_code(code: str, name: str) -> ModuleType:
-    """Import generated code that is in memory. It is not added to `sys.modules`."""
+    """Import generated code that is in memory."""
+    return _executed(compile(code, f"<slopc {name}>", "exec"), name, {})
+
+
+def _executed(code: CodeType, name: str, given: dict[str, object]) -> ModuleType:
+    """The module is not added to `sys.modules`."""
     module = ModuleType(
         f"{name}_{next(_module_numbers)}" if name in sys.modules else name
     )
-    exec(compile(code, f"<slopc {name}>", "exec"), vars(module))
+    vars(module).update(given)
+    exec(code, vars(module))
     return module

@@ -14,7 +14,7 @@ from slopc.analysis.plan import Pricing, plan
 from slopc.facts.sizes import text_units
 from slopc.facts.sizes.bounds import Sizes
 from slopc.facts.sizes.texts import Texts
-from slopc.pipeline import analyse, generate, import_code
+from slopc.pipeline import analyse, import_program
 
 PRICES = {"small": (1.0, 5.0), "large": (15.0, 75.0)}
 PRICING = Pricing("small", PRICES, {"tool": 300})
@@ -161,7 +161,7 @@ def overspent(source, name, chance):
     report = plan(analysis, PRICING)
     if report.cost is None:
         return None
-    agent, found = import_code(generate(analysis, formatted=False), "agent"), []
+    agent, found = import_program(analysis, "agent"), []
     for _ in range(3):
         model = Hostile(chance)
         given = {"word": model.text(300), "tags": [model.text(200)] * 3, "n": 9}
@@ -262,7 +262,7 @@ def test_no_value_passes_its_size():
         analysis = analyse(source, "a.slop")
         texts = Texts(Sizes(analysis.facts))
         values = [each.args[0] for each in analysis.facts.tree.nodes(ir.Emit)[::2]]
-        agent = import_code(generate(analysis, formatted=False), "agent")
+        agent = import_program(analysis, "agent")
         for character in "\U0001f600", "\x01", "\u0390 ":
             word = (character * 999)[:999]
             given = {"word": word[:300], "tags": [word[:200]] * 3, "n": 9}

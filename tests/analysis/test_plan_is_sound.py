@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from slop_runtime import Limits, LLMReply, RunError
 from slopc.analysis.plan import plan
-from slopc.pipeline import analyse, generate, import_code
+from slopc.pipeline import analyse, import_program
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
@@ -225,7 +225,7 @@ def assert_within_plan(source, filename, random):
     """Gives whether the plan had a bound on everything, so that it was put to the test."""
     analysis = analyse(source, filename)
     report = plan(analysis)
-    agent = import_code(generate(analysis, formatted=False), "agent")
+    agent = import_program(analysis, "agent")
     bounds = agent.PLAN
     assert bounds == report.plan
     for _ in range(4):

@@ -2,15 +2,17 @@
 
 import ast
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import PurePath
-from typing import Any, cast
+from types import CodeType
+from typing import Any, NamedTuple, cast
 
 import libcst as cst
 
 from slop_runtime.base.limits import Plan
-from slop_runtime.base.map_tables import Range
+from slop_runtime.base.map_tables import Range, Table
 from slop_runtime.base.positions import MAP_NAME
+from slop_runtime.base.recursion import borrowed_frames
 from slop_runtime.spec.model_calls import OWN_SERVICES
 from slop_runtime.spec.versions import CONTRACTS
 from slopc import ir
@@ -26,6 +28,7 @@ from slopc.codegen.statements import block
 from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Printers, Writer
 from slopc.facts.analysis import Analysis
+from slopc.source.deep_stack import FRAMES
 from slopc.source.diagnostics import CompileError, error
 
 _EMPTY = cst.EmptyLine(indent=False)
@@ -53,58 +56,90 @@ if __name__ == "__main__":
 """
 
 
+class _Draft(NamedTuple):
+    """A module before black, with all that its source map is made from."""
+
+    code: str
+    spans: Mapping[Range, ir.Span]
+    entries: Mapping[str, ir.Span]
+    sources: Mapping[str, str]
+    filename: str
+
+
 def write_module(analysis: Analysis, formatted: bool = True) -> str:
     """A module that holds its own source map."""
-    code, maps = _write(analysis, formatted)
+    code, maps = _finished(_draft(analysis), formatted)
     return f'{code}{MAP_NAME} = "{maps.inline()}"\n{_AS_SCRIPT}'
 
 
 def write_module_and_map(analysis: Analysis) -> tuple[str, str]:
-    code, maps = _write(analysis, formatted=True)
+    code, maps = _finished(_draft(analysis), formatted=True)
     return code + _AS_SCRIPT, maps.file()
 
 
 def write_module_and_lines(analysis: Analysis) -> tuple[str, dict[int, int]]:
-    code, maps = _write(analysis, formatted=True)
+    code, maps = _finished(_draft(analysis), formatted=True)
     return code + _AS_SCRIPT, maps.lines()
 
 
-def _write(analysis: Analysis, formatted: bool) -> tuple[str, MapWriter]:
+def compile_module(
+    analysis: Analysis, label: str
+) -> tuple[CodeType, Callable[[], Table]]:
+    """A module that nobody will read, and a function that makes its source map."""
+    draft = _draft(analysis)
+
+    def table() -> Table:
+        with borrowed_frames(FRAMES):  # A run may ask from deep in its recursion.
+            tree = ast.parse(draft.code)
+            return _maps(draft, tree, tree).table()
+
+    return _compile(draft, label), table
+
+
+def _draft(analysis: Analysis) -> _Draft:
     module = analysis.module
     w = Writer(analysis, Printers(expression, block, function_value))
     tree = _tree(w, plan(analysis).plan)
     code, spans = render(tree, w.build.spans, _opening(w))
-    before = after = _parse(code, spans, module)
+    entries = {n: e.function.span for n, e in zip(w.names.of_entries, module.entries)}
+    return _Draft(code, spans, entries, analysis.context.sources, module.filename)
+
+
+def _finished(draft: _Draft, formatted: bool) -> tuple[str, MapWriter]:
+    _compile(draft, draft.filename)
+    code = draft.code
+    before = after = ast.parse(code)
     if formatted:
         from slopc.codegen.formatting import format_module
 
         code = format_module(code, before)
         after = ast.parse(code)
-    marks = marks_of(before, after, spans)
+    return code + _INTERFACE, _maps(draft, before, after)
+
+
+def _maps(draft: _Draft, before: ast.Module, after: ast.Module) -> MapWriter:
+    marks = marks_of(before, after, draft.spans)
     by_name = {getattr(node, "name", None): node for node in after.body}
-    for name, entry in zip(w.names.of_entries, module.entries):
-        marks[by_name[name]] = entry.function.span
-    maps = MapWriter(after, marks, analysis.context.sources, module.filename)
-    return code + _INTERFACE, maps
+    for name, span in draft.entries.items():
+        marks[by_name[name]] = span
+    return MapWriter(after, marks, draft.sources, draft.filename)
 
 
-def _parse(code: str, spans: Mapping[Range, ir.Span], module: ir.Module) -> ast.Module:
+def _compile(draft: _Draft, label: str) -> CodeType:
     """Python has limits of its own on nesting; a program past them is refused here."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
-            compile(tree, module.filename, "exec")
+            return compile(draft.code + _INTERFACE, label, "exec")
     except (SyntaxError, MemoryError, RecursionError) as refusal:
         if isinstance(refusal, SyntaxError) and not refusal.msg.startswith("too many"):
             raise
         line = getattr(refusal, "lineno", None) or 0
-        later = [place for place in spans if place[0] >= line]
-        span = spans[min(later)] if later else module.entries[0].function.span
+        later = [place for place in draft.spans if place[0] >= line]
+        span = draft.spans[min(later)] if later else next(iter(draft.entries.values()))
         hint = "move part of it into a function or a variable"
         raise CompileError(
             [error("C102", "this is nested too deeply", span, hint)]
         ) from refusal
-    return tree
 
 
 def _opening(w: Writer) -> str:

@@ -11,7 +11,7 @@ from pathlib import PurePath
 from slop_runtime.base import map_files
 from slop_runtime.base.excerpts import source_lines
 from slop_runtime.base.map_files import Piece, range_of
-from slop_runtime.base.map_tables import Range, Site, encode, table_of
+from slop_runtime.base.map_tables import Range, Site, Table, encode, table_of
 from slopc import ir
 
 SHORTEST_LINE = 88
@@ -49,13 +49,16 @@ class MapWriter:
         others = sorted({span.file for span in marks.values()} - {main})
         self._texts = {f: source_lines(sources.get(f, "")) for f in (main, *others)}
 
-    def inline(self) -> str:
+    def table(self) -> Table:
         places: dict[Range, Site] = {
             range_of(node): span[:3] for node, span in self._marks.items()
         }
         table = table_of(places, self._texts)
         table["files"] = [short_name(file, self._main) for file in table["files"]]
-        return encode(table).ljust(SHORTEST_LINE)
+        return table
+
+    def inline(self) -> str:
+        return encode(self.table()).ljust(SHORTEST_LINE)
 
     def lines(self) -> dict[int, int]:
         """The first line of the module for each line of the main source that has a mark."""

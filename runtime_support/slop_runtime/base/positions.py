@@ -56,6 +56,8 @@ class SourceMap:
     @cached_property
     def _map(self) -> dict[str, Any]:
         if encoded := self._namespace.get(MAP_NAME):
+            if callable(encoded):  # `slopc.load` leaves the table for later.
+                return dict(encoded())
             from slop_runtime.base.map_tables import decode
 
             return decode(encoded)

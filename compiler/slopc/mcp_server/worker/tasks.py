@@ -152,7 +152,7 @@ class Job:
             self._channel,
             details["can_sample"],
         )
-        module = pipeline.import_code(pipeline.generate(self._analyse(filename)), "job")
+        module = pipeline.import_program(self._analyse(filename), "job")
         result: Result = module.run(
             details["input"],
             llm=llm,
