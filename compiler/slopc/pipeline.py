@@ -142,7 +142,8 @@ def analyse(
 
         # Only the facts show that some variables are always set, or that an update waits.
         analysis = analysed(frozenset())
-        if any(map(leaves_doubt, analysis.facts.tree.function_of)):
+        tree = analysis.facts.tree
+        if any(map(leaves_doubt, [*tree.nodes(ir.Name), *tree.nodes(ir.Assign)])):
             if certain := certainties(analysis.facts.with_types()):
                 analysis = analysed(certain)
         updates = {u for each in analysis.rounds for u in each.interruptible_updates()}
@@ -180,7 +181,8 @@ def generate_with_lines(analysis: Analysis) -> tuple[str, dict[int, int]]:
     return _quoting_sources(
         lambda: write_module_and_lines(analysis), analysis.context.sources
     )
-=======
+
+
 def import_program(analysis: Analysis, name: str) -> ModuleType:
     """Import a program without black, and with no source map until one is asked for."""
     from slopc.codegen import compile_module

@@ -19,10 +19,10 @@ AT = ir.Span("a.slop", 1, 1)
 @pytest.mark.parametrize(
     ("args", "kwargs", "complaint"),
     [
-        ((AT, "x"), {"defualt": "y"}, "no field 'defualt'"),
-        ((AT, "x"), {"name": "y"}, "no field 'name' left"),
-        ((AT,), {"default": "y"}, "needs the field 'name'"),
-        ((AT, "x", "y", "z"), {}, "only 3 fields"),
+        ((AT, "x"), {"defualt": "y"}, "unexpected keyword argument 'defualt'"),
+        ((AT, "x"), {"name": "y"}, "multiple values for argument 'name'"),
+        ((AT,), {"default": "y"}, "required positional argument: 'name'"),
+        ((AT, "x", "y", "z"), {}, "but 5 were given"),
     ],
 )
 def test_a_node_refuses_wrong_fields(args, kwargs, complaint):

@@ -30,5 +30,7 @@ def load_program(path: str, args: argparse.Namespace) -> Program[Any]:
 
 
 def program_of(analysis: pipeline.Analysis, path: str) -> Program[Any]:
-    program: Program[Any] = pipeline.import_program(analysis, program_name(path)).program
+    program: Program[Any] = pipeline.import_program(
+        analysis, program_name(path)
+    ).program
     return program

@@ -67,6 +67,12 @@ class Facts:
         facts.typed = typed
         return facts
 
+    def trusting(self, promised: Mapping[ir.Expr, ir.Shape]) -> "Facts":
+        """The checker's facts. Where it has nothing to take on trust, they are these."""
+        if promised or self.store.has_decimals or self.store.unknown_is_mutated:
+            return Facts(self.order, promised)
+        return self.with_types()
+
     # Types
 
     def type_of(self, node: ir.Expr) -> Type:

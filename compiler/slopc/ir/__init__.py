@@ -89,7 +89,15 @@ from slopc.ir.statements import (
     Update,
     While,
 )
-from slopc.ir.walk import children, clone, flatten_splices, map_children, walk
+from slopc.ir.walk import (
+    children,
+    clone,
+    find,
+    flatten_splices,
+    holds,
+    map_children,
+    walk,
+)
 from slopc.source.ranges import Span
 
 __all__ = [
@@ -182,7 +190,9 @@ __all__ = [
     "While",
     "children",
     "clone",
+    "find",
     "flatten_splices",
+    "holds",
     "map_children",
     "walk",
 ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from slop_runtime.schemas.shapes import RecordShape, Shape
-from slopc.ir.frozen import node
+from slopc.ir.frozen import Frozen, node
 from slopc.source.ranges import Span
 
 if TYPE_CHECKING:
@@ -44,9 +44,7 @@ class Var:
 
 
 @node
-class BaseNode:
-    __slots__ = ("__dict__", "known_children")
-
+class BaseNode(Frozen):
     span: Span
 
 

@@ -1,9 +1,30 @@
 """The decorator of IR nodes."""
 
+from collections.abc import Callable
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
-from typing import Any, NoReturn, TypeVar, dataclass_transform
+from itertools import count
+from typing import Any, ClassVar, NoReturn, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+_bits = count()
+_INITIALISER = """\
+def __init__(self, {parameters}):
+    set_fields(self, {{{entries}}})
+    children = []
+    set_kinds(self, own_kinds{collect})
+    set_children(self, children)
+"""
+
+
+class Frozen:
+    """What a node knows of the tree below it, so that no walk has to work it out."""
+
+    __slots__ = ("__dict__", "known_children", "kinds_within")
+
+    known_children: list[Any]
+    kinds_within: int
+    """The `kind_bit` of each class that this node, or one below it, belongs to."""
+    kind_bit: ClassVar[int]
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
@@ -14,26 +35,52 @@ def node(cls: type[T]) -> type[T]:
     """
     cls.__doc__ = cls.__doc__ or cls.__name__
     made: Any = dataclass(init=False, eq=False, repr=False)(cls)
-    defaults = {field.name: field.default for field in fields(made)}
-    names = tuple(defaults)
-    required = sum(default is MISSING for default in defaults.values())
 
-    def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
-        if len(args) > len(names):
-            raise TypeError(f"{cls.__name__} has only {len(names)} fields")
-        for name in kwargs:
-            if name not in names[len(args) :]:
-                raise TypeError(f"{cls.__name__} has no field {name!r} left to fill")
-        for name in names[len(args) : required]:
-            if name not in kwargs:
-                raise TypeError(f"{cls.__name__} needs the field {name!r}")
-        values = vars(self)
-        values.update(defaults)
-        values.update(zip(names, args), **kwargs)
+    def first_initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        made.__init__ = _initialiser(made)
+        made.__init__(self, *args, **kwargs)
 
-    made.__init__ = initialise
+    made.kind_bit = 1 << next(_bits)
+    made.__init__ = first_initialise
     made.__setattr__ = made.__delattr__ = _refuse
     return cls
+
+
+def _initialiser(cls: Any) -> Callable[..., None]:
+    defaults = {field.name: field.default for field in fields(cls)}
+    parts = "".join(f"{name}, " for name in defaults if name != "span")
+    code = _INITIALISER.format(
+        parameters=", ".join(
+            name if default is MISSING else f"{name}=defaults[{name!r}]"
+            for name, default in defaults.items()
+        ),
+        entries=", ".join(f"{name!r}: {name}" for name in defaults),
+        collect=f" | collect(({parts}), children)" if parts else "",
+    )
+    scope: dict[str, Any] = {
+        "defaults": defaults,
+        "own_kinds": sum(vars(base).get("kind_bit", 0) for base in cls.__mro__),
+        "collect": _collect,
+        "set_fields": vars(Frozen)["__dict__"].__set__,
+        "set_kinds": vars(Frozen)["kinds_within"].__set__,
+        "set_children": vars(Frozen)["known_children"].__set__,
+    }
+    exec(code, scope)
+    initialise: Callable[..., None] = scope["__init__"]
+    initialise.__qualname__ = cls.__name__
+    return initialise
+
+
+def _collect(values: tuple[Any, ...], found: list[Any]) -> int:
+    """Add the nodes among the values to `found`, and give the kinds within them."""
+    kinds = 0
+    for value in values:
+        if type(value) is tuple:
+            kinds |= _collect(value, found)
+        elif isinstance(value, Frozen):
+            found.append(value)
+            kinds |= value.kinds_within
+    return kinds
 
 
 def _refuse(self: Any, name: str, value: Any = None) -> NoReturn:

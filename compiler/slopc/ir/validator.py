@@ -1,6 +1,7 @@
 """The rules that a tree must keep. The tests apply them after every pass."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -49,7 +50,8 @@ def _wrong_fields(node: ir.Node) -> Iterator[str]:
 
 @cache
 def _field_types(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind, localns=vars(ir))
+    hints = get_type_hints(kind, localns=vars(ir))
+    return {field.name: hints[field.name] for field in fields(kind)}
 
 
 def _fits(value: object, hint: Any) -> bool:

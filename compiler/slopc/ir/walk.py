@@ -1,7 +1,9 @@
 """Visiting and rewriting trees without naming every kind of node."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache, reduce
+from operator import or_
 from typing import Any, TypeVar
 
 from slopc.ir.expressions import Expr, Function
@@ -12,20 +14,7 @@ N = TypeVar("N", bound=Node)
 
 def children(parent: Node) -> list[Node]:
     """The nodes directly below `parent`, in the order of its fields. Do not change it."""
-    found: list[Node] | None = getattr(parent, "known_children", None)
-    if found is None:
-        found = []
-        _collect(tuple(vars(parent).values()), found)
-        object.__setattr__(parent, "known_children", found)
-    return found
-
-
-def _collect(values: tuple[Any, ...], found: list[Node]) -> None:
-    for value in values:
-        if isinstance(value, Node):
-            found.append(value)
-        elif type(value) is tuple:
-            _collect(value, found)
+    return parent.known_children
 
 
 def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
@@ -34,29 +23,56 @@ def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
     while stack:
         current = stack.pop()
         yield current
-        if into_functions or not isinstance(current, Function):
-            stack.extend(reversed(children(current)))
+        below = current.known_children
+        if below and (into_functions or type(current) is not Function):
+            stack += below[::-1]
+
+
+@cache
+def _bits(kinds: tuple[type[Node], ...]) -> int:
+    return reduce(or_, (kind.kind_bit for kind in kinds))
+
+
+def holds(root: Node, *kinds: type[Node]) -> bool:
+    """Whether the node, or any below it, is of one of these kinds. It takes no walk."""
+    return bool(root.kinds_within & _bits(kinds))
+
+
+def find(
+    roots: Iterable[Node], *kinds: type[N], into_functions: bool = True
+) -> list[N]:
+    """The nodes of these kinds that `walk` gives. It enters only what holds some."""
+    bits, found = _bits(kinds), []
+    stack = list(roots)[::-1]
+    while stack:
+        current = stack.pop()
+        if current.kinds_within & bits:
+            if isinstance(current, kinds):
+                found.append(current)
+            if into_functions or type(current) is not Function:
+                stack += current.known_children[::-1]
+    return found
 
 
 def map_children(parent: N, change: Callable[[Any], Node]) -> N:
     """`parent` with `change` applied to each child; the same object if none changed."""
-    old = children(parent)
+    old = parent.known_children
+    if not old:
+        return parent
     new = [change(child) for child in old]
     if new == old:
         return parent
-    fresh = iter(new)
-    changes: Any = {name: _refill(value, fresh) for name, value in vars(parent).items()}
-    return type(parent)(**changes)
+    return type(parent)(*_refill(vars(parent).values(), iter(new)))
 
 
-def _refill(value: Any, fresh: Iterator[Node]) -> Any:
-    if isinstance(value, Node):
-        return next(fresh)
-    return (
-        tuple([_refill(item, fresh) for item in value])
-        if type(value) is tuple
-        else value
-    )
+def _refill(values: Iterable[Any], fresh: Iterator[Node]) -> list[Any]:
+    filled: list[Any] = []
+    for value in values:
+        if type(value) is tuple:
+            filled.append(tuple(_refill(value, fresh)))
+        else:
+            filled.append(next(fresh) if isinstance(value, Node) else value)
+    return filled
 
 
 def clone(original: N) -> N:
@@ -66,6 +82,8 @@ def clone(original: N) -> N:
 
 
 def flatten_splices(parent: N) -> N:
+    if not holds(parent, Splice):
+        return parent
     if isinstance(parent, Expr) and not isinstance(parent, Function):
         return parent
     parent = map_children(parent, flatten_splices)

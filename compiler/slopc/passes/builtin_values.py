@@ -16,9 +16,9 @@ from slopc.passes.purity import row_of
 
 
 def yield_to_globals(root: ir.Function) -> ir.Function:
-    nodes = list(ir.walk(root))
-    if not any(map(_is_name_of_ours, nodes)):
+    if not any(map(_is_name_of_ours, ir.find([root], ir.BuiltinRef, ir.HostName))):
         return root
+    nodes = list(ir.walk(root))
     kept = _called(nodes)
     for node in nodes:
         kept.update(ir.walk(*_schemas_given(node)))

@@ -10,11 +10,16 @@ from slopc.passes import signatures
 from slopc.passes.purity import is_plain
 
 MAX_REPEATED = 12
+_CLASSIFIED = (ir.Call, ir.MethodCall, ir.Compare, ir.Unary, ir.Assign)
+"""The kinds that `classify` has a case for."""
 
 
 def classify_calls(root: ir.Function) -> ir.Function:
     def rewrite(node: ir.Node) -> Any:
-        return classify(ir.map_children(node, rewrite))
+        if not ir.holds(node, *_CLASSIFIED):
+            return node
+        node = ir.map_children(node, rewrite)
+        return classify(node) if type(node) in _CLASSIFIED else node
 
     classified: ir.Function = rewrite(root)
     return classified

@@ -19,7 +19,10 @@ _FIRST_FIELD: dict[type, str] = {
 
 
 def cut_chains(root: ir.Function) -> ir.Function:
-    cut: ir.Function = _rewrite(root)
+    level: list[ir.Node] = [root]
+    for _ in range(LEVELS_PER_STEP):
+        level = [child for node in level for child in node.known_children]
+    cut: ir.Function = _rewrite(root) if level else root
     return cut
 
 

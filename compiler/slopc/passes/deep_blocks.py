@@ -19,6 +19,8 @@ def outline_deep_blocks(root: ir.Function) -> ir.Function:
 
 
 def _rewrite(node: Any, depth: int) -> Any:
+    if not ir.holds(node, *_WEIGHTS):
+        return node
     if isinstance(node, ir.Function):
         changed = ir.map_children(node, lambda child: _rewrite(child, 0))
         if changed is node:

@@ -65,7 +65,7 @@ def separate_rounds(root: ir.Function) -> ir.Function:
 
 
 def _parallel_loops(body: ir.Block) -> list[ir.For]:
-    return [n for n in ir.walk(*body) if isinstance(n, ir.For) and is_parallel(n)]
+    return list(filter(is_parallel, ir.find(body, ir.For)))
 
 
 def _reads(nodes: Iterable[ir.Node], into_functions: bool = True) -> list[ir.Name]:

@@ -1,5 +1,6 @@
 """Turns `map`, `filter` and their kin into comprehensions."""
 
+from functools import cache
 from typing import Any, Literal
 
 from slopc import ir
@@ -8,20 +9,25 @@ from slopc.passes.purity import is_plain, row_of
 
 
 def build_comprehensions(root: ir.Function) -> ir.Function:
-    nodes = list(ir.walk(root))
-    defined = {node.var for node in nodes if isinstance(node, ir.Def)}
-    # `x.map(...)` could mean a function that the program keeps under that key.
-    keys = {node.name for node in nodes if isinstance(node, ir.Field)} | {
-        node.value for node in nodes if isinstance(node, ir.Const)
-    }
+    defined = {node.var for node in ir.find([root], ir.Def)}
 
-    may_hide = _computes_keys(nodes) and _keeps_functions(nodes, defined)
+    @cache
+    def may_be_own(method: str) -> bool:
+        """`x.map(...)` could mean a function that the program keeps under that key."""
+        nodes = list(ir.walk(root))
+        return (
+            any(field.name == method for field in ir.find([root], ir.Field))
+            or any(key.value == method for key in ir.find([root], ir.Const))
+            or (_computes_keys(nodes) and _keeps_functions(nodes, defined))
+        )
 
     def rewrite(node: Any) -> Any:
+        if not ir.holds(node, ir.BuiltinCall):
+            return node
         node = ir.map_children(node, rewrite)
         if isinstance(node, ir.BuiltinCall) and row_of(node).comprehension:
             if len(node.args) == 2 and not node.kwargs:
-                if node.method is None or not (may_hide or node.method in keys):
+                if node.method is None or not may_be_own(node.method):
                     return _stage(node, defined) or node
         return node
 

@@ -14,6 +14,9 @@ from slopc.passes.parallel_rounds import separate_rounds
 from slopc.passes.purity import is_plain
 from slopc.passes.variables import assigned_in
 
+_RESOLVED = (ir.Name, ir.Assign, ir.Update, ir.RuntimeCall, ir.Function)
+"""The kinds that `_Resolver.rewrite` has a case for."""
+
 
 def resolve_names(
     root: ir.Function, certain: frozenset[Certainty] = frozenset()
@@ -39,15 +42,23 @@ class _Resolver:
         self._first_values: dict[ir.Var, ir.Expr] = {}
 
     def rewrite(self, node: Any) -> Any:
+        if not ir.holds(node, *_RESOLVED):
+            return node
+        if type(node) not in _RESOLVED:
+            return ir.map_children(node, self.rewrite)
         match node:
             case ir.Name():
-                return self._read(node, node.var)
+                is_set = self._flow.status(node, node.var) == "assigned"
+                return node if is_set else self._read(node, node.var)
             case ir.Assign():
                 targets = [
                     target if isinstance(target, ir.Name) else self.rewrite(target)
                     for target in node.targets
                 ]
-                return ir.Assign(node.span, self.rewrite(node.value), tuple(targets))
+                value = self.rewrite(node.value)
+                if value is node.value and tuple(targets) == node.targets:
+                    return node
+                return ir.Assign(node.span, value, tuple(targets))
             case ir.Update(target=ir.Name() as name):
                 return self._update_variable(
                     node, name, name.var, self.rewrite(node.value)

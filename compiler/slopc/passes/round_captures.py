@@ -13,6 +13,8 @@ from slopc.passes.variables import assigned_by, introduced_by, mentioned_in
 
 def box_changed_captures(root: ir.Function) -> ir.Function:
     def rewrite(node: Any) -> Any:
+        if not ir.holds(node, ir.Function):
+            return node
         if isinstance(node, ir.Expr) and not isinstance(node, ir.Function):
             return node
         node = ir.map_children(node, rewrite)
@@ -28,9 +30,9 @@ def box_changed_captures(root: ir.Function) -> ir.Function:
 
 
 def _is_changed_and_captured(var: ir.Var, body: ir.Block) -> bool:
-    nodes = list(ir.walk(*body))
-    if var not in mentioned_in(node for node in nodes if isinstance(node, ir.Function)):
+    if var not in mentioned_in(ir.find(body, ir.Function)):
         return False
+    nodes = list(ir.walk(*body))
     if any(isinstance(node, ir.Def) and node.var is var for node in nodes):
         return False
     return any(var in assigned_by(node) for node in nodes)

@@ -1,8 +1,8 @@
 """Whether the arguments of a call fit what it calls."""
 
 import inspect
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from slop_runtime.spec.model_calls import OWN_SERVICES
@@ -24,11 +24,19 @@ def bind(
 
 
 def fits(function: Callable[..., Any], positional: int, kwargs: ir.Keywords) -> bool:
+    return _places(function, positional, tuple(dict(kwargs))) is not None
+
+
+@lru_cache(maxsize=1024)
+def _places(
+    function: Callable[..., Any], positional: int, named: tuple[str, ...]
+) -> Mapping[str, Any] | None:
+    """For each parameter that gets an argument, that argument's number or name."""
     try:
-        _signature(function).bind(*range(positional), **dict(kwargs))
+        bound = _signature(function).bind(*range(positional), **dict(zip(named, named)))
     except TypeError:
-        return False
-    return True
+        return None
+    return bound.arguments
 
 
 def own_method(call: ir.ServiceCall) -> Callable[..., Any] | None:
@@ -42,9 +50,9 @@ def own_method(call: ir.ServiceCall) -> Callable[..., Any] | None:
 
 def schema_of(call: ir.ServiceCall) -> ir.Expr | None:
     """The argument that is the schema of a model call's result."""
-    method = own_method(call)
-    if method is None or not fits(method, len(call.args) + 1, call.kwargs):
+    method, named = own_method(call), dict(call.kwargs)
+    places = _places(method, len(call.args) + 1, tuple(named)) if method else None
+    place = (places or {}).get("schema")
+    if place is None:
         return None
-    bound = _signature(method).bind(None, *call.args, **dict(call.kwargs))
-    schema: ir.Expr | None = bound.arguments.get("schema")
-    return schema
+    return named[place] if isinstance(place, str) else call.args[place - 1]

@@ -30,7 +30,7 @@ def assigned_in(nodes: Iterable[ir.Node]) -> list[ir.Var]:
     """The variables bound by assignments in these nodes, nested functions aside."""
     found = (
         var
-        for node in ir.walk(*nodes, into_functions=False)
+        for node in ir.find(nodes, ir.Assign, ir.Def, ir.Steps, into_functions=False)
         if not (isinstance(node, ir.Assign) and node.updates)
         for var in assigned_by(node)
     )

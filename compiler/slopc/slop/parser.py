@@ -1,10 +1,10 @@
 """Source text to a syntax tree, with its strings opened and its comments in place."""
 
-from lark import Lark, UnexpectedToken
+from typing import Any
 
-from slopc.parsing import load_parser
 from slopc.slop.comments import place_comments
 from slopc.slop.layout import BlockMarker
+from slopc.slop.moves import Reduction, load_moves
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
 from slopc.slop.syntax import Excerpt, Source, Syntax, Token
@@ -24,17 +24,18 @@ _SEQUENCES = frozenset("if match try disjunction conjunction comparison".split()
 
 
 class _Parser:
-    """Lark's parser, fed one token at a time."""
+    """Follows lark's tables, one token at a time."""
 
     def __init__(self, start: str) -> None:
-        self._state = _grammar().parse_interactive("", start=start).parser_state
+        moves = load_moves()
+        self._moves, self._end = moves.states, moves.ends[start]
+        self._states = [moves.starts[start]]
+        self._values: list[Any] = []
         self._fed: list[Token] = []
         self._last_written: Token | None = None
 
     def feed(self, token: Token) -> None:
         self._step(token)
-        if self._fed:
-            self._mark_ends(self._state.value_stack[-2])
         self._fed.append(token)
         if token.text:
             self._last_written = token
@@ -43,9 +44,9 @@ class _Parser:
 
     def _refuse_hopeless(self, token: Token) -> None:
         """End a parse that is far past the limits without waiting for the tree."""
-        if len(self._state.state_stack) > _MAX_OPEN_RULES:
+        if len(self._states) > _MAX_OPEN_RULES:
             _refuse_nesting(token)
-        for value in self._state.value_stack:
+        for value in self._values:
             # Lark gathers the repeated part of `rule` in a node named `__rule_star_N`.
             if isinstance(value, Syntax) and len(value.children) > 2 * MAX_CHAIN_LENGTH:
                 rule = value.kind.removeprefix("__").partition("_")[0]
@@ -53,39 +54,46 @@ class _Parser:
                     _refuse_chain(value)
 
     def finish(self, end: Token) -> Syntax:
-        tree = self._step(Token("$END", "", end.offset, end.source))
-        self._mark_ends(tree)
+        self._step(Token("$END", "", end.offset, end.source))
+        tree: Syntax = self._values[-1]
         return tree
 
-    def _mark_ends(self, value: object) -> None:
-        """The rules that the newest token completed all end just before it."""
-        while isinstance(value, Syntax) and value.last is None:
-            value.last = self._last_written
-            value = next(filter(None, reversed(value.children)), None)
-
-    def _step(self, token: Token) -> Syntax:
-        try:
-            tree: Syntax = self._state.feed_token(token, token.type == "$END")  # type: ignore[arg-type]
-            return tree
-        except UnexpectedToken as problem:
-            expected = set(problem.expected)
-        refuse_token(token, self._fed, set(filter(self._accepts, expected)))
+    def _step(self, token: Token) -> None:
+        """Complete the rules that end before the token, and then take it."""
+        moves, states, values, kind = (
+            self._moves,
+            self._states,
+            self._values,
+            token.type,
+        )
+        state = states[-1]
+        while type(move := moves[state].get(kind)) is Reduction:
+            size, origin, build = move
+            if build is None:
+                states[-1] = state = moves[states[-2]][origin]
+                continue
+            start = len(values) - size
+            value = build(values[start:])
+            if type(value) is Syntax and value.last is None:
+                value.last = self._last_written
+            values[start:] = (value,)
+            state = moves[states[start]][origin]
+            states[start + 1 :] = (state,)
+            if state == self._end and kind == "$END":
+                return
+        if move is None:
+            terminals = filter(str.isupper, moves[state])
+            refuse_token(token, self._fed, set(filter(self._accepts, terminals)))
+        states.append(move)
+        values.append(token)
 
     def _accepts(self, terminal: str) -> bool:
         """An LALR state lists more terminals than fit here, so try it on a copy."""
-        states = self._state.parse_conf.states
-        stack = list(self._state.state_stack)
-        while terminal in states[stack[-1]]:
-            rule = states[stack[-1]][terminal][1]
-            if isinstance(rule, int):
-                return True
-            del stack[len(stack) - len(rule.expansion) :]
-            stack.append(states[stack[-1]][rule.origin.name][1])
-        return False
-
-
-def _grammar() -> Lark:
-    return load_parser("slop", "start", "hole", tree_class=Syntax)
+        stack = list(self._states)
+        while type(move := self._moves[stack[-1]].get(terminal)) is Reduction:
+            del stack[len(stack) - move.size :]
+            stack.append(self._moves[stack[-1]][move.origin])
+        return move is not None
 
 
 def parse_file(source: Source) -> Syntax:

@@ -155,6 +155,8 @@ def fix_schemas(script: ir.Function, notes: Notes) -> ir.Function:
     def rewrite(node: Any) -> Any:
         if node in shapes:
             return ir.SchemaRef(node.span, shapes[node])
+        if not node.known_children:
+            return node
         for field in ("body", "otherwise"):
             block = getattr(node, field, None)
             if isinstance(block, tuple) and not dropped.isdisjoint(block):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from slopc import ir
+from slopc.passes.variables import roots
 from slopc.source.diagnostics import Diagnostic
 
 _IGNORE = re.compile(r"\bslopc:\s*ignore\s*\[([\w\s,]*)\]")
@@ -13,8 +14,7 @@ def without_ignored(found: Iterable[Diagnostic], module: ir.Module) -> list[Diag
     """An error always stays."""
     ignored = {
         (node.span.file, node.span.line, code.strip().upper())
-        for node in ir.walk(*module.header, *(e.function for e in module.entries))
-        if isinstance(node, ir.Comment)
+        for node in ir.find([*module.header, *roots(module)], ir.Comment)
         for codes in _IGNORE.findall(node.text)
         for code in codes.split(",")
     }

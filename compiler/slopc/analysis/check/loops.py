@@ -34,11 +34,12 @@ def _termination(program: Program) -> Iterator[Diagnostic]:
         cause = causes.loop(loop)
         if cause.kind == "while" and costs.whole.rounds(loop) == inf:
             yield warning("K101", cause.message, cause.span, cause.hint)
-    for cause in PlanReport(costs.of_recursion()).unbounded:
+    spending = costs.of_program()
+    for cause in PlanReport(costs.of_recursion(spending)).unbounded:
         if cause.kind == "recursion":
             yield warning("K102", cause.message, cause.span, cause.hint)
     # A loop over a collection always ends, so it matters only if it spends.
-    for cause, measures in PlanReport(costs.of_program()).unbounded.items():
+    for cause, measures in PlanReport(spending).unbounded.items():
         methods = [each.name for each in measures if each.kind == "service"]
         spent = ["the model"] * (amounts.LLM_CALLS in measures)
         spent += [listing(methods)] * bool(methods)

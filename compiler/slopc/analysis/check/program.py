@@ -11,7 +11,6 @@ from slopc.analysis.check.kinds import key_of
 from slopc.analysis.check.promises import promised_answers
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference.types import Cell
-from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import suggest
 
@@ -32,7 +31,7 @@ class Program:
             ir.walk(*_not_for_host(self.tree.nodes(ir.Conditional), host))
         )
         promised = promised_answers(analysis.facts.with_types(), host)
-        self.facts = Facts(analysis.facts.order, promised=promised)
+        self.facts = analysis.facts.trusting(promised)
         self.type_of = self.facts.type_of
         self._comparisons_left = MAX_NAMES_COMPARED
 

@@ -66,9 +66,8 @@ class Costs:
         except RecursionError:
             return causes.too_deep(entries[0])
 
-    def of_recursion(self) -> Cost:
-        """What the recursive functions spend, whether or not anything calls them."""
-        reached = self.of_program()
+    def of_recursion(self, reached: Cost) -> Cost:
+        """`of_program`'s cost, with that of the recursive functions that nothing calls."""
         functions = [f for f in self._cycle_of if not self._variants[f]]
         try:
             costs = [exits.worst(self.called(f, f)) for f in functions]
