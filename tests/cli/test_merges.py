@@ -6,6 +6,7 @@ docs/cli.md lists the exceptions, such as edits on the two sides of a `def`.
 import random
 import re
 import subprocess
+from os.path import commonprefix
 from pathlib import Path
 from types import CodeType
 
@@ -110,6 +111,12 @@ def positions(path):
     ]
 
 
+def around_what_moves(base, *edits):
+    """Edits on both sides of a section or a function are neighbours in `main`."""
+    first, last = sorted(len(commonprefix([base, edit])) for edit in edits)
+    return re.fullmatch(r"(\s*(===MAIN===|fn .*\n( .*\n)*}))+\s*", base[first:last])
+
+
 def only_in_the_plan(code):
     return "<<<<<<<" not in re.sub(r"(?ms)^PLAN = .*?^\)$", "", code)
 
@@ -127,7 +134,8 @@ def test_random_edits_merge_and_keep_their_positions(tmp_path, name):
         if "source" in conflicts:
             continue
         assert "agent.py.map" not in conflicts
-        assert only_in_the_plan(repository.read("agent.py"))
+        if not around_what_moves(source.read_text(), ours["source"], theirs["source"]):
+            assert only_in_the_plan(repository.read("agent.py"))
         if not conflicts:
             merged += 1
             fresh = pipeline.analyse(repository.read("source"), str(source))

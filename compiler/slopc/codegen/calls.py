@@ -123,9 +123,9 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
     if spelling.form == "text":
         return as_text(w, first)
     if spelling.name in _TAKE_KEYS and isinstance(first, ir.BuiltinCall):
-        view = spelling_of(first, w.natives)
-        if view and (view.form, view.name) == ("view", "keys"):
-            (first,) = view.args
+        inner = spelling_of(first, w.natives)
+        if inner and (inner.form, inner.name) == ("view", "keys"):
+            (first,) = inner.args
     value = insisted(w, first) if spelling.form == "statement" else w.expression(first)
     if spelling.form == "join":
         return build.method(syntax.string(spelling.name), "join", value)

@@ -35,7 +35,7 @@ def _written(node: ir.Expr | None) -> list[str | None]:
     """The texts that it chooses among, with None for one that is worked out."""
     if isinstance(node, ir.Conditional):
         return [*_written(node.then), *_written(node.otherwise)]
-    return [node and constant_key(node)]
+    return [constant_key(node) if node else None]
 
 
 class Declarations:

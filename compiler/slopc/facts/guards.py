@@ -14,7 +14,7 @@ from slopc.facts.natives import Natives
 from slopc.passes.purity import row_of
 from slopc.passes.variables import Variables, roots
 
-LONG_LOOP = 1000
+LONG_LOOP = 100
 Guard = Literal[
     "bounded",  # any loop
     "counted",  # charged in one go, and refunded the rounds that it leaves unrun
@@ -111,7 +111,8 @@ class Guards:
         for part in filter(None, [source, modifiers]):
             self._visit(part, repeated)
         outer = self._in_long_loop
-        if self._is_long(source):
+        # Beside a call of a model or a service, no guard takes any time.
+        if self._is_long(source) and not self._effects.any_awaits(inside):
             self._in_long_loop = True
             self._long_lists.add(loop)
         if all([self._visit(part, True) for part in inside]) and simple:
@@ -126,6 +127,9 @@ class Guards:
             match origin:
                 case ir.BuiltinCall() if row_of(origin).gives == "range":
                     if LONG_LOOP <= facts.elements(origin).high < t.SIZE.high - 1:
+                        return True
+                case ir.BuiltinCall(args=(ir.BuiltinCall() as inner,)):
+                    if row_of(origin).gives == "listed" and self._is_long(inner):
                         return True
                 case ir.Comprehension() if origin in self._long_lists:
                     return True
