@@ -61,6 +61,7 @@ class ProgramChecker:
             services=self._host.get("services"),
             mcp_config=self._args.mcp_config,
             globals={**(self._host.get("globals") or {}), **named},
+            models=self._host.get("models"),
             strict=self._args.strict,
         )
 

@@ -166,45 +166,32 @@ class ModelCalls:
         for origin in facts.origins(value):
             if (texts := facts.texts(origin)) is not None:
                 names += texts
-            elif depth < 4 and (parts := self._picked_from(origin)) is not None:
+            elif depth < 4 and (parts := facts.picked_from(origin)) is not None:
                 names += (name for p in parts for name in self.spelt(p, depth + 1))
             else:
                 names.append(ANY_NAME)
         return names
 
-    def _picked_from(self, value: ir.Expr, depth: int = 0) -> list[ir.Expr] | None:
-        """What a field, an element or a loop's variable may be, of literals that stay so."""
-        facts, key = self._facts, None
-        match value:
-            case ir.Field(base=base, name=key) | ir.Index(
-                base=base, index=ir.Const(value=str(key))
-            ):
-                pass
-            case ir.Index(base=base):
-                pass
-            case ir.Name(var=var) if not facts.variables.assignments[var]:
-                loop = facts.variables.introduced.get(var)
-                if not isinstance(loop, (ir.For, ir.Clause)) or len(loop.targets) > 1:
-                    return None
-                if not facts.type_of(base := loop.source).only(t.LIST):
-                    return None
-            case _:
-                return None
-        found, wholes = list[ir.Expr](), facts.origins(base)
-        for whole in wholes:  # It grows as they are followed.
-            if _changes(facts.type_of(whole)):
-                return None
-            if isinstance(whole, ir.ListLiteral):
-                found += whole.items
-            elif isinstance(whole, ir.MapLiteral) and (entries := self._entries(whole)):
-                found += (v for name, v in entries.items() if key in (name, None))
-            elif depth < 3 and (parts := self._picked_from(whole, depth + 1)):
-                wholes += (
-                    o for p in parts for o in facts.origins(p) if o not in wholes
-                )
-            else:
-                return None
-        return found
+    def written_names(self) -> list[tuple[ir.Const, ir.Node]]:
+        """Each name of a model that the source spells out, with the call that gets it."""
+        given: list[tuple[ir.Expr | None, ir.Node]] = []
+        for call in self._facts.tree.nodes(ir.ServiceCall):
+            if asks_model(call):
+                given += ((value, call) for value in self.option(call, "model"))
+            elif call.service == "models":
+                given.append(((own_arguments(call) or {}).get("name"), call))
+        for setting in self._facts.tree.nodes(ir.RuntimeCall):
+            match setting:
+                case ir.RuntimeCall(
+                    callee=ir.RuntimeAttribute(name="model"), args=(name,)
+                ):
+                    given.append((name, setting))
+        return [
+            (text, call)
+            for value, call in given
+            if value is not None
+            for text in self._facts.written_texts(value)
+        ]
 
     @cached_property
     def _uses(self) -> list[ir.ServiceCall]:

@@ -8,6 +8,7 @@ from typing import Self
 from slopc import ir
 from slopc.facts.exits import Exits
 from slopc.facts.inference import types as t
+from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.statements import StatementTypes
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
@@ -163,6 +164,53 @@ class Facts:
             else:
                 pending += [each for each in earlier if each not in seen]
                 seen.update(earlier)
+        return found
+
+    def written_texts(self, node: ir.Expr, depth: int = 2) -> list[ir.Const]:
+        """String literals that a value may be, also by way of a literal map or list."""
+        found = []
+        for origin in self.origins(node):
+            if isinstance(origin, ir.Const) and isinstance(origin.value, str):
+                found.append(origin)
+            for part in (self.picked_from(origin) or [])[: MAX_ORIGINS if depth else 0]:
+                found += self.written_texts(part, depth - 1)
+        return found[:MAX_ORIGINS]
+
+    def picked_from(self, value: ir.Expr, depth: int = 0) -> list[ir.Expr] | None:
+        """What a field, an element or a loop's variable may be, of literals that stay so."""
+        key = None
+        match value:
+            case ir.Field(base=base, name=key) | ir.Index(
+                base=base, index=ir.Const(value=str(key))
+            ):
+                pass
+            case ir.Index(base=base):
+                pass
+            case ir.Name(var=var) if not self.variables.assignments[var]:
+                loop = self.variables.introduced.get(var)
+                if not isinstance(loop, (ir.For, ir.Clause)) or len(loop.targets) > 1:
+                    return None
+                if not self.type_of(base := loop.source).only(t.LIST):
+                    return None
+            case _:
+                return None
+        found, wholes = list[ir.Expr](), self.origins(base)
+        for whole in wholes:  # It grows as they are followed.
+            if any(cell.mutated for cell in self.type_of(whole).cells):
+                return None
+            if isinstance(whole, ir.ListLiteral):
+                found += whole.items
+            elif isinstance(whole, ir.MapLiteral):
+                entries = {constant_key(name): v for name, v in whole.entries}
+                if not entries or None in entries:
+                    return None
+                found += (v for name, v in entries.items() if key in (name, None))
+            elif depth < 3 and (parts := self.picked_from(whole, depth + 1)):
+                wholes += (
+                    o for p in parts for o in self.origins(p) if o not in wholes
+                )
+            else:
+                return None
         return found
 
     def texts(self, node: ir.Expr) -> list[str] | None:

@@ -6,6 +6,7 @@ from slopc import ir
 from slopc.facts.effects import Effects
 from slopc.facts.inference import types as t
 from slopc.facts.program import Facts
+from slopc.ir.control_flow import Loop, Paths
 from slopc.passes.purity import row_of
 
 MAX_ALIASES = 8
@@ -53,6 +54,14 @@ class Rounds:
                         found.append(node)
         return found
 
+    def after_a_wait(self) -> list[ir.Node]:
+        """What a round may reach after it has let the others run."""
+        waits = _Waits(self._effects)
+        waits.follow(self.loop.body, False)
+        own_nodes = self._facts.variables.own_nodes
+        called = (node for function in self.functions for node in own_nodes[function])
+        return [*waits.later, *called]
+
     def place(self, node: ir.Node) -> Place | None:
         """What the node reads or writes, if several rounds may mean the same by it."""
         if isinstance(node, ir.Name):
@@ -98,6 +107,26 @@ class Rounds:
         if loop.indexed or self._facts.type_of(loop.source).only(t.MAP | t.SET):
             return True
         return all(map(_has_no_repeats, self._facts.origins(loop.source)))
+
+
+class _Waits(Paths[bool]):
+    def __init__(self, effects: Effects) -> None:
+        super().__init__(False)
+        self._effects = effects
+        self.later: list[ir.Node] = []
+
+    def merged(self, states: list[bool]) -> bool:
+        return any(states)
+
+    def begin_rounds(self, loop: Loop) -> None:
+        self.state = self.state or self._effects.any_awaits(loop.body)
+
+    def evaluate(self, node: ir.Node) -> None:
+        if not isinstance(node, ir.Function):
+            for child in ir.children(node):
+                self.evaluate(child)
+            self.later += [node] * self.state
+            self.state = self.state or self._effects.awaits(node)
 
 
 def _has_no_repeats(source: ir.Expr) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal, cast
 
 from slop_runtime.spec.builtins import BUILTINS, ROWS
 from slopc import ir
-from slopc.slop import calls, hyphenated_keys, schemas
+from slopc.slop import calls, format_specs, hyphenated_keys, schemas
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Syntax, Token
 from slopc.source.diagnostics import fail, warning
@@ -42,6 +42,7 @@ def _name(node: Syntax, scope: Scope) -> ir.Expr:
 
 def _string(node: Syntax, scope: Scope) -> ir.Expr:
     span, parts = node.span, node.children[1:]
+    scope.notes.findings += format_specs.findings(node.token, scope)
     if not node.parts:
         return ir.Const(span, "".join(parts))
     lowered = [

@@ -124,6 +124,13 @@ def quoted(text: str) -> str:
     return f"`{line}`" if len(text) <= 40 and line == text else f"`{line[:37]}...`"
 
 
+def rewording(words: str, wrong: str, right: str) -> Suggestion:
+    """A suggestion that says more than "did you mean"."""
+    hint = Suggestion(words)
+    hint.wrong, hint.right = wrong, right
+    return hint
+
+
 def code_point(character: str) -> str:
     name = unicodedata.name(character, "control character").lower()
     return f"U+{ord(character):04X} ({name})"

@@ -6,14 +6,23 @@ from typing import Any
 from slopc.analysis.check import (
     arguments,
     decimals,
+    division,
     drift,
     enums,
     fields,
+    formats,
+    holes,
+    keys,
     loops,
+    lost,
+    model_names,
     names,
     operations,
+    ordering,
     races,
     services,
+    swaps,
+    truth,
     unset,
 )
 from slopc.analysis.check.host import Describe, Host
@@ -30,12 +39,21 @@ _RULES = (
     names.findings,
     unset.findings,
     fields.findings,
+    keys.findings,
     enums.findings,
     arguments.findings,
     services.findings,
     operations.findings,
     decimals.findings,
     drift.findings,
+    truth.findings,
+    division.findings,
+    formats.findings,
+    holes.findings,
+    swaps.findings,
+    model_names.findings,
+    lost.findings,
+    ordering.findings,
 )
 
 
@@ -45,16 +63,17 @@ def check(
     services: Mapping[str, Any] | None = None,
     mcp_config: Any = None,
     globals: Iterable[str] = (),
+    models: Mapping[str, Any] | None = None,
     strict: bool = False,
     describe: Describe | None = None,
 ) -> list[Diagnostic]:
     """Every finding, in source order. With `strict`, each warning is an error.
 
     `globals` holds names, or maps them to values, whose signatures are then checked too.
-    `describe` stands in for starting the servers of `mcp_config`. A server that cannot
-    be reached is a `RunError`.
+    `models` is the host's table of models. `describe` stands in for starting the servers
+    of `mcp_config`. A server that cannot be reached is a `RunError`.
     """
-    host = Host(services or {}, globals, analysis.module.declared)
+    host = Host(services or {}, globals, analysis.module.declared, models or {})
     host.ask_servers(analysis, mcp_config, describe)
 
     def work() -> list[Diagnostic]:
@@ -80,5 +99,5 @@ def _for_reading(found: list[Diagnostic], analysis: Analysis) -> list[Diagnostic
     firsts: dict[object, Diagnostic] = {}
     for each in found:
         firsts.setdefault((each.span.file, each.line, each.code, each.message), each)
-    kept = without_ignored(firsts.values(), analysis.module)
+    kept = without_ignored(firsts.values(), analysis.facts.tree)
     return with_sources(kept, analysis.context.sources)

@@ -1,11 +1,11 @@
-"""Fields that a schema, a verb's result or a service's result does not have."""
+"""Fields that a schema, a result or one of the program's own maps does not have."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from slopc import ir
 from slopc.analysis.check.binding import of_wrong_shape
-from slopc.analysis.check.kinds import in_words, key_of
+from slopc.analysis.check.kinds import in_words, key_of, subject
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
 from slopc.facts.inference.builtin_rules import constant_key
@@ -47,19 +47,8 @@ def _missing(
         return
     names = {name for cell in known.cells for name in cell.fields}
     if key not in names:
-        message = f"the schema of {_subject(base)} has no field `{key}`"
+        message = f"the schema of {subject(base)} has no field `{key}`"
         yield warning("K301", message, span, program.one_of(key, names, "its fields"))
-
-
-def _subject(base: ir.Expr) -> str:
-    match base:
-        case ir.Name(var=ir.Var(name=name, invented=False)) | ir.Field(name=name):
-            return f"`{name}`"
-        case ir.Name(var=ir.Var(name="input")):
-            return "`input`"
-        case ir.ServiceCall():
-            return f"the result of `{base.service}.{base.method}`"
-    return "this value"
 
 
 def _of_no_map(program: Program, field: ir.Field) -> Iterator[Diagnostic]:
@@ -75,7 +64,7 @@ def _of_no_map(program: Program, field: ir.Field) -> Iterator[Diagnostic]:
             hint = "give the call a `schema` to get fields"
         kind = in_words(known.kinds)
         message = (
-            f"{_subject(field.base)} is {kind}, so its `{field.name}` is always none"
+            f"{subject(field.base)} is {kind}, so its `{field.name}` is always none"
         )
         yield warning("K301", message, field.span, hint)
 

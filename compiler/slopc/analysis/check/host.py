@@ -85,8 +85,13 @@ def _own_methods(service: str) -> dict[str, Signature]:
 
 class Host:
     def __init__(
-        self, services: Mapping[str, Any], globals: Iterable[str], declared: ir.Declared
+        self,
+        services: Mapping[str, Any],
+        globals: Iterable[str],
+        declared: ir.Declared,
+        models: Mapping[str, Any],
     ) -> None:
+        self.models = models
         self.declared = declared
         self._declared_names = declared.names
         self.globals: Mapping[str, Any] = (

@@ -4,19 +4,26 @@ import re
 from collections.abc import Iterable
 
 from slopc import ir
+from slopc.facts.tree import Tree
 from slopc.passes.variables import roots
 from slopc.source.diagnostics import Diagnostic
 
 _IGNORE = re.compile(r"\bslopc:\s*ignore\s*\[([\w\s,]*)\]")
 
 
-def without_ignored(found: Iterable[Diagnostic], module: ir.Module) -> list[Diagnostic]:
-    """An error always stays."""
+def without_ignored(found: Iterable[Diagnostic], tree: Tree) -> list[Diagnostic]:
+    """An error always stays. A comment after a string holds for all of its lines."""
+    texts = (*tree.nodes(ir.Const), *tree.nodes(ir.Template))
+    spans = (each.span for each in texts if each.span.line < each.span.end_line)
+    starts = {(span.file, span.end_line): span.line for span in spans}
+    module = tree.module
     ignored = {
-        (node.span.file, node.span.line, code.strip().upper())
+        (node.span.file, line, code.strip().upper())
         for node in ir.find([*module.header, *roots(module)], ir.Comment)
         for codes in _IGNORE.findall(node.text)
         for code in codes.split(",")
+        for last in [node.span.line]
+        for line in range(starts.get((node.span.file, last), last), last + 1)
     }
     return [
         each

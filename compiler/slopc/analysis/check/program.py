@@ -1,18 +1,21 @@
 """What the rules of the checker share."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
 from typing import TypeVar
 
+from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
-from slopc.analysis.check.host import Host
+from slopc.analysis.check.host import Host, builtin_signature
 from slopc.analysis.check.kinds import key_of
 from slopc.analysis.check.promises import promised_answers
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference.types import Cell
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import suggest
+from slopc.source.spelling import is_slip
 
 N = TypeVar("N", bound=ir.Node)
 MAX_NAMES_COMPARED = 30_000
@@ -27,7 +30,7 @@ class Program:
         self.analysis = analysis
         self.variables = analysis.variables
         self.tree = analysis.facts.tree
-        self._untaken = set(
+        self.untaken = set(
             ir.walk(*_not_for_host(self.tree.nodes(ir.Conditional), host))
         )
         promised = promised_answers(analysis.facts.with_types(), host)
@@ -36,7 +39,7 @@ class Program:
         self._comparisons_left = MAX_NAMES_COMPARED
 
     def nodes(self, kind: type[N]) -> list[N]:
-        return [node for node in self.tree.nodes(kind) if node not in self._untaken]
+        return [node for node in self.tree.nodes(kind) if node not in self.untaken]
 
     @cached_property
     def _entries_set(self) -> list[ir.Field | ir.Index]:
@@ -69,6 +72,39 @@ class Program:
                 values += call.args
         return {value.var for value in values if isinstance(value, ir.Name)}
 
+    def calls_of(
+        self, *names: str
+    ) -> Iterator[tuple[str, ir.Expr, dict[str, ir.Expr]]]:
+        """The calls of these builtins, as `a_b` or `a.b`, with the arguments by name."""
+        for name in names:
+            for call in self._builtin_calls.get(name, ()):
+                order = builtin_signature(BUILTINS[name].function).positional
+                yield name, call, dict(zip(order, call.args)) | dict(call.kwargs)
+
+    @cached_property
+    def _builtin_calls(self) -> dict[str, list[ir.BuiltinCall | ir.ServiceCall]]:
+        found = defaultdict[str, list[ir.BuiltinCall | ir.ServiceCall]](list)
+        for call in self.nodes(ir.BuiltinCall):
+            found[call.name].append(call)
+        for dotted in self.nodes(ir.ServiceCall):
+            if self.host.is_own(dotted.service, dotted.method):
+                found[f"{dotted.service}_{dotted.method}"].append(dotted)
+        return found
+
+    def text_at(self, span: ir.Span) -> str:
+        """What the source has there, as far as the end of the line."""
+        lines = self._lines.get(span.file, [])
+        line = lines[span.line - 1] if span.line <= len(lines) else ""
+        return line[
+            span.column
+            - 1 : span.end_column - 1 if span.end_line == span.line else None
+        ]
+
+    @cached_property
+    def _lines(self) -> dict[str, list[str]]:
+        sources = self.analysis.context.sources
+        return {file: text.split("\n") for file, text in sources.items()}
+
     def is_tested(self, value: ir.Expr) -> bool:
         """Whether the program asks the type of this variable, and so may avoid a use of it."""
         return isinstance(value, ir.Name) and value.var in self._tested
@@ -84,6 +120,12 @@ class Program:
         letters = sorted(word.lower())
         close = close or [each for each in by_case if sorted(each) == letters]
         return by_case[close[0]] if close else None
+
+    def slips(self, word: str, choices: Collection[str]) -> list[str]:
+        """The choices of which the word may be a mistyping."""
+        self._comparisons_left -= len(choices) // 10
+        within_budget = sorted(choices) if self._comparisons_left >= 0 else ()
+        return [each for each in within_budget if is_slip(word, each)]
 
     def did_you_mean(
         self, word: str, choices: Collection[str], likeness: float = 0.7
