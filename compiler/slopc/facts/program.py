@@ -206,9 +206,7 @@ class Facts:
                     return None
                 found += (v for name, v in entries.items() if key in (name, None))
             elif depth < 3 and (parts := self.picked_from(whole, depth + 1)):
-                wholes += (
-                    o for p in parts for o in self.origins(p) if o not in wholes
-                )
+                wholes += (o for p in parts for o in self.origins(p) if o not in wholes)
             else:
                 return None
         return found

@@ -68,6 +68,10 @@ class Rounds:
             return Place(node.var) if self.shares(node.var) else None
         return self._path(node, MAX_ALIASES)
 
+    def holder(self, node: ir.Expr) -> Place | None:
+        """As `place`, for a list or map that a round may have under a name of its own."""
+        return self._path(node, MAX_ALIASES)
+
     def _path(self, node: ir.Node, aliases: int) -> Place | None:
         match node:
             case ir.Name() if self.shares(node.var):

@@ -128,7 +128,9 @@ class _Search:
         for agent, steps in zip(agents, self._steps):
             _flatten(agent.body, steps)
         loops = tree.within(flow, tree.Repeat)
-        self._in_loops = {s.span for loop in loops for s in tree.within(loop, tree.Stake)}
+        self._in_loops = {
+            s.span for loop in loops for s in tree.within(loop, tree.Stake)
+        }
         self._converge = [each.condition for each in tree.own(flow, tree.Converge)[:1]]
         self._counts_rounds = any(
             isinstance(part, tree.Name) and part.name == "round"
@@ -185,13 +187,20 @@ class _Search:
                 moved = [_Agent(state=ending)]
             case _Jump(to=to, test=None):
                 if to < agent.at and not any(
-                    isinstance(each, tree.Stake | tree.Await) for each in steps[to : agent.at]
+                    isinstance(each, tree.Stake | tree.Await)
+                    for each in steps[to : agent.at]
                 ):
                     raise _TooHard  # It is left after its hundredth pass.
-                moved = [agent._replace(at=to, went_round=agent.went_round or to < agent.at)]
+                moved = [
+                    agent._replace(at=to, went_round=agent.went_round or to < agent.at)
+                ]
             case _Jump(to=to, test=test, on=on) if test:
                 value, jumped = _value(test, known), [agent._replace(at=to)]
-                moved = moved + jumped if value is None else jumped if bool(value) == on else moved
+                moved = (
+                    moved + jumped
+                    if value is None
+                    else jumped if bool(value) == on else moved
+                )
             case tree.Stake():
                 moved = [agent._replace(state="staking")]
             case tree.Assign(target=name, value=given):
@@ -274,7 +283,9 @@ class _Search:
         return staking and not converges
 
     def _converges(self, states: list[str]) -> bool | None:
-        done = {f"@{name}": states[n] == "committed" for name, n in self._numbers.items()}
+        done = {
+            f"@{name}": states[n] == "committed" for name, n in self._numbers.items()
+        }
         known = done | {
             "round": max(self._round, 1),
             "committed_count": sum(done.values()) + len(self._aliases),
@@ -287,17 +298,23 @@ class _Search:
         waiting = {
             wiring.name: step
             for wiring, agent, steps in zip(self._wiring, state.agents, self._steps)
-            if agent.state == "running" and isinstance(step := steps[agent.at], tree.Await)
+            if agent.state == "running"
+            and isinstance(step := steps[agent.at], tree.Await)
         }
         first = [
             name
             for name, step in waiting.items()
-            if any(s.name not in waiting and not self._has(state, name, step, s) for s in step.sources)
+            if any(
+                s.name not in waiting and not self._has(state, name, step, s)
+                for s in step.sources
+            )
         ]
         for name in first or list(waiting)[:1]:
             self.found.stuck.setdefault(waiting[name].span, (name, waiting[name]))
 
-    def _has(self, state: _State, name: str, step: tree.Await, source: tree.Address) -> bool:
+    def _has(
+        self, state: _State, name: str, step: tree.Await, source: tree.Address
+    ) -> bool:
         return step.count is None and (self._numbers[name], source.name) in state.mail
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from slop_runtime.spec.flows import HUMAN
 from slopc import ir
-from slopc.slang import tree
+from slopc.slang import misreadings, stalls, tree
 from slopc.slang.checks import MOST_HINTS
 from slopc.slang.contracts import Contracts, words_of
 from slopc.slang.wiring import wiring_of
@@ -18,15 +18,20 @@ from slopc.source.diagnostics import (
     suggest,
     warning,
 )
+from slopc.source.habits import CONSTANTS
 
 AGENT_FIELDS = ("output", "committed", "status")
+_CONSTANTS = {
+    word: suggest(word, right.replace("none", "null"))
+    for word, right in (CONSTANTS | {"none": "none"}).items()
+}
 _ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
 """`null` is no keyword, but being unbound it has the value that its author means."""
 
 
 def findings_in(flow: tree.Flow) -> list[Diagnostic]:
     found = [*_wiring(flow), *_Names(flow).findings(), *_missing_fields(flow)]
-    found += _people(flow)
+    found += (*_people(flow), *misreadings.findings(flow), *stalls.findings(flow))
     if not tree.own(flow, tree.Converge):
         hint = "add `converge when: all_committed`"
         found.append(
@@ -153,6 +158,7 @@ class _Names:
             message = f"nothing binds `{name.name}`, so {effect}"
             advice = "assign it, or declare it as a parameter of the flow"
             hint = suggest(name.name, close[0]) if close else advice
+            hint = _CONSTANTS.get(name.name, hint)
             yield warning("R307", message, name.span, hint)
 
 

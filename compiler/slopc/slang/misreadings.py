@@ -68,7 +68,9 @@ def _holes(item: tree.Item, known: set[str]) -> Iterator[Diagnostic]:
     for words, span in texts:
         holes = _HOLE.finditer(words) if isinstance(words, str) else ()
         if hole := next((h for h in holes if (h[1] or h[2]) in known), None):
-            message = f"{quoted(hole[0])} is not filled in, and goes on as it is written"
+            message = (
+                f"{quoted(hole[0])} is not filled in, and goes on as it is written"
+            )
             yield note("R316", message, span, hint.format(hole[0].strip("${} ")))
 
 
@@ -125,7 +127,9 @@ def _of_several(
             spelt = " && ".join(f"{name}.{each}.{field}" for each in sources[:3])
             is_sender = len(part.fields) > 1 or field.lower() in map(str.lower, sources)
             hint = did_you_mean(field, sources) if is_sender else None
-            yield note("R317", message, part.span, hint or f"name the sender: `{spelt}`")
+            yield note(
+                "R317", message, part.span, hint or f"name the sender: `{spelt}`"
+            )
     elif all(each.count is not None for each in awaits) and field != "length":
         message = f"`{name}` is a list of replies, so `{name}.{field}` is null"
         hint = "await each reply under a name of its own, or pass the list to a stake"
@@ -169,7 +173,9 @@ def _never_equal(
             left=tree.Dotted(base=tree.Name(name=name), fields=[field]),
             operator="==" | "!=",
             right=tree.Literal(value=value),
-        ) if name in promised:
+        ) if (
+            name in promised
+        ):
             words = {words_of(stake).get(field) for stake in promised[name]}
             given = {bool: "boolean", str: "string"}.get(type(value), "number")
             if len(words) == 1 and (word := words.pop()) in SHAPES and word != given:

@@ -10,7 +10,7 @@ from lark.lexer import PatternStr
 
 from slop_runtime.spec.flows import number
 from slopc.parsing import load_parser
-from slopc.slang import syntax_errors, tree
+from slopc.slang import habits, syntax_errors, tree
 from slopc.slang.tokens import TOO_LARGE, span_of, tokenize
 from slopc.source.diagnostics import CompileError, fail
 from slopc.source.ranges import SourceText, Span
@@ -47,6 +47,11 @@ def parse(text: str, filename: str) -> tree.File:
         problem = syntax_errors.unexpected(
             str(token) or None, span, feeding.accepts(), _spellings(parser)
         )
+        before = [
+            each for each in tokens if (each.start_pos or 0) < source.offset(span)
+        ]
+        if token and (habit := habits.hint(str(token), before[-60:], problem.code)):
+            problem = replace(problem, hint=habit)
         if not token and (brace := _unclosed_brace(tokens)):
             hint = f"the `{{` on line {brace.line} is never closed"
             problem = replace(problem, hint=hint)

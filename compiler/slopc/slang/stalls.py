@@ -40,7 +40,9 @@ def _deadlocks(flow: tree.Flow, courses: Courses) -> Iterator[Diagnostic]:
         elif _is_in_loop(agents[name], step) and len(senders) == 1:
             if len(sent[0]) == 1 and not _is_in_loop(senders[0], sent[0][0]):
                 message = f"{sources} sends only once, so a second pass is a deadlock"
-                hint = "put the sender's stake in a `repeat` too, or await before the loop"
+                hint = (
+                    "put the sender's stake in a `repeat` too, or await before the loop"
+                )
                 yield note("R314", message, step.span, hint)
 
 
@@ -61,7 +63,9 @@ def _is_in_loop(agent: tree.Agent, item: tree.Item) -> bool:
 def _too_few_rounds(
     flow: tree.Flow, courses: Courses, rounds: int
 ) -> Iterator[Diagnostic]:
-    limits = [each for budget in tree.own(flow, tree.Budget)[:1] for each in budget.limits]
+    limits = [
+        each for budget in tree.own(flow, tree.Budget)[:1] for each in budget.limits
+    ]
     given = [each.span for each in limits if each.name == "rounds"]
     span = given[-1] if given else tree.heading(flow)
 

@@ -94,6 +94,8 @@ def unexpected(
     if "STAKE" in accepted:
         code, what, choices = "P203", "an operation", OPERATIONS
         hint = _MISPLACED.get(word or "") or _closest(word, OPERATIONS + SETTINGS)
+        if hint is None and word and word.isidentifier():
+            hint = "an assignment starts with `let` or `set`, and a model call with `stake`"
     elif "AGENT" in accepted:
         code, what, choices = "P204", "a part of a flow", FLOW_ITEMS
         hint = _closest(word, choices)

@@ -15,6 +15,7 @@ from slopc.slop.sections import File
 from slopc.slop.shapes import NotFixed, ShapeReader
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax, Token
+from slopc.source import habits
 from slopc.source.diagnostics import did_you_mean, fail, quoted
 from slopc.source.ranges import Comment
 from slopc.source.size_limits import MAX_BRACKET_DEPTH
@@ -185,10 +186,19 @@ class Sight:
             fail("S107", "this type is too large or too deep", written.span, hint)
         for word in (each.word for each in written.walk() if each.span == span):
             if word is not None:
-                hint = did_you_mean(word, [*self.types, *TYPE_WORDS]) or (
-                    f"declare it in ===SERVICES===: `{word} = {{id: string}}`"
+                hint = (
+                    habits.for_type(word)
+                    or did_you_mean(word, [*self.types, *TYPE_WORDS])
+                    or (f"declare it in ===SERVICES===: `{word} = {{id: string}}`")
                 )
                 fail("S306", f"`{word}` is not a type", span, hint)
+        for each in written.walk():
+            match each.children:
+                case [
+                    Syntax(word=str(word)),
+                    Syntax(kind="index") as index,
+                ] if hint := habits.for_generic_type(word, index.parts[0].word or ""):
+                    fail("S306", "a type has no square brackets", index.span, hint)
         _refuse_type(span, section)
 
 

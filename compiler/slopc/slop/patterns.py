@@ -6,7 +6,8 @@ from slopc import ir
 from slopc.slop.scopes import Scope, assigns
 from slopc.slop.strings import plain_text
 from slopc.slop.syntax import Syntax
-from slopc.source.diagnostics import fail, warning
+from slopc.source.diagnostics import fail, note, suggest, warning
+from slopc.source.habits import CONSTANTS
 
 
 def lower_arm_pattern(
@@ -16,6 +17,11 @@ def lower_arm_pattern(
     pattern = arm.children[0]
     word = pattern.word
     tests: list[ir.Expr] = []
+    for each in pattern.parts if pattern.kind == "alternatives" else [pattern]:
+        if each.word in CONSTANTS and each.word not in scope.notes.enum_words:
+            message = f'this arm matches only the text "{each.word}"'
+            hint = suggest(each.word, CONSTANTS[each.word])
+            scope.notes.findings.append(note("S314", message, each.span, hint))
     if word is None or word == "_" or _captures(word, arm, scope, is_last):
         return _pattern(pattern, arm, scope, tests), tests
     return ir.LiteralPattern(pattern.span, (word,)), tests

@@ -5,7 +5,8 @@ from typing import NoReturn
 from slopc.slop.roles import VALUE_ENDS, VALUE_STARTS
 from slopc.slop.scanner import KEYWORDS
 from slopc.slop.syntax import Token
-from slopc.source.diagnostics import fail, quoted
+from slopc.source import habits
+from slopc.source.diagnostics import fail, quoted, suggest
 
 _UNWRITTEN = {
     "_NEWLINE": "the end of the line",
@@ -87,7 +88,8 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
     line = _current_statement(before)
     markers = [each.type for each in before if each.type in ("MARKER", "SERVICES")]
     if markers[-1:] == ["SERVICES"]:
-        return _hint_in_declarations(token, line)
+        habit = _habit(token, line) if token.type == "COMMA" else None
+        return habit or _hint_in_declarations(token, line)
     previous = line[-1] if line else Token("END", "", token.offset, token.source)
     touching = bool(line) and previous.end == token.offset
     if touching and previous.text + token.text in _AFTER_SYMBOL:
@@ -100,6 +102,8 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
         return _OTHER_LANGUAGES[previous.text]
     if token.text in ("except", "finally"):
         return _OTHER_LANGUAGES[token.text]
+    if habit := _habit(token, line):
+        return habit
     if token.text == "is" and previous.type in VALUE_ENDS:
         return "compare with `==` or `!=`"
     if token.type == "EQUAL":
@@ -133,6 +137,30 @@ def _hint(token: Token, before: list[Token], accepted: set[str]) -> str | None:
         return None if "_NEWLINE" in accepted else "is a comma missing?"
     if {"DOT", "VBAR"} <= accepted and "POWER" not in accepted:
         return "to compute with a pipe's result, put the pipe in parentheses"
+    return None
+
+
+def _habit(token: Token, line: list[Token]) -> str | None:
+    """For what Python or JavaScript would take."""
+    words = [each.text for each in line]
+    if words[:2] == ["finally", ":"]:
+        return _OTHER_LANGUAGES["finally"]
+    if token.type == "COMMA" and "[" in words[1:]:
+        opening = len(words) - 1 - words[::-1].index("[")
+        if hint := habits.for_generic_type(words[opening - 1]):
+            return hint
+    if token.type == "VBAR" and (words[:1] in (["def"], ["fn"]) or words[1:2] == [":"]):
+        return "an annotation is one type, and is not checked; write `int?`, or leave it out"
+    if words[-2:] == ["?", "?"]:
+        return "a default is written `value or default`"
+    if words[:1] == ["for"] and token.text == "of":
+        return suggest("of", "in")
+    if words[:2] == ["for", "("] or words == ["for"] and token.text == "(":
+        return "a loop is written `for item in items:` or `for i in range(n):`"
+    if token.text == "with" and not words:
+        return (
+            "`with` only follows the head of a loop, as in `for x in xs with limit(5):`"
+        )
     return None
 
 

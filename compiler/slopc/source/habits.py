@@ -131,13 +131,19 @@ def for_library(library: str, function: str) -> str | None:
     return f"write `{_LIBRARIES[written]}(...)`"
 
 
+def for_type(name: str) -> str | None:
+    if name == "None":
+        return "a call that answers nothing has no `->`, and `T?` may be none"
+    return suggest(name, "any") if name == "Any" else for_generic_type(name)
+
+
 def for_generic_type(name: str, item: str = "") -> str | None:
     """The hint for `name[item]`."""
     if name == "list" and item:
         right = f"({'string' if item == 'str' else item})"
         return rewording(f"write `list{right}`", f"[{item}]", right)
     if name in _GENERIC_TYPES:
-        return f"a type has no square brackets: write it like {_GENERIC_TYPES[name]}"
+        return f"write the type like {_GENERIC_TYPES[name]}"
     return None
 
 

@@ -15,6 +15,7 @@ from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.facts.sizes.lengths import all_arguments
 from slopc.passes.purity import row_of
+from slopc.source import habits
 from slopc.source.diagnostics import Diagnostic, warning
 
 _VALUES_TO_CALLBACK = {"fold": (2,), "pairs": (2,), "order": (1, 2)}
@@ -47,7 +48,12 @@ def _of_builtin(program: Program, call: ir.BuiltinCall) -> Iterator[Diagnostic]:
     if not row.impure and not row.costly:
         kinds = tuple(kinds_of(program, value) for value in given)
         if reason := refusal(row.function, kinds, tuple(dict(call.kwargs))):
-            yield from must_fail(program, call, reason, "K402")
+            hint = (
+                "for decimal places, write `fixed(x, 2)`"
+                if row.name == "format"
+                else None
+            )
+            yield from must_fail(program, call, reason, "K402", hint)
             return
     if reason := _unreadable_text(call):
         yield from must_fail(program, call, reason)
@@ -109,5 +115,7 @@ def _of_method(program: Program, call: ir.MethodCall) -> Iterator[Diagnostic]:
         if slot.type.functions
     }
     subject = in_words(known.without_none().kinds) if is_known(known) else "this value"
-    hint = program.did_you_mean(call.name, keys.union(BUILTINS, METHOD_ROWS))
+    hint = habits.for_method(call.name) or program.did_you_mean(
+        call.name, keys.union(BUILTINS, METHOD_ROWS)
+    )
     yield warning("K203", f"{subject} has no method `{call.name}`", call.span, hint)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from slopc import ir
 from slopc.analysis.check.program import Program
-from slopc.facts.inference import types as t
 from slopc.source.diagnostics import Diagnostic, note, quoted, rewording
 from slopc.source.habits import go_layout
 
@@ -39,15 +38,6 @@ def findings(program: Program) -> Iterator[Diagnostic]:
                     "write `{}`, and pass `fixed(x, 2)` or `pad_left(text, 5)` for it"
                 )
                 yield note("K406", message, span, hint)
-    for _, call, _ in program.calls_of("format"):
-        match call:
-            case ir.BuiltinCall(args=(first, ir.Const(value=str(spec)))):
-                found = re.fullmatch(r",?\.(\d+)f", spec)
-                if found and not program.type_of(first).only(t.STR):
-                    message = "`format` takes a template and its values, and no format"
-                    yield note(
-                        "K406", message, call.span, f"write `fixed(x, {found[1]})`"
-                    )
     for _, text, span in written("replacement", "regex_replace"):
         if found := re.search(r"\\(\d)|\\g<(\w+)>|\$&", text):
             right = f"${{{found[1] or 0}}}" if not found[2] else f"${found[2]}"

@@ -49,7 +49,7 @@ def _of_hole(program: Program, hole: ir.Expr, before: str) -> Iterator[Diagnosti
     is_word = isinstance(hole, (ir.Name, ir.HostName))
     keep = f"to keep the braces, write `\\{{{name}\\}}`"
     if before.endswith("$") and _is_no_amount(program, hole):
-        message = "this hole is filled, and the `$` before it stays"
+        message = f"`{{{name}}}` is filled as a hole, and the `$` before it stays"
         yield note("K409", message, span, f"drop the `$`; or, {keep}")
     elif is_word and (escape := _ESCAPE.search(before)):
         message = f"`{{{name}}}` is filled as a hole, so `{escape[0]}` loses its braces"

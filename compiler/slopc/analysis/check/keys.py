@@ -17,7 +17,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
     lookups = list(_lookups(program))
     read = {key for node, _, key in lookups if node not in targets}
     for node, base, key in lookups:
-        known = program.type_of(base)
+        known = _made_of(program, base)
         if key is None or not _is_closed(program, known):
             continue
         if node in targets:
@@ -52,6 +52,15 @@ def _lookups(program: Program) -> Iterator[tuple[ir.Node, ir.Expr, str | None]]:
         for pattern in (arm.pattern for arm in match.arms):
             if isinstance(pattern, ir.MapPattern):
                 yield from ((pattern, match.subject, key) for key, _ in pattern.entries)
+
+
+def _made_of(program: Program, value: ir.Expr) -> t.Type:
+    """The maps whose keys it has: those that were merged or copied, or else its own."""
+    match program.facts.origins(value):
+        case [ir.BuiltinCall(name="merge" | "copy", args=parts, kwargs=())]:
+            if not program.facts.store.unknown_is_mutated:
+                return t.join_all(map(program.type_of, parts))
+    return program.type_of(value)
 
 
 def _is_closed(program: Program, known: t.Type) -> bool:

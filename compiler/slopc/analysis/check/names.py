@@ -12,15 +12,9 @@ from slopc.analysis.check.host import use_at
 from slopc.analysis.check.program import Program, listing
 from slopc.passes.purity import row_of
 from slopc.passes.variables import assigned_by
+from slopc.source import habits
 from slopc.source.diagnostics import Diagnostic, suggest, warning
 
-_FROM_OTHER_LANGUAGES = {
-    "True": "true",
-    "False": "false",
-    "None": "none",
-    "null": "none",
-    "nil": "none",
-}
 _TYPE_WORDS = ("int", "float", "bool", "list")
 _ERROR_NAMES = {
     name
@@ -81,7 +75,8 @@ def _services(
         choices = known
         if isinstance(node, ir.ServiceCall) and method_row(node.method):
             choices = known | _in_reach(program, node, variables)
-        near = program.did_you_mean(name, choices, 0.75)
+        near = habits.for_library(name, getattr(node, "method", ""))
+        near = near or program.did_you_mean(name, choices, 0.75)
         near = near or program.did_you_mean(name, expected, 0.9)
         if near or host.service_names:
             hint = near or f"the host's services: {listing(host.service_names)}"
@@ -152,10 +147,20 @@ def _in_reach(program: Program, node: ir.Node, variables: set[str]) -> set[str]:
     return names.union(program.host.globals, program.host.declared.names, ["input"])
 
 
+def _habit(program: Program, node: ir.HostName) -> str | None:
+    match parent := program.tree.parent[node]:
+        case ir.Index() if parent.base is node:
+            return habits.for_generic_type(node.name)
+        case ir.Field(name="pi" | "PI") if node.name.lower() == "math":
+            return "write `acos(-1)`"
+    is_called = isinstance(parent, ir.Call) and parent.callee is node
+    return habits.for_name(node.name, is_called)
+
+
 def _hint(program: Program, node: ir.HostName, variables: set[str]) -> str:
     name = node.name
-    if name in _FROM_OTHER_LANGUAGES:
-        return suggest(name, _FROM_OTHER_LANGUAGES[name])
+    if habit := _habit(program, node):
+        return habit
     if name in program.enum_words:
         return suggest(name, f'"{name}"')
     choices, parent = _in_reach(program, node, variables), program.tree.parent[node]

@@ -11,6 +11,7 @@ from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.probes import refusal
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
+from slopc.source import habits
 from slopc.source.diagnostics import Diagnostic, warning
 
 MAX_READS_EXAMINED = 50
@@ -96,6 +97,11 @@ def findings(program: Program) -> Iterator[Diagnostic]:
 
 
 def _hint(program: Program, node: ir.Node) -> str | None:
+    match node:
+        case ir.Index(base=ir.BuiltinRef(name=name)):
+            return habits.for_generic_type(name, program.text_at(node.span)[1:-1])
+        case ir.Binary(operator="%") if program.type_of(node.left).only(t.STR):
+            return 'put the value in a hole: "{count} items", or "{fixed(x, 2)}"'
     if isinstance(node, ir.Binary) and node.operator == "+":
         if program.type_of(node.right).only(t.STR):
             return "to join text, put `str(...)` around the left side"

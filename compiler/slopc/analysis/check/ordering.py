@@ -49,7 +49,7 @@ def _filled_by(program: Program, rounds: Rounds, site: ir.Node) -> ir.Expr | Non
         case ir.BuiltinCall(args=(holder, *added)) if row_of(site).adds:
             same_each_time = all(isinstance(each, ir.Const) for each in added)
             is_list = program.type_of(holder).may(t.LIST) and site.name != "add"
-            if is_list and not same_each_time and rounds.place(holder):
+            if is_list and not same_each_time and rounds.holder(holder):
                 return holder
         case ir.Assign(targets=(target,), value=value) if place := rounds.place(target):
             is_join = isinstance(value, ir.Binary) and value.operator == "+"
@@ -59,17 +59,23 @@ def _filled_by(program: Program, rounds: Rounds, site: ir.Node) -> ir.Expr | Non
                 if grows and place in map(rounds.place, ir.walk(value)):
                     return target
     match site:
-        case ir.Assign(targets=(ir.Index(base=holder, index=key),)):
-            is_new = not isinstance(key, ir.Const) and rounds.place(holder)
+        case ir.Assign(targets=(ir.Index(base=holder, index=key),), value=value):
+            is_tally = program.type_of(value).only(t.NUMBER) and isinstance(
+                value, ir.Binary
+            )
+            is_new = not (is_tally or isinstance(key, ir.Const)) and rounds.holder(
+                holder
+            )
             return holder if is_new and program.type_of(holder).only(t.MAP) else None
     return None
 
 
 def _order_shows(program: Program, rounds: Rounds, holder: ir.Expr) -> bool:
-    place = rounds.place(holder)
+    place = rounds.holder(holder)
     if place is None or not isinstance(place.root, ir.Var):
         return False
     inside, parent = set(rounds.nodes), program.tree.parent
+    function_of = program.tree.function_of
     is_map = program.type_of(holder).only(t.MAP)
     shows = False
     for read in program.variables.reads.get(place.root, ()):
@@ -81,21 +87,13 @@ def _order_shows(program: Program, rounds: Rounds, holder: ir.Expr) -> bool:
                 case ir.Field() | ir.Index():
                     value = parent[value]
         else:
-            if (
-                read in inside
-                or read.span < rounds.loop.span
-                and not _in_function(program, read, rounds)
-            ):
+            in_same_function = function_of[read] is function_of[rounds.loop]
+            if read in inside or (in_same_function and read.span < rounds.loop.span):
                 continue
             if _sorts_it(program, value):
                 return shows
             shows = shows or _sees_order(program, value, is_map, MAX_STEPS)
     return shows
-
-
-def _in_function(program: Program, read: ir.Name, rounds: Rounds) -> bool:
-    function_of = program.tree.function_of
-    return function_of[read] is not function_of[rounds.loop]
 
 
 def _sorts_it(program: Program, value: ir.Node) -> bool:

@@ -8,6 +8,14 @@ from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.model_calls import own_arguments
 from slopc.facts.program import Facts
 
+_VALIDATION = ir.RecordShape(
+    "Validation",
+    (
+        ("valid", ir.ScalarShape("bool")),
+        ("errors", ir.ListShape(ir.ScalarShape("string"))),
+    ),
+)
+
 
 def promised_answers(facts: Facts, host: Host) -> dict[ir.Expr, ir.Shape]:
     promised: dict[ir.Expr, ir.Shape] = {}
@@ -23,6 +31,8 @@ def _answer(call: ir.Expr, facts: Facts, host: Host) -> ir.Shape | None:
     if isinstance(call, ir.Call) and isinstance(call.callee, ir.HostName):
         function = host.function(call.callee.name)
         return function.result if function else None
+    if _is_validation(call, host):
+        return _VALIDATION
     use = use_at(call)
     signature = host.method(use.service, use.method) if use else None
     if signature is None:
@@ -39,6 +49,13 @@ def _answer(call: ir.Expr, facts: Facts, host: Host) -> ir.Shape | None:
         fields = dict(signature.result.fields) | category
         return replace(signature.result, fields=tuple(fields.items()))
     return signature.result
+
+
+def _is_validation(call: ir.Expr, host: Host) -> bool:
+    if isinstance(call, ir.ServiceCall):
+        named = call.service, call.method
+        return named == ("validate", "schema") and host.is_own(*named)
+    return isinstance(call, ir.BuiltinCall) and call.name == "validate_schema"
 
 
 def _categories(given: ir.Expr | None, facts: Facts) -> dict[str, ir.Shape]:

@@ -10,6 +10,7 @@ from slopc.analysis.check.host import ServiceUse, tool_uses, use_at
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import own_arguments
+from slopc.source import habits
 from slopc.source.diagnostics import Diagnostic, warning
 
 _SEVERAL = t.LIST | t.SET
@@ -68,6 +69,8 @@ def _of_use(program: Program, use: ServiceUse) -> Iterator[Diagnostic]:
         signature is None and (methods := program.host.methods(use.service)) is not None
     ):
         hint = program.one_of(use.method, methods, "its methods")
+        if not program.host.supplies(use.service):
+            hint = habits.for_library(use.service, use.method) or hint
         message = f"`{use.service}` has no method `{use.method}`"
         yield warning("K203", message, use.span, hint)
 

@@ -19,7 +19,7 @@ _TEXTS = {
     *"answer body content doc document draft email html line message msg page".split(),
     *"reply response sentence str string subject text title url".split(),
 }
-_PATTERNS = {"pattern", "patterns", "regex", "regexp", "re", "pat", "rx", "rule"}
+_PATTERNS = {"pattern", "patterns", "regex", "regexp", "re", "p", "pat", "rx", "rule"}
 _REGEX = re.compile(r"\\[dswDSWbp.]|\[[^\]]*\w-\w|\][+*]|\.[*+]|^\^|\w\$$|\(\?|\w\|\w")
 
 
