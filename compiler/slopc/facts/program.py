@@ -178,7 +178,7 @@ class Facts:
 
     def picked_from(self, value: ir.Expr, depth: int = 0) -> list[ir.Expr] | None:
         """What a field, an element or a loop's variable may be, of literals that stay so."""
-        key = None
+        key: str | None = None
         match value:
             case ir.Field(base=base, name=key) | ir.Index(
                 base=base, index=ir.Const(value=str(key))

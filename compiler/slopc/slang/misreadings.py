@@ -44,7 +44,6 @@ def findings(flow: tree.Flow) -> Iterator[Diagnostic]:
                 yield from filter(None, map(_unchecked, item.contract or ()))
             for part in _parts(item):
                 yield from _of_several(part, givers)
-                yield from _never_equal(part, promised)
             for test in _tests(item):
                 yield from _always_true(test, promised, givers)
 
@@ -163,22 +162,3 @@ def _always_true(
         message = f"`{name}` is the whole reply, which is true whatever it says"
         hint = rewording(f"test its field: `{right}`", name, right)
         yield note("R318", message, test.span, hint)
-
-
-def _never_equal(
-    part: tree.Expression, promised: dict[str, list[tree.Stake]]
-) -> Iterator[Diagnostic]:
-    match part:
-        case tree.Comparison(
-            left=tree.Dotted(base=tree.Name(name=name), fields=[field]),
-            operator="==" | "!=",
-            right=tree.Literal(value=value),
-        ) if (
-            name in promised
-        ):
-            words = {words_of(stake).get(field) for stake in promised[name]}
-            given = {bool: "boolean", str: "string"}.get(type(value), "number")
-            if len(words) == 1 and (word := words.pop()) in SHAPES and word != given:
-                message = f"`{name}.{field}` is a {word}, so it never equals a {given}"
-                hint = f"`==` never converts: compare it with a {word}"
-                yield note("R318", message, part.span, hint)

@@ -197,8 +197,8 @@ class Sight:
                 case [
                     Syntax(word=str(word)),
                     Syntax(kind="index") as index,
-                ] if hint := habits.for_generic_type(word, index.parts[0].word or ""):
-                    fail("S306", "a type has no square brackets", index.span, hint)
+                ] if spelt := habits.for_generic_type(word, index.parts[0].word or ""):
+                    fail("S306", "a type has no square brackets", index.span, spelt)
         _refuse_type(span, section)
 
 

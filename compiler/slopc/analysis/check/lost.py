@@ -59,13 +59,17 @@ def _of_outer(
 
 
 def _is_tally(program: Program, var: ir.Var, step: ir.Expr) -> bool:
-    """Whether it starts empty or goes by ones, and nothing else ever changes it."""
-    match program.facts.values_of(var), step:
-        case [ir.Const(value=0 | "") | ir.ListLiteral(items=())], _:
-            return True
-        case [ir.Const()], ir.Binary(right=ir.Const(value=1)):
-            return True
-    return False
+    """Whether it starts empty or goes by ones, and is never given a call's result."""
+    bindings = program.facts.order.bindings[var]
+    for start in (b.value for b in bindings if not getattr(b.site, "updates", False)):
+        match start, step:
+            case ir.Const(value=0 | "") | ir.ListLiteral(items=()), _:
+                pass
+            case ir.Const(), ir.Binary(right=ir.Const(value=1)):
+                pass
+            case _:
+                return False
+    return True
 
 
 def _of_item(
