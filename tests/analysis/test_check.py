@@ -298,7 +298,7 @@ results = []
 for x in [1, 2] with parallel(2):
     page = web.get(x)
     x = x + 1
-    results.append(page)
+    results.append(page)        # K503
     total += page.size
     latest = page               # K502 `latest`
 emit(total, results)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from slopc.slang.syntax_errors import OPERATIONS
 from slopc.source.diagnostics import rewording, suggest
+from slopc.source.spelling import is_slip
 
 _AWAIT = "an await names its sender: `await {} <- @Agent`, or `<- @any`"
 _NESTED = "nest the next test: `else { when condition { ... } }`"
@@ -42,7 +43,7 @@ def hint(word: str, before: Sequence[str], code: str) -> str | None:
             return f"write `await {name} <- @Agent`"
         case [*_, "->" | "<-" | "escalate"], _ if word.isidentifier():
             return None if word in OPERATIONS else suggest(word, f"@{word}")
-        case ["repeat"], _:
+        case ["repeat"], _ if not is_slip(word, "until"):
             return _LOOP
         case ["stake" | "let" | "set", *_, _], "=" if "(" in statement:
             return rewording("a named argument is written `name: value`", "=", ":")
