@@ -124,7 +124,9 @@ def test_a_sound_flow_has_no_findings(path):
 
 
 def test_a_field_is_not_doubted_if_some_reply_has_no_contract():
-    operations = 'let r = stake f() output: { a: "string" } set r = stake g() commit r.b'
+    operations = (
+        'let r = stake f() output: { a: "string" } set r = stake g() commit r.b'
+    )
     assert diagnostics(in_agent(operations)) == []
 
 
