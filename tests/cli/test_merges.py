@@ -114,7 +114,8 @@ def positions(path):
 def around_what_moves(base, *edits):
     """Edits on both sides of a section or a function are neighbours in `main`."""
     first, last = sorted(len(commonprefix([base, edit])) for edit in edits)
-    return re.fullmatch(r"(\s*(===MAIN===|fn .*\n( .*\n)*}))+\s*", base[first:last])
+    section, function = r"(===SERVICES===(?s:.*))?===MAIN===", r"fn .*\n( .*\n)*}"
+    return re.fullmatch(rf"(\s*({section}|{function}))+\s*", base[first:last])
 
 
 def only_in_the_plan(code):
