@@ -54,6 +54,8 @@ def typed(editor, line):
         return "a.slang", editor.type("a.slang", FLOW % line.removeprefix("flow:"))
     editor.type("host.slop", HOST)
     editor.type("lib.slop", LIB)
+    if "step" in line:
+        editor.save("step.slop", "emit(1)")
     return "a.slop", editor.type("a.slop", SCRIPT + line)
 
 
@@ -141,6 +143,16 @@ async def test_did_you_mean_is_a_quick_fix(editor, wrong, right):
         ('if ticket.state != "‸', "open closed", "done"),
         ("if move.action == ‸", '"search" move', '"open"'),
         ("match move.action:\n    ‸", '"search" "done"', '"open"'),
+        ("for t in [ticket] {\n  emit(t.‸", "id", "query"),
+        ("===SERVICES===\nf(a: ‸", "Ticket string", "move"),
+        (
+            "===SERVICES===\nboard.list-all()\n===MAIN===\nboard.list-a‸",
+            "list-all",
+            "move",
+        ),
+        ("x = ticket.id-mo‸", "move", "state"),
+        ("===USE: ./step===\nstep.‸", "run", ""),
+        ("def f(a, ‸", "", "_at_cursor_:"),
         ("llm.‸", "call verify classify", "len"),
         ('llm.verify("a").‸', "passed", "query"),
         ("json.‸", "parse", "len"),
@@ -411,7 +423,8 @@ async def test_the_policy_and_the_prices_of_the_project(editor):
         assert sorted(each.code for each in found) == ["K601", *others]
         assert (await hints(editor, at))[4].endswith("≤ $0.3000")
     editor.save("pyproject.toml", "[tool.slopc.policy]\nalow = []\n")
-    [found] = await editor.findings(typed(editor, line)[0])
+    editor.type("b.slop", "emit(1)")
+    [found] = await editor.findings("b.slop")
     assert found.related_information[0].location.uri == editor.uri("pyproject.toml")
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from slop_runtime.schemas.shapes import TYPE_WORDS
 from slopc import pipeline
 from slopc.lsp import library, meanings
 from slopc.lsp.reading import Place, Reading
@@ -19,6 +20,9 @@ _PIECE = re.compile(
 
 
 _BAR = re.compile(r"(?P<lambda>[(,:=]\s*\|[\w, ]*)?\|\s*([\w-]+\.)?$")
+
+
+_HYPHENATED = r"\w+(-\w*)+$"
 
 
 class Completions(NamedTuple):
@@ -38,12 +42,14 @@ class OpenCall(NamedTuple):
     expects_name: bool
 
 
-def _probed(workspace: Workspace, path: str, place: Place) -> tuple[Reading, Span]:
+def _probed(
+    workspace: Workspace, path: str, place: Place, typed: str = r"\w+$"
+) -> tuple[Reading, Span]:
     """A reading with `PROBE` for the word at the cursor, and the span of that word."""
     source = workspace.reading(path).source
     offset, text = source.offset(Span(path, *place)), source.text
     line_start = text.rfind("\n", 0, offset) + 1
-    start = line_start + len(re.sub(r"\w+$", "", text[line_start:offset]))
+    start = line_start + len(re.sub(typed, "", text[line_start:offset]))
     rest, line_end, later = text[offset:].partition("\n")
     rest = re.sub(r"^\w+", "", rest)
     word = Span(path, place[0], start - line_start + 1, 0, offset - line_start + 1)
@@ -58,10 +64,30 @@ def _probed(workspace: Workspace, path: str, place: Place) -> tuple[Reading, Spa
 
 
 def completions(workspace: Workspace, path: str, place: Place) -> Completions:
-    reading, word = _probed(workspace, path, place)
+    written = workspace.reading(path)
+    before = written.source.text[: written.source.offset(Span(path, *place))]
+    if meanings.is_script(written):
+        # `a.b-c` may be one name that is being typed, or a subtraction.
+        if word := re.search(_HYPHENATED, before[-200:]):
+            span, texts = _at_probe(*_probed(workspace, path, place, _HYPHENATED))
+            if texts := [each for each in texts if each[0].startswith(word[0])]:
+                return Completions(span, texts)
+    found = _at_probe(*_probed(workspace, path, place))
+    section = re.findall(r"(?m)^===\W*(\w+)", before)[-1:]
+    if {"SERVICES", "INPUT", "OUTPUT"}.intersection(section) and not found.texts:
+        named = {
+            each.name: each for each in written.mentions.values() if each.kind == "type"
+        }
+        words = ((word, Symbol(word, "type")) for word in (*TYPE_WORDS, "enum"))
+        is_type = re.search(r"[:=>(]\s*\w*$", before.rpartition("\n")[2])
+        return Completions(found.span, [*named.items(), *words] if is_type else [])
+    return found
+
+
+def _at_probe(reading: Reading, word: Span) -> Completions:
     place, known = word[1:3], reading.index.in_reach
     before = reading.source.text[: reading.source.offset(word)]
-    keywords = [Symbol(k, "keyword") for k in pipeline.front_end(path).KEYWORDS]
+    keywords = [Symbol(k, "keyword") for k in pipeline.front_end(reading.path).KEYWORDS]
     if not meanings.is_script(reading):
         is_free = before[-1:] not in "@." and not before.rpartition("\n")[2].strip()
         found = [*(known or ()), *(keywords if is_free else ())]
@@ -79,7 +105,11 @@ def completions(workspace: Workspace, path: str, place: Place) -> Completions:
         return Completions(word, [(e.name, meanings.typed(reading, e)) for e in plain])
     texts += ((m.name if is_quoted else string(m.name), m) for m in members)
     if call and call.expects_name:
-        free = (each for each in call.callee.members if each.name not in call.named)
+        free = (
+            each
+            for each in call.callee.members
+            if each.name not in {*call.named, PROBE}
+        )
         texts += ((f"{label(e.name)}: ", e) for e in free if "..." not in e.detail)
     if known is not None:
         own = {each.name: meanings.typed(reading, each) for each in known}

@@ -77,9 +77,10 @@ class _Repairs:
     def _braces(self, at: int) -> Iterator[Repair]:
         text, words = self._source.text, self._words
         if self._unclosed > 0 and at == len(words):
+            closed = SourceText(self._source.file, text + "\n}" * self._unclosed)
             yield Repair(
-                text + "\n}" * self._unclosed,
-                self._source.span(len(text)),
+                closed.text,
+                closed.span(len(text), len(closed.text) + 1),
                 also_explains=lambda found: found.code in ("R302", *_ABOUT_THE_FLOW),
             )
         elif self._unclosed > 0 and words[at] in (*FLOW_ITEMS, "flow"):

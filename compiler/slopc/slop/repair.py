@@ -261,4 +261,6 @@ def finished(before: str, rest_of_line: str, later: str) -> Iterator[str]:
     yield before + brace * ("}" not in rest_of_line) + rest_of_line + later
     closed = before + (brace + word[0]) * is_open + own.closers
     endings = (":", f": {UNKNOWN}", " {") if own.is_header else ("", f" -> {UNKNOWN}")
-    yield from (closed + ending + later for ending in endings)
+    words = [word for each in statements_of(closed + later) for word in each.words]
+    blocks = "\n}" * (words.count("{") - words.count("}"))
+    yield from (closed + ending + later + blocks for ending in endings)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from slop_runtime.spec.services import spelled_as
 from slopc import ir
 from slopc.slop import spelling
+from slopc.slop.agent_uses import has_script
 from slopc.slop.modules import Modules
 from slopc.slop.scopes import RUN, Mention, Namespace, Notes, Scope
 from slopc.slop.sections import File, Library
@@ -106,8 +107,11 @@ class Symbols:
     def _module(self, name: str, library: Library) -> Symbol:
         namespace = self._namespaces.get(library) or Namespace(name, {})
         members = [self._variable(*each) for each in namespace.members.items()]
-        if library.agent is not None:
-            start, input = ir.Span(library.agent, 1, 1), Symbol("input", "parameter")
+        file = self._modules.file_at(library.span)
+        is_script = library.body is file.main and has_script(file)
+        start = ir.Span(library.agent or file.name, 1, 1)
+        if library.agent is not None or is_script and RUN not in namespace.members:
+            input = Symbol("input", "parameter")
             about = "Runs that file as an agent, and gives `{status, outputs, value}`."
             members += [
                 Symbol(
@@ -120,7 +124,7 @@ class Symbols:
             library.span if library.span.end_column > 2 else None,
             f"module {library.id or library.name}",
             members=tuple(members),
-            leads_to=library.span,
+            leads_to=start if library.agent else library.span,
             fixed="a module is found by its name; give it another with `as`",
         )
 

@@ -25,4 +25,5 @@ def main(args: argparse.Namespace) -> None:
 
     folders = tuple(map(os.path.abspath, args.include))
     names = tuple(name for name, _ in args.globals or ())
-    serve(Workspace(sources.sources_at, folders, names))
+    with sources.rare_garbage_collection():
+        serve(Workspace(sources.sources_at, folders, names))
