@@ -11,6 +11,8 @@ from slop_runtime.values import json_text
 
 Message = dict[str, Any]
 
+FORKING = "--forking"
+"""With this word, the worker's command starts the template of `worker.forking`."""
 LONGEST_LINE = 64 << 20
 LONGEST_ERROR = 2000
 

@@ -1,16 +1,15 @@
 """Runs each job in a process of its own, which is killed when the job is over."""
 
 import asyncio
-import sys
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from slop_runtime.base.errors import RunError, ServiceError
-from slopc.mcp_server import wire
+from slopc.mcp_server import launchers, wire
+from slopc.mcp_server.launchers import Worker
 from slopc.mcp_server.wire import Message
 
+T = TypeVar("T")
 Answerer = Callable[[Message], Awaitable[Any]]
 
 GRACE_SECONDS = 3
@@ -22,65 +21,62 @@ class Workers:
 
     def __init__(self, most_at_once: int) -> None:
         self._room = asyncio.Semaphore(most_at_once)
-        self._spare: Process | None = None
-        self._busy: set[asyncio.Task[Any]] = set()
+        self._launcher = (
+            launchers.Forker() if launchers.CAN_FORK else launchers.Starter()
+        )
+        self._spare: Worker | None = None
+        self._busy: set[asyncio.Future[Any]] = set()
+        self._dying: set[asyncio.Future[Any]] = set()
 
     async def warm_up(self) -> None:
-        process = await _launch()
+        worker = await self._launcher.launch()
         if self._spare is None:
-            self._spare = process
+            self._spare = worker
         else:
-            await _kill(process)
+            await self._kill(worker)
 
     async def run(self, job: Message, answer: Answerer) -> Message:
         """The job's report. What it emitted and logged is kept, however it ended."""
-        task = asyncio.create_task(self._run(job, answer))
-        self._busy.add(task)
-        task.add_done_callback(self._busy.discard)
-        return await task
+        return await _started(self._run(job, answer), self._busy)
 
     async def _run(self, job: Message, answer: Answerer) -> Message:
         async with self._room:
-            process, self._spare = self._spare, None
-            if process is None or process.returncode is not None:
-                process = await _launch()
+            worker, self._spare = self._spare, None
+            if worker is not None and not worker.is_alive():
+                await self._kill(worker)
+                worker = None
+            worker = worker or await self._launcher.launch()
             try:
                 await self.warm_up()
-                return await _Exchange(process, answer).conduct(job)
+                return await _Exchange(worker, answer).conduct(job)
             finally:
-                await _kill(process)
+                await self._kill(worker)
+
+    async def _kill(self, worker: Worker) -> None:
+        """A cancelled call must not cut this short."""
+        await asyncio.shield(_started(worker.kill(), self._dying))
 
     async def close(self) -> None:
         for task in self._busy:
             task.cancel()
-        await asyncio.gather(*self._busy, return_exceptions=True)
+        await asyncio.gather(*self._busy, *self._dying, return_exceptions=True)
         if self._spare is not None:
-            await _kill(self._spare)
+            await self._kill(self._spare)
+        await self._launcher.close()
 
 
-async def _launch() -> Process:
-    # With -P, no file of the current folder can stand in for a module.
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "slopc.mcp_server.worker"),
-        stdin=PIPE,
-        stdout=PIPE,
-        limit=wire.LONGEST_LINE,
-    )
-
-
-async def _kill(process: Process) -> None:
-    with suppress(ProcessLookupError):
-        process.kill()
-    # Reading to the end is what closes the pipes, so a cancelled call must not skip it.
-    await asyncio.shield(process.communicate())
+def _started(work: Awaitable[T], among: set[asyncio.Future[Any]]) -> asyncio.Future[T]:
+    task = asyncio.ensure_future(work)
+    among.add(task)
+    task.add_done_callback(among.discard)
+    return task
 
 
 class _Exchange:
-    def __init__(self, process: Process, answer: Answerer) -> None:
-        assert process.stdin is not None and process.stdout is not None
-        self._to_worker, self._from_worker = process.stdin, process.stdout
+    def __init__(self, worker: Worker, answer: Answerer) -> None:
+        self._to_worker, self._from_worker = worker.writer, worker.reader
         self._answer = answer
-        self._answering: set[asyncio.Task[None]] = set()
+        self._answering: set[asyncio.Future[Any]] = set()
         self._outputs: list[Any] = []
         self._log: list[str] = []
 
@@ -94,7 +90,7 @@ class _Exchange:
         except TimeoutError:
             what = f"the call was stopped at its limit of {seconds:g} seconds"
             report = {"error": wire.over_cap(what, "--max-seconds").as_json()}
-        except (EOFError, ValueError):
+        except (EOFError, ConnectionError, ValueError):
             what = "the call ended abruptly, most likely because it ran out of memory"
             report = {"error": wire.over_cap(what, "--max-memory").as_json()}
         finally:
@@ -112,9 +108,7 @@ class _Exchange:
     async def _until_end(self) -> Message:
         while "end" not in (message := await self._receive()):
             if "ask" in message:
-                task = asyncio.create_task(self._reply_to(message))
-                self._answering.add(task)
-                task.add_done_callback(self._answering.discard)
+                _started(self._reply_to(message), self._answering)
             elif "emit" in message:
                 self._outputs.append(message["emit"])
             else:

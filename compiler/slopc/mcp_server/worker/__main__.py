@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import traceback
 from importlib import import_module
 
@@ -18,12 +19,17 @@ from slopc.source.diagnostics import CompileError
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server decides when this ends.
-    channel = Channel()
     gc.disable()  # Loading makes no garbage, and looking for some delays the next call.
     for module in ("slopc.slop", "slopc.slang", "slopc.codegen"):
         import_module(module)
+    if wire.FORKING in sys.argv:
+        from slopc.mcp_server.worker import forking, rehearsal
+
+        rehearsal.rehearse()
+        forking.become_worker()
     gc.freeze()
     gc.enable()
+    channel = Channel()
     details = channel.await_job()
     confinement.cap_processor_time(details["limits"]["seconds"])
     confinement.cap_memory(details["memory_mb"])
