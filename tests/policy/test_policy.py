@@ -78,6 +78,9 @@ CLEARED = [
     'q = "To " + to\nif pause(q, schema: bool): SEND(to)',
     'def ask(q):\n    y = pause(q, schema: bool)\n    y\nif ask("To {to}?"): SEND(to)',
     'def ask(m):\n    y = pause("To {m.to}?", schema: bool)\n    y\nif ask(r): SEND(r.to)',
+    f"ok = false\nif r.n: ok = {ASK}\nif ok: SEND(to)",
+    f"ok = false\nwhile not ok with limit(3):\n    to = llm.call(to)\n    ok = {ASK}\nif ok: SEND(to)",
+    'ok = pause("To " + join(r.cc, ", "), schema: bool)\nif ok: SEND(r.cc)',
     "def send(m): SEND(m.to)\nif pause(r, schema: bool): send(r)",
     "xs = []\nxs.append(to)\nif pause(xs, schema: bool):\n    for x in xs: SEND(x)",
 ]
@@ -121,6 +124,9 @@ NOT_CLEARED = [
     "xs = []\nif pause(xs, schema: bool):\n    xs.append(to)\n    SEND(xs)",
     "m = {}\nif pause(m, schema: bool):\n    n = m\n    m.to = to\n    SEND(n.to)",
     f"yes = {ASK}\nif r.n: yes = true\nif yes: SEND(to)",
+    f"ok = false\nfor a in r.cc:\n    if ok: SEND(to)\n    ok = {ASK}\n    to = a",
+    f"ok = false\nfor a in r.cc:\n    to = a\n    if r.n: continue\n    ok = {ASK}\nif ok: SEND(to)",
+    f"ok = false\nif r.n: ok = {ASK}\nif not ok: SEND(to)",
     f"def ask():\n    if r.n: return true\n    y = {ASK}\n    y\nif ask(): SEND(to)",
 ]  # fmt: skip
 

@@ -64,7 +64,7 @@ def summary(base: str, before: Survey, after: Survey) -> str:
             changed += 1
             sections += [f"### {code(name)}: {why}", "", *_agent(old, new)]
         elif new and new.findings:
-            sections += [f"### {code(name)}: unchanged", "", *_findings(old, new)]
+            sections += [f"### {code(name)}: unchanged", "", *_block(new.findings)]
     total = len({*before.agents, *after.agents}) - len(old_names)
     verdict = (
         f"{changed} of {counted(total, 'agent')} changed. {_verdict(before, after)}"

@@ -7,16 +7,29 @@ that the trace decides.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple
 
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.program import Facts
+from slopc.facts.sources.known import (
+    APPROVED,
+    WHOLE,
+    YES,
+    Check,
+    Known,
+    Proof,
+    Subject,
+    Summary,
+    When,
+    both,
+    checked,
+    either,
+    ruled_out,
+)
 from slopc.facts.sources.places import Change, Place, Places
 from slopc.facts.sources.values import (
     ABOVE,
     BELOW,
-    BOUNDED,
     NUMBER,
     Heap,
     Value,
@@ -25,73 +38,9 @@ from slopc.facts.sources.values import (
 )
 from slopc.ir.control_flow import Loop, Paths
 
-WHOLE = 8 | BOUNDED
-"""The value is cleared, whatever it is."""
-MAX_WAYS = 16
-MAX_KNOWN = 256
+MAX_REHEARSALS = 3
 _SIDES = {"<": BELOW, "<=": BELOW, ">": ABOVE, ">=": ABOVE}
-_PRINTERS = ("str", "json_stringify")
-
-
-class Check(NamedTuple):
-    gives: int
-    if_trusted: ir.Expr | None = None
-    assigned: bool = False
-    """It was not tested, but given that value. This stands in on a path with no test."""
-
-
-Proof = frozenset[frozenset[Check]]
-"""For each way of getting here, the checks that were passed."""
-When = tuple[Place, Literal["true", "false", "shown"]]
-"""If that place is true, or false, or once a person approves what it holds."""
-
-
-class Subject(NamedTuple):
-    place: Place | None
-    """None stands for the path itself, on which a person has said yes."""
-    when: When | None = None
-    fresh: bool = False
-    """No container has changed since the check."""
-
-
-Known = dict[Subject, Proof]
-YES = Subject(None)
-_APPROVED: Proof = frozenset([frozenset([Check(WHOLE)])])
-
-
-class Summary(NamedTuple):
-    """What is known once a function has returned something true, or something false."""
-
-    if_true: Known | None
-    if_false: Known | None
-
-
-def _checked(place: Place | None, proof: Proof) -> Known:
-    if place is None:
-        return {}
-    return {Subject(place): proof, Subject(place, fresh=True): proof}
-
-
-def _both(known: Known | None, more: Known | None) -> Known | None:
-    if known is None or not more:
-        return None if more is None else known
-    found = dict(known)
-    for subject, proof in more.items():
-        ways = frozenset(a | b for a in found.get(subject, proof) for b in proof)
-        found[subject] = ways if len(ways) <= MAX_WAYS else proof
-    return dict(list(found.items())[-MAX_KNOWN:])
-
-
-def _either(states: Iterable[Known | None]) -> Known | None:
-    reached = [each for each in states if each is not None]
-    if not reached:
-        return None
-    first, others = reached[0], [each for each in reached if each is not reached[0]]
-    if not others:
-        return first
-    shared = (s for s in first if all(s in each for each in others))
-    proofs = {s: first[s].union(*(each[s] for each in others)) for s in shared}
-    return {s: proof for s, proof in proofs.items() if len(proof) <= MAX_WAYS}
+_PRINTERS = ("str", "json_stringify", "join")
 
 
 class Clearances:
@@ -152,7 +101,7 @@ class _Walk(Paths[Known | None]):
         self._returned: list[tuple[Known | None, Known | None]] = []
         self._is_changing = False
         """The present statement changes a container, perhaps between a read and its use."""
-        self._depth = 0
+        self._depth = self._rehearsals = 0
 
     def through_function(self) -> Summary:
         for parameter in self._function.parameters:
@@ -160,12 +109,12 @@ class _Walk(Paths[Known | None]):
                 self.evaluate(parameter.default)
                 self.state = {}
         end = self.follow(self._function.body, {})["next"]
-        held = _either(each for each, _ in self._returned)
-        failed = _either([end, *(each for _, each in self._returned)])
+        held = either(each for each, _ in self._returned)
+        failed = either([end, *(each for _, each in self._returned)])
         return Summary(held, failed)
 
     def merged(self, states: list[Known | None]) -> Known | None:
-        return _either(states)
+        return either(states)
 
     def never_returns(self, value: ir.Expr) -> bool:
         return self._facts.exits.never_returns(value)
@@ -208,7 +157,16 @@ class _Walk(Paths[Known | None]):
 
     def begin_rounds(self, loop: Loop) -> None:
         tests = (loop.test,) if isinstance(loop, ir.While) else ()
-        self.interrupted((*tests, *loop.body), self.state)
+        entry = self.state
+        start = self.interrupted((*tests, *loop.body), entry)
+        # After `approved = false`, what a round learns from that variable outlasts it.
+        if entry and any(s.impossible and s not in (start or ()) for s in entry):
+            if self._rehearsals < MAX_REHEARSALS:
+                self._rehearsals, returns = self._rehearsals + 1, len(self._returned)
+                left = self.follow(loop.body, start)
+                self._rehearsals -= 1
+                del self._returned[returns:]
+                self.state = either([entry, left.get("continue"), left["next"]])
 
     # Statements and expressions
 
@@ -224,7 +182,7 @@ class _Walk(Paths[Known | None]):
             case ir.Def():
                 self.bind(node)
             case _ if isinstance(node, ir.Expr):
-                self.state = _either(self.outcomes(node))
+                self.state = either(self.outcomes(node))
             case _:
                 for child in ir.children(node):
                     self.evaluate(child)
@@ -233,7 +191,7 @@ class _Walk(Paths[Known | None]):
         self, site: ir.Node, value: ir.Expr, targets: tuple[ir.Target, ...]
     ) -> None:
         held, failed = self.outcomes(value)
-        self.state = common = _either([held, failed])
+        self.state = common = either([held, failed])
         place = self._places.of(targets[0]) if len(targets) == 1 else None
         learnt: Known = {}
         if place and common is not None:
@@ -242,8 +200,11 @@ class _Walk(Paths[Known | None]):
             whens: list[tuple[When, Known]] = [
                 ((place, "true"), held or {}),
                 ((place, "false"), failed or {}),
-                ((place, "shown"), self._shown(value, _APPROVED)),
+                ((place, "shown"), self._shown(value, APPROVED)),
             ]
+            for (when, _), outcome in zip(whens, (held, failed)):
+                if outcome is None:
+                    learnt[ruled_out(when)] = APPROVED
             for when, known in whens:
                 for subject, proof in known.items():
                     is_new = when[1] == "shown" or common.get(subject) != proof
@@ -258,7 +219,7 @@ class _Walk(Paths[Known | None]):
         if changes := self._places.changes_at(site):
             self._after(changes)
             learnt = {s: proof for s, proof in learnt.items() if not s.when}
-        self.state = _both(self.state, learnt)
+        self.state = both(self.state, learnt)
 
     def outcomes(self, test: ir.Expr) -> tuple[Known | None, Known | None]:
         """Evaluate any expression, and give the states in which it is true and false."""
@@ -285,13 +246,13 @@ class _Walk(Paths[Known | None]):
                     held, failed = self.outcomes(operand)
                     decided.append(failed if node.operator == "and" else held)
                     self.state = held if node.operator == "and" else failed
-                ends = self.state, _either(decided)
+                ends = self.state, either(decided)
                 return ends if node.operator == "and" else (ends[1], ends[0])
             case ir.Conditional():
                 self.state, failed = self.outcomes(node.test)
                 first, self.state = self.outcomes(node.then), failed
                 second = self.outcomes(node.otherwise)
-                return _either([first[0], second[0]]), _either([first[1], second[1]])
+                return either([first[0], second[0]]), either([first[1], second[1]])
             case ir.Steps():
                 self.bind(node)
                 for _, step in node.steps:
@@ -321,7 +282,7 @@ class _Walk(Paths[Known | None]):
         for child in children:
             self.evaluate(child)
         if is_chain:  # Its later operands may not have been evaluated.
-            self.state = _either([self.state, start])
+            self.state = either([self.state, start])
         if self.state is None:
             return None, None
         if YES in self.state:
@@ -331,7 +292,7 @@ class _Walk(Paths[Known | None]):
         if place := self._places.of(node):
             self._note_read(node, place, self.state)
             when = self._implied
-            return _both(self.state, when((place, "true"))), _both(
+            return both(self.state, when((place, "true"))), both(
                 self.state, when((place, "false"))
             )
         before, ends = self.state, []
@@ -343,7 +304,7 @@ class _Walk(Paths[Known | None]):
                 self._after(changes if isinstance(node, ir.Pause) else frozenset())
             known, self.state = self.state, before
             self._after(changes)
-            ends.append(_both(self.state, known))
+            ends.append(both(self.state, known))
         return ends[0], ends[1]
 
     def _note_read(self, node: ir.Expr, place: Place, known: Known) -> None:
@@ -357,17 +318,21 @@ class _Walk(Paths[Known | None]):
 
     def _implied(self, when: When) -> Known:
         known = (self.state or {}).items()
-        return {s._replace(when=None): proof for s, proof in known if s.when == when}
+        return {
+            subject._replace(when=None): proof
+            for subject, proof in known
+            if subject.when == when and not subject.impossible
+        }
 
     def matched(
         self, subject: ir.Expr, pattern: ir.Pattern
     ) -> tuple[Known | None, Known | None]:
         place, missed = self._places.of(subject), self.state
         if isinstance(pattern, ir.LiteralPattern):
-            known = _checked(place, _APPROVED)
+            known = checked(place, APPROVED)
             if place and all(value is True for value in pattern.values):
                 known |= self._implied((place, "true"))
-            self.state = _both(self.state, known)
+            self.state = both(self.state, known)
         for binding in self._facts.order.made_in([pattern]):
             self.bind(binding.site)
         return self.state, missed
@@ -378,15 +343,15 @@ class _Walk(Paths[Known | None]):
         """If it is true, and if it is false."""
         match node:
             case ir.Pause(schema=ir.SchemaRef(shape=ir.ScalarShape(kind="bool"))):
-                shown = self._shown(node.reason, _APPROVED) if node.reason else {}
-                return {**shown, YES: _APPROVED}, {}
+                shown = self._shown(node.reason, APPROVED) if node.reason else {}
+                return {**shown, YES: APPROVED}, {}
             case ir.Compare(links=((operator, right),)):
                 return self._compared(node.first, operator, right)
             case ir.Compare():
                 held: Known | None = {}
                 operands = [node.first, *(operand for _, operand in node.links)]
                 for left, (operator, right) in zip(operands, node.links):
-                    held = _both(held, self._compared(left, operator, right)[0])
+                    held = both(held, self._compared(left, operator, right)[0])
                 return held, {}
             case ir.BuiltinCall(name="contains" | "has_key", args=(among, item)) if (
                 node not in self._facts.dynamic_methods
@@ -408,7 +373,7 @@ class _Walk(Paths[Known | None]):
         def check(subject: ir.Expr, gives: int, other: ir.Expr) -> Known:
             is_number = any(type_of(each).only(t.NUMBER) for each in (left, right))
             proof = frozenset([frozenset([Check(gives | NUMBER * is_number, other)])])
-            return _checked(self._places.of(subject), proof)
+            return checked(self._places.of(subject), proof)
 
         if side := _SIDES.get(operator):
             across = side ^ ABOVE ^ BELOW
@@ -434,7 +399,7 @@ class _Walk(Paths[Known | None]):
         """The places whose whole value can be read in this one."""
         if place := self._places.of(node):
             inner = dict.fromkeys(self._implied((place, "shown")), proof)
-            return inner | _checked(place, proof)
+            return inner | checked(place, proof)
         parts: Iterable[ir.Node] = ()
         match node:
             case ir.Template() | ir.ListLiteral() | ir.SetLiteral():
@@ -446,7 +411,14 @@ class _Walk(Paths[Known | None]):
                     parts = ir.children(node)
             case ir.Binary(operator="+") if self._facts.type_of(node.left).only(t.STR):
                 parts = node.left, node.right
-            case ir.BuiltinCall(method=None) if node.name in _PRINTERS:
+            case ir.BuiltinCall(args=(whole, *_)) if node.name in _PRINTERS:
+                is_list = self._facts.type_of(whole).only(t.LIST)
+                parts = (
+                    [whole]
+                    if is_list or not (node.method or node.name == "join")
+                    else ()
+                )
+            case ir.ServiceCall(service="json", method="stringify"):
                 parts = node.args[:1]
         shown = (
             self._shown(each, proof) for each in parts if isinstance(each, ir.Expr)
@@ -472,7 +444,7 @@ class _Walk(Paths[Known | None]):
             if given not in written or len(self._facts.order.bindings[place.var]) > 1:
                 continue
             assert given is not None
-            if proof == _APPROVED and not place.keys:
+            if proof == APPROVED and not place.keys:
                 shown = self._shown(given, proof)
                 found |= {s: proof for s in shown if s.fresh == subject.fresh}
             elif outer := self._places.of(given):

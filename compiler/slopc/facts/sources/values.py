@@ -13,6 +13,8 @@ NUMBER, ABOVE, BELOW = 1, 2, 4
 BOUNDED = NUMBER | ABOVE | BELOW
 MAX_DEPTH = 3
 """The parts of a value from outside are told apart down to here."""
+MAX_SHARED = 24
+"""Nor are they, in a value that may be more containers than this: their number would explode."""
 _ANY_PART = "\0"
 
 Unit = Callable[[], None]
@@ -164,6 +166,7 @@ class Heap:
         self._containers: dict[Hashable, Container] = {}
         self._pending: dict[Unit, None] = {}
         self._unit: Unit | None = None
+        self._is_crowded = False
 
     def solve(self) -> None:
         while self._pending:
@@ -264,7 +267,9 @@ class Heap:
         return held.fields[key]
 
     def _inner(self, held: Container, key: str, depth: int) -> Container:
-        if depth >= MAX_DEPTH:
+        if depth >= MAX_DEPTH or (
+            self._is_crowded and not (held.host_name and not depth)
+        ):
             return held
         inner = Container(held.site, depth + 1)
         if held.host_name:
@@ -275,6 +280,7 @@ class Heap:
 
     def _from(self, value: Value, take: Callable[[Container], Value]) -> Value:
         found = [own_sources(value)]
+        self._is_crowded = len(value) > MAX_SHARED
         for part in value:
             if isinstance(part, Container):
                 found.append(take(part))
