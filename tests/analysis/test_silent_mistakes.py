@@ -337,3 +337,24 @@ def test_a_host_may_supply_what_python_has():
     supplied = {"None": 5, "isinstance": lambda value, kind: value + kind}
     assert check(analysed(source), globals=supplied) == []
     assert outputs(source, globals=supplied) == [5, 3]
+
+
+def test_constants_that_cannot_be_meant():
+    assert_findings("""
+reply = llm.call("a", temperature: 7)           # K410 temperature
+emit(reply == true)                             # K309 `schema`
+emit(type(input.x) == "str")                    # K309 `"string"`
+emit(type(input.x) == int)                      # K309 `"int"`
+emit(input.x.lower() == "Yes")                  # K309 `yes`
+emit(len(input.x) == "0")                       # K309
+sleep(1000)                                     # K410 `1000ms`
+emit(time_add(now(), "1d"))                     # K410 "24h"
+emit("{ input.x }")                             # S313 `{input.x}`
+try: error("a")
+catch problem: emit(problem.msg)                # K308 `message`
+match input.x:
+    default -> emit(1)                          # S314 `_`
+
+sleep(1000ms)
+emit(reply == "yes", reply == none, type(input.x) == "map", time_add(now(), "-1h30m"))
+""")

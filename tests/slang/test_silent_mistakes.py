@@ -164,3 +164,14 @@ def test_what_is_said_of_every_run_holds_for_real_ones():
 )
 def test_habits_from_other_languages(steps, words):
     assert words in found_in(flow(f"agent A {{ {steps}\ncommit }}"))[0].hint
+
+
+def test_tests_that_never_hold():
+    assert_findings(flow("""
+agent A {
+  let done = false
+  repeat until done { stake a() }                   -- R319 sets `done`
+  repeat until done { set done = stake a() }
+  commit if @A.status == "done"                     -- R319 committed
+  commit if @A.status == "idle"
+}"""), ".slang")  # fmt: skip

@@ -25,6 +25,7 @@ _MEANT = {
     **dict.fromkeys(("str", "text"), "string"),
     **{word: word for word in SHAPES},
 }
+_STATUSES = ("idle", "running", "committed", "escalated")
 _COLLECTIONS = {"list": "array", "array": "array", "dict": "object", "map": "object"}
 
 
@@ -35,7 +36,10 @@ def findings(flow: tree.Flow) -> Iterator[Diagnostic]:
     shared |= {f"@{agent.name}" for agent in agents}
     for deliver in tree.own(flow, tree.Deliver):
         yield from _holes(deliver, shared)
+    for item in tree.within(flow, tree.Item):
+        yield from filter(None, map(_no_such_status, _parts(item)))
     for agent in agents:
+        yield from _endless(agent)
         known = {*shared, *tree.variables_of(agent), *tree.bindings_of(agent)}
         promised, givers = contracts.promised(agent), _givers(agent)
         for item in tree.within(agent, tree.Item):
@@ -162,3 +166,39 @@ def _always_true(
         message = f"`{name}` is the whole reply, which is true whatever it says"
         hint = rewording(f"test its field: `{right}`", name, right)
         yield note("R318", message, test.span, hint)
+
+
+def _no_such_status(part: tree.Expression) -> Diagnostic | None:
+    match part:
+        case tree.Comparison(
+            left=tree.Dotted(base=tree.Address(), fields=["status"]),
+            operator="==" | "!=",
+            right=tree.Literal(value=word, span=span),
+        ) if (
+            word not in _STATUSES
+        ):
+            hint = f"a status is one of {', '.join(_STATUSES)}"
+            return note("R319", "no agent ever has this status", span, hint)
+    return None
+
+
+def _endless(agent: tree.Agent) -> Iterator[Diagnostic]:
+    """A loop that waits for a variable, and neither sets it nor ends the agent."""
+    for loop in tree.within(agent, tree.Repeat):
+        name = loop.until.name if isinstance(loop.until, tree.Name) else ""
+        ends = (
+            isinstance(i, tree.Commit | tree.Escalate)
+            for i in tree.within(loop, tree.Item)
+        )
+        changed = {*tree.variables_of(loop), *tree.bindings_of(loop), *tree.FLOW_STATE}
+        if name not in changed and name in tree.variables_of(agent) and not any(ends):
+            if name not in _true_at_first(agent):
+                message = (
+                    f"nothing in this loop sets `{name}`, so it uses up the rounds"
+                )
+                yield note("R319", message, loop.until.span, f"add `set {name} = ...`")
+
+
+def _true_at_first(agent: tree.Agent) -> set[str]:
+    assigns = tree.within(agent, tree.Assign)
+    return {a.target for a in assigns if getattr(a.value, "value", None) is True}

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from slopc.slop.scopes import Scope
 from slopc.slop.syntax import Token
-from slopc.source.diagnostics import Diagnostic, note, quoted, rewording
+from slopc.source.diagnostics import Diagnostic, note, quoted, rewording, suggest
 from slopc.source.habits import go_layout
 
 _HOLE = re.compile(
     r"""\\.|\{\{|\{(?P<value>\(*(?P<root>[^\W\d]\w*)(?:[^{}:!="'\\\n]|'\w*'){0,200}?)"""
     r"(?P<spec>![rsa]|=|=?:[^{}\n]{1,20})\}"
 )
+_SPACED = re.compile(r"(?<![\\{])\{ +(([^\W\d]\w*)(?:\.\w+)+) *\}")
 _SPEC = re.compile(
     r"=?:(?:(?P<fill>[^\w\s\"']|0|_)?(?P<align>[<>^]))?[+#]?(?P<zero>0)?(?P<width>\d*)"
     r"(?P<groups>[,_])?(?:\.(?P<places>\d+))?(?P<kind>[bdefgsxX%])?"
@@ -19,6 +20,11 @@ _SPEC = re.compile(
 
 
 def findings(string: Token, scope: Scope) -> Iterator[Diagnostic]:
+    for found in _SPACED.finditer(string.text):
+        if scope.find(found[2]) or found[2] == "input":
+            span = string.source.span(*(string.offset + at for at in found.span()))
+            message = f"a hole starts with no space, so {quoted(found[0])} stays text"
+            yield note("S313", message, span, suggest(found[0], f"{{{found[1]}}}"))
     for found in _HOLE.finditer(string.text) if "{" in string.text else ():
         root = found["root"]
         if root is None:

@@ -22,6 +22,16 @@ def lower_arm_pattern(
             message = f'this arm matches only the text "{each.word}"'
             hint = suggest(each.word, CONSTANTS[each.word])
             scope.notes.findings.append(note("S314", message, each.span, hint))
+    if (
+        is_last
+        and word in ("default", "otherwise")
+        and word not in scope.notes.enum_words
+    ):
+        if not _reads(word, arm.children[2]):
+            message = f'this arm matches only the text "{word}"'
+            scope.notes.findings.append(
+                note("S314", message, pattern.span, suggest(word, "_"))
+            )
     if word is None or word == "_" or _captures(word, arm, scope, is_last):
         return _pattern(pattern, arm, scope, tests), tests
     return ir.LiteralPattern(pattern.span, (word,)), tests

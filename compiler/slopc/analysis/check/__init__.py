@@ -24,6 +24,7 @@ from slopc.analysis.check import (
     swaps,
     truth,
     unset,
+    values,
 )
 from slopc.analysis.check.host import Describe, Host
 from slopc.analysis.check.ignores import without_ignored
@@ -54,6 +55,7 @@ _RULES = (
     model_names.findings,
     lost.findings,
     ordering.findings,
+    values.findings,
 )
 
 

@@ -52,8 +52,9 @@ def _of_value(
     elif _is_bare_alternative(program, value):
         message = "this side of `or` is compared with nothing, so the test always holds"
         yield warning("K306", message, value.span, "write `x in [a, b]`")
-    elif _is_only_tested(program, value, tests):
-        yield from _of_answer(program, value)
+    elif known.may(t.STR | t.INT):
+        doubts = list(_of_answer(program, value))
+        yield from doubts if doubts and _is_only_tested(program, value, tests) else ()
 
 
 def _is_record(cell: t.Cell) -> bool:
