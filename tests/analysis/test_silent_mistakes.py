@@ -48,6 +48,8 @@ if validate_schema(input, {a: int}): pass           # K306 `.valid`
 if llm.classify("a", ["b", "c"]): pass              # K306 `category`
 reply = llm.call("a", schema: {answer: enum(yes, no)})
 if reply.answer: pass                               # K306 `== "yes"`
+both = input.more and llm.verify("a")
+if both: pass                                       # K306
 def judge(n): {ok: n > 1}
 if judge(input.n): pass                             # K306 `.ok`
 if holds: pass                                      # K306 call it
@@ -180,6 +182,9 @@ def bump():
     count = count + 1               # K208 count += ...
     return count
 def look(): found = true            # K208 never changes
+def show():
+    text = text + "!"               # K208
+    emit(text)
 def tidy():
     text = text.strip()
     return text

@@ -164,7 +164,7 @@ class _Search:
             state = pending.pop()
             moves = (self._moves(state, n) for n in range(len(state.agents)))
             following = next(filter(None, moves), [])
-            self._work += 1 + (len(state.agents) + len(state.mail)) // 4
+            self._work += 1 + len(state.agents) + len(state.mail) // 4
             if self._work > MAX_WORK:
                 raise _TooHard
             if not following:

@@ -38,7 +38,8 @@ def findings(string: Token, scope: Scope) -> Iterator[Diagnostic]:
             message = f"a hole takes no format, so {quoted(found[0])} stays text"
             if string.text[0] == '"' != string.text[1:2]:
                 instead = instead.replace('"', "'")
-            hint = rewording(f"write `{instead}`", found[0], instead)
+            lacks = "; there are no thousands separators" * ("," in found["spec"])
+            hint = rewording(f"write `{instead}`{lacks}", found[0], instead)
             yield note("S313", message, span, hint)
 
 

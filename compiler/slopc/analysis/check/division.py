@@ -26,11 +26,12 @@ def _cuts(program: Program, node: ir.Binary) -> bool:
     left, right = (program.type_of(n).without_none() for n in (node.left, node.right))
     if node.operator != "/" or not (left.only(t.INT) and right.only(t.INT)):
         return False
-    if right.low == right.high and abs(right.low) <= 1:
-        return False
-    return not (
-        left.low == left.high and right.low == right.high and left.low % right.low == 0
-    )
+    match node.left, node.right:
+        case ir.Const(value=int(whole)), ir.Const(value=int(parts)) if parts:
+            return whole % parts != 0
+        case _, ir.Const(value=-1 | 0 | 1):
+            return False
+    return True
 
 
 def _wanting_fractions(program: Program) -> Iterator[tuple[ir.Expr, str]]:

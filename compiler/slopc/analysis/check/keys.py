@@ -79,7 +79,8 @@ def _meant(program: Program, node: ir.Node, key: str, names: set[str]) -> str | 
         or (isinstance(parent, ir.Logical) and parent.operator == "or")
         or (isinstance(parent, ir.Compare) and _names_none(parent))
     )
-    slips = program.slips(key, names)
+    plurals = {re.sub("y$", "ies", key), re.sub("ies$", "y", key)}
+    slips = program.slips(key, names) or sorted(plurals & names)
     if slips or allows_for_none:
         return slips[0] if slips else None
     near = program.nearest(key, names, 0.75) if len(key) > 3 else None

@@ -41,7 +41,11 @@ def _of_outer(
     if not inside.issuperset(variables.reads.get(var, ())):
         # The function uses its own variable, so only a running total is suspect.
         is_step = isinstance(assign.value, ir.Binary) and assign.value.operator in "+-"
-        if not (reads_outer and is_step and _is_tally(program, outer, assign.value)):
+        results = ir.walk(*program.tree.results[function])
+        is_result = any(isinstance(n, ir.Name) and n.var is var for n in results)
+        if not (reads_outer and is_step):
+            return
+        if is_result and not _is_tally(program, outer, assign.value):
             return
     message = (
         f"`=` makes a new `{name}` in `{function.name}`, so the outer one never changes"

@@ -6,7 +6,7 @@ from slopc import ir
 from slopc.analysis.check.kinds import name_of, whole_span
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
-from slopc.facts.rounds import Rounds
+from slopc.facts.rounds import Place, Rounds
 from slopc.passes.purity import row_of
 from slopc.source.diagnostics import Diagnostic, note
 
@@ -31,9 +31,12 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             and program.type_of(modifiers.parallel).high == 1
         ):
             continue
+        shows: dict[Place | None, bool] = {}
         for site in rounds.after_a_wait():
             holder = _filled_by(program, rounds, site)
-            if holder and _order_shows(program, rounds, holder):
+            if holder and (place := rounds.holder(holder)) not in shows:
+                shows[place] = _order_shows(program, rounds, holder)
+            if holder and shows[rounds.holder(holder)]:
                 message = (
                     f"`{name_of(holder) or 'this'}` is filled in the order in which the"
                     " rounds finish, which differs from run to run"

@@ -69,6 +69,10 @@ def _flags(known: t.Type) -> list[str]:
 
 def _is_verdict(program: Program, value: ir.Expr, known: t.Type) -> bool:
     """A test of any other map that is always there is needless, but does no harm."""
+    if known.cells and isinstance(value, ir.Name):
+        match program.facts.choices(value):
+            case [ir.Logical(operator="and", operands=(*_, ir.ServiceCall() as last))]:
+                return _is_verdict(program, last, program.type_of(last))
     if not known.only(t.MAP | t.BOOL) or not known.cells:
         return False
     if not all(map(_is_record, known.cells)) or program.is_tested(value):
