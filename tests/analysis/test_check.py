@@ -297,7 +297,7 @@ total = 0
 results = []
 for x in [1, 2] with parallel(2):
     page = web.get(x)
-    x = x + 1
+    x = x + 1                   # K209
     results.append(page)        # K503
     total += page.size
     latest = page               # K502 `latest`
