@@ -224,3 +224,8 @@ def test_a_flow_that_imports_a_script_and_asks_a_person():
     assert found["mail.send.to"] == ["input"]
     assert WEB in found["save.seen"]
     assert found["save.answer"] == ["pause"]
+
+
+def test_a_pause_whose_answer_goes_to_a_method_compiles():
+    source = 'm = {}\nwho = pause("Who?")\nm.update({to: who})\nmail.send(to: m.to)'
+    assert '"mail.send.to": ["pause"]' in slopc.compile_source(source)

@@ -14,6 +14,7 @@ from slopc import ir
 from slopc.facts.program import Facts
 from slopc.facts.versions import Binding
 from slopc.passes import signatures
+from slopc.passes.purity import row_of
 
 MAX_NESTING = 3
 _UNTIL = ("until_true", "until_false")
@@ -170,7 +171,7 @@ class _AnswerUses:
             if not isinstance(site, ir.BuiltinCall):
                 yield Holder(site, keys)
                 continue
-            row = BUILTINS[site.name]
+            row = row_of(site)
             if row.gives == "answers":
                 yield Holder(site, (None, *keys))
             else:
@@ -195,7 +196,7 @@ class _AnswerUses:
     def _given_to_builtin(
         self, node: ir.Node, call: ir.BuiltinCall, keys: Keys
     ) -> Iterator[Outcome]:
-        row, is_first = BUILTINS[call.name], node in call.args[:1]
+        row, is_first = row_of(call), node in call.args[:1]
         tests_each = len(call.args) == 1 and row.calls in _UNTIL
         if is_first and (row.tests_truth or tests_each and keys):
             if len(keys) == tests_each:
