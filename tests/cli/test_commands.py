@@ -194,3 +194,13 @@ def test_init_writes_programs_that_run_and_never_overwrites(slopc):
 
 def test_prompt(slopc):
     assert "stake" in slopc("prompt").out
+
+
+def test_a_mock_answers_for_the_person(slopc, write):
+    agent = "agent A { stake draft()  await v <- @Human  commit if v.approved }"
+    write("a.slang", f'flow "a" {{ {agent}  expect @A.committed }}')
+    assert slopc("test", "a.slang").code == 1
+    for answer, code in [("true", 0), ("false", 1)]:
+        mock = f'Human={{"approved": {answer}}}'
+        assert slopc("test", "a.slang", "--mock", f"A=x,{mock}").code == code
+        assert slopc("test", "a.slang", "--mock", mock, "--llm", "echo").code == code

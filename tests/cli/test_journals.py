@@ -143,3 +143,29 @@ def test_replay_shows_each_request_with_debug(slopc):
     slopc("run", "a.slop", *START)
     assert '"name": "bank.quote"' in slopc("replay", "run.db", "--debug").err
     assert "[request]" not in slopc("replay", "run.db").err
+
+
+def test_an_answer_keeps_its_digits_where_a_decimal_is_declared(slopc, write):
+    source = "a = pause(1, schema: {x: decimal, y: float})\nb = pause 2\n"
+    write("a.slop", source + "emit(a, [type(n) for n in b])")
+    slopc("run", "a.slop", "--journal", "j")
+    slopc("resume", "j", "--answer", '{"x": 12345678901234567.90, "y": 1.50}')
+    done = slopc("resume", "j", "--answer", "[1.50, 1.00, 1e3, 2]", "--json")
+    exact = {"x": "12345678901234567.90", "y": 1.5}
+    assert done.json["outputs"] == [exact, ["float", "float", "float", "int"]]
+
+
+def test_show_names_each_attachment(slopc, write):
+    pdf = '{media_type: "application/pdf", data: "JVBERi0xLjQ="}'
+    photo = '{media_type: "image/png", url: "https://example.com/a.png"}'
+    source = f'llm.call("Sum?", attachments: [{pdf}, {photo}])\nllm.extract({pdf}, {{n: int}})'
+    write("a.slop", source)
+    slopc("run", "a.slop", "--llm", "echo", "--journal", "j")
+    attached = [
+        line for line in slopc("show", "j").out.split("\n") if "attached:" in line
+    ]
+    assert [line.strip().removeprefix("attached: ") for line in attached] == [
+        "application/pdf, 8 bytes",
+        "https://example.com/a.png",
+        "application/pdf, 8 bytes",
+    ]

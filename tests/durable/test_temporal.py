@@ -22,6 +22,7 @@ from slop_runtime import (  # noqa: E402
     LimitExceeded,
     Limits,
     LLMReply,
+    PauseError,
     ServiceError,
 )
 from slop_runtime.temporal import driver, worker  # noqa: E402
@@ -29,6 +30,7 @@ from slop_runtime.temporal.client import RemoteRun, start  # noqa: E402
 from slop_runtime.temporal.protocol import connected  # noqa: E402
 from slopc.pipeline import import_code  # noqa: E402
 from tests.declared import desk, refunds  # noqa: E402
+from tests.durable import together  # noqa: E402
 from tests.durable.test_answers import TWO_PAYMENTS  # noqa: E402
 from tests.support import build  # noqa: E402
 
@@ -462,3 +464,28 @@ def test_a_flow_that_a_script_runs_waits_for_a_person_outside_its_time(address):
     assert paused.pause.reason == "Task: draft"
     sent = {"status": "converged", "outputs": ["Task: send"], "value": "Task: send"}
     assert result.outputs == [sent]
+
+
+def test_agents_in_a_parallel_loop_wait_and_are_answered_by_id(address):
+    served = Served(address, "")
+    served.agent = together.desk()
+    host = together.Host()
+
+    async def scenario():
+        async with served.worker(**host.options):
+            remote = await served.start(together.INPUT)
+            result = await remote.wait()
+            with pytest.raises(InputError, match="does not fit") as refusal:
+                await remote.answer("much", pause=result.pause.id)
+            assert not isinstance(refusal.value, PauseError)
+            while pause := result.pause:
+                for _ in range(2):
+                    await remote.answer(
+                        together.answer_to(pause.reason), pause=pause.id
+                    )
+                with pytest.raises(PauseError, match="has been answered"):
+                    await remote.answer(7, pause=pause.id)
+                result = await remote.wait()
+            return result
+
+    host.check(asyncio.run(scenario()))

@@ -118,3 +118,10 @@ def test_usages_add_up():
     total = Usage(llm_calls=3, tokens=3, cost=0.5)
     assert first + second == sum([first, second]) == total
     assert first == Usage(llm_calls=1, cost=0.5)
+
+
+@pytest.mark.parametrize(
+    "source", ["pause {pay: 5}", "if true {\n  ok = pause {\n    pay: 5\n  }\n}"]
+)
+def test_a_map_needs_no_parentheses_as_the_reason(source):
+    assert build(source).run().pause.reason == {"pay": 5}

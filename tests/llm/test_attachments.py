@@ -169,3 +169,10 @@ def test_a_file_never_goes_as_base64_text(call):
 def test_a_dry_run_goes_on_past_a_placeholder():
     result = build('emit(llm.call("x", attachments: [files.get()]))').run(dry=True)
     assert result.outputs and "placeholder" in result.warnings[0]
+
+
+def test_an_mcp_tool_s_picture_is_an_attachment():
+    picture = {"type": "image", "data": "cG5n", "mime_type": "image/png"}
+    source = 'emit(llm.call("What is it?", attachments: [input]))'
+    said = outputs(source, picture, llm=lambda r: str(r.messages[0]["content"][0]))
+    assert "data:image/png;base64,cG5n" in said[0]

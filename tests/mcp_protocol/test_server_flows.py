@@ -10,7 +10,7 @@ pytest.importorskip("mcp", reason="the mcp extra is not installed")
 from mcp.types import CreateMessageResult, TextContent  # noqa: E402
 
 from tests.mcp_protocol.assistant import connected  # noqa: E402
-from tests.mcp_protocol.helpers import wait_until  # noqa: E402
+from tests.mcp_protocol.helpers import own_server, wait_until  # noqa: E402
 
 RELAY = """
 flow "relay" (topic: "string") {
@@ -197,3 +197,24 @@ def test_a_providers_key_is_used_when_the_client_has_no_sampling(tmp_path):
             asked = {"source": RELAY, "input": TOPIC, "adapter": "sampling"}
             assert "sampling" in assistant.call("run_flow", **asked)["error"]["message"]
     assert [OPERATOR_KEY in seen for seen in provider.headers_seen] == [True]
+
+
+def test_a_model_is_given_the_tools_of_the_servers(tmp_path):
+    config = {"mcpServers": {"kitchen": own_server("kitchen")}}
+    (tmp_path / "mcp.json").write_text(json.dumps(config))
+
+    async def sample(context, params):
+        text = 'TOOL_CALL: kitchen.get-sum({"a": 20, "b": 3})'
+        if len(params.messages) > 1:
+            text = params.messages[-1].content.text
+        content = TextContent(text=text)
+        return CreateMessageResult(role="assistant", content=content, model="host")
+
+    flow = 'flow "f" { agent A { tools: ["kitchen.get-sum"]  stake go() -> @out } }'
+    declared = "===SERVICES===\nkitchen.get-sum(a: int, b: int?) -> int\n===MAIN===\n"
+    script = 'llm.complete("x", tools: ["kitchen.get-sum"], max_iterations: 1).history'
+    flags = "--mcp-config", "mcp.json"
+    with connected(tmp_path, *flags, sampling_callback=sample) as assistant:
+        assert "23" in assistant.call("run_flow", source=flow)["outputs"][0]
+        for source in (script, declared + script):
+            assert assistant.run(source)["value"][-1]["content"] == "23"

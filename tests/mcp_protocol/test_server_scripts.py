@@ -88,6 +88,10 @@ def test_endless_printing_is_cut_short(assistant):
     assert report["log"].endswith("cut short here)") and len(report["log"]) < 1000
 
 
+def test_a_pause_s_reason_keeps_its_shape(assistant):
+    assert assistant.run("pause {pay: 5}")["reason"] == {"pay": 5}
+
+
 def test_imports_are_off(assistant):
     error = assistant.run("===USE: local===\n===MAIN===\nemit(local.secret)")["error"]
     assert "--import-dir" in error["note"]

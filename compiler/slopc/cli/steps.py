@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from slop_runtime.base.requests import Request
+from slop_runtime.base.requests import OWN, Request
 from slop_runtime.cli.summary import counted, shown
 from slop_runtime.layers.journal.encoding import Record, decode, decode_request
 from slop_runtime.layers.journal.history import History
-from slop_runtime.llm.messages import text_of
+from slop_runtime.llm.attachments import parts_in, summary_of
+from slop_runtime.llm.messages import Message, text_of
 from slop_runtime.llm.questions import opening, question_for
 from slop_runtime.spec.model_calls import TURNS
 from slop_runtime.values.json_text import dumps
@@ -21,7 +22,7 @@ def steps_of(history: History) -> list[Step]:
     return [
         _step(request, answers.get(id, {}), history.start["source"])
         for id, request in history.requests().items()
-        if request["kind"] not in ("timer", "listing")
+        if request["kind"] not in OWN
     ]
 
 
@@ -32,7 +33,9 @@ def _step(asked: Record, answer: Record, file: str | None) -> Step:
     step |= {"args": list(request.args), "kwargs": request.kwargs}
     if request.kind == "llm":
         step["model"] = answer.get("model") or request.kwargs.get("model")
-        step["prompt"] = _prompt(request)
+        latest = _latest(request)
+        step["prompt"] = "\n\n".join(map(text_of, latest))
+        step["attachments"] = list(map(summary_of, parts_in(latest)))
     if "error" in answer:
         step["error"] = answer["error"]["message"]
     elif answer:
@@ -40,7 +43,7 @@ def _step(asked: Record, answer: Record, file: str | None) -> Step:
     return step | {"usage": answer.get("usage", {})}
 
 
-def _prompt(request: Request) -> str:
+def _latest(request: Request) -> list[Message]:
     """Of a conversation, only what came after the model last spoke."""
     if request.name in TURNS:
         messages = request.args[0] if request.args else request.kwargs["messages"]
@@ -48,8 +51,7 @@ def _prompt(request: Request) -> str:
         messages = opening(question_for(request).prompt, request.kwargs)
         messages += request.kwargs.get("feedback", ())
     spoke = [n for n, message in enumerate(messages) if message["role"] == "assistant"]
-    latest = messages[spoke[-1] + 1 :] if spoke else messages
-    return "\n\n".join(map(text_of, latest))
+    return list(messages[spoke[-1] + 1 :] if spoke else messages)
 
 
 def lines_of(step: Step) -> Iterator[str]:
@@ -68,6 +70,7 @@ def _parts(step: Step) -> Iterator[tuple[str, Any]]:
         if system := step["kwargs"].get("system"):
             yield "system", system
         yield "prompt", step["prompt"]
+        yield from (("attached", each) for each in step["attachments"])
     elif kind == "pause":
         yield "pause", step["args"][0]
     else:

@@ -106,7 +106,8 @@ class Tools:
         `get_zero_setup_prompt` explains the language. `adapter` chooses who answers: unless
         the operator chose another, `sampling`, which is this client's own model, or failing
         that a provider whose key the server has. A `base_url` is sent only the `api_key` given here. `input` holds the flow's parameters, and
-        `flow` names one of several flows in the source.
+        `flow` names one of several flows in the source. An agent's `tools: ["server.tool"]`
+        may name what `list_services` shows.
         """
         chosen = {
             "llm": adapter,

@@ -36,9 +36,10 @@ class Roles:
         """`match` and `pause` are keywords only here and at the start of a statement."""
         token, following = self._tokens[index : index + 2]
         value_follows = following.type in VALUE_STARTS and following.indent is None
+        opens_map = following.text == "{" and following.indent is None
         if token.text == "match" and (value_follows or self._opens_arms(index)):
             token.type = "MATCH"
-        elif token.text == "pause" and value_follows:
+        elif token.text == "pause" and (value_follows or opens_map):
             token.type = "PAUSE"
 
     def anywhere(self, index: int, brackets: list[int], header: str | None) -> None:

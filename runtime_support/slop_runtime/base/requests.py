@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Generator
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from slop_runtime.base import parts
 from slop_runtime.base.limits import Usage
@@ -19,6 +19,7 @@ Own = Literal["timer", "listing"]
 Kind = Literal[
     "llm", "service", "function", "tool", "deliver", "undo", "sleep", "pause", Own
 ]
+OWN = get_args(Own)
 WAITS = ("sleep", "timer")
 SERVICE_KINDS = frozenset({"service", "function", "tool", "deliver"})
 """The requests that count as service calls. No limit may refuse an `undo`."""

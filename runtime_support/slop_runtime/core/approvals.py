@@ -29,9 +29,8 @@ _WORD = re.compile(r"\d+(?:\.\d+)?(?!\w)|[^\W_]+(?:'t)?|[👎❌]")
 _FILLERS = "i we do please sorry absolutely certainly definitely".split()
 
 
-async def ask(
-    run: parts.Run, reason: Any, schema: Any, yes_or_no: bool, agent: str | None = None
-) -> Any:
+async def ask(run: parts.Run, reason: Any, schema: Any, yes_or_no: bool) -> Any:
+    agent = run.scheduler.current.agent
     given = export(reason, run.max_size, printable=True)
     request = Request("pause", (given,), kind="pause", agent=agent)
     # Not an argument, so that a journal matches a module with it and one without.

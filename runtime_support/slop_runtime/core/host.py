@@ -20,6 +20,7 @@ from slop_runtime.base.errors import (
 )
 from slop_runtime.base.requests import (
     CURRENT_REQUEST,
+    OWN,
     WAITS,
     CallNext,
     Middleware,
@@ -98,7 +99,7 @@ class Host:
         inner = self.handle
 
         def handle(request: Request) -> Awaitable[Any]:
-            hidden = request.kind in ("timer", "listing") and not sees_all
+            hidden = request.kind in OWN and not sees_all
             return inner(request) if hidden else layer(request, inner)
 
         self.handle, self.watched = handle, True

@@ -35,6 +35,8 @@ class Script:
 class Branch:
     """One line of execution: the program, a round of a parallel loop, or an agent."""
 
+    agent: str | None = None
+
     def __init__(
         self,
         path: str,

@@ -8,7 +8,7 @@ from typing import Any
 
 from slop_runtime.base import parts
 from slop_runtime.base.errors import JournalError, LimitExceeded, RunError
-from slop_runtime.base.requests import Request
+from slop_runtime.base.requests import OWN, Request
 from slop_runtime.base.result import Event, Result
 from slop_runtime.core.meter import Cancelled
 from slop_runtime.core.run import Recorder, Run
@@ -128,6 +128,8 @@ class Replay(Recorder):
 
     def _tell_of(self, request: Request, answer: Record) -> None:
         assert self.run.on_event is not None
+        if request.kind in OWN:
+            return
         record = record_of(self.run, request, *decode_outcome(answer))
         record["model"] = answer.get("model")
         self.run.on_event(Event("request", record, replayed=True))

@@ -119,7 +119,7 @@ class Agent:
         if len(prompt) > flow.rt.max_size:
             flow.rt.too_large()
         recipients = [to] if isinstance(to, str) else list(to)
-        is_output = OUT in recipients and not flow.prefix  # Not an imported flow's.
+        is_output = OUT in recipients and not flow.is_imported
         request = LLMRequest(
             [{"role": "user", "content": prompt}],
             self._system_prompt(contract),

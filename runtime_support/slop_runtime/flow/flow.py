@@ -54,6 +54,7 @@ class Flow:
         """Tells its agents from those of other flows, in progress reports."""
         if parent or branch.script.caller:
             self.prefix += f"{name}/"
+        self.is_imported = parent is not None
         self._result = Result() if parent else branch.script.result
         self._emit = self._result.outputs.append if parent else branch.emit
         self.asks_human = asks_human

@@ -189,6 +189,7 @@ class Rounds:
                     agent.play(self._functions[agent.name]),
                     partial(self._agent_ended, agent),
                 )
+                self._branches[agent].agent = agent.name
             while self._turn is not None:
                 await park()
             if self._fatal is not None:

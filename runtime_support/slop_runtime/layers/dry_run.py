@@ -49,13 +49,13 @@ def dry_layer(run: Run) -> Middleware:
         else:
             run.meter.reserve(request)
             answer = _stand_in(run, request, guesser)
-        run.log("dry", _listed(request))
+        run.log("dry", _listed(request, run.source_map.file))
         return answer
 
     return dry
 
 
-def _listed(request: Request) -> str:
+def _listed(request: Request, main_file: str | None) -> str:
     kwargs = request.kwargs
     if request.kind == "llm":
         kwargs = {
@@ -65,6 +65,8 @@ def _listed(request: Request) -> str:
             kwargs = {"prompt": request.details["prompt"], **kwargs}
     given = [*map(show, request.args), *(f"{k}: {show(v)}" for k, v in kwargs.items())]
     where = f"line {request.line}: " if request.line else ""
+    if request.position and request.position.file != main_file:
+        where = f"{request.position.file}, {where}"
     who = f"{request.agent}: " if request.agent else ""
     return f"{where}{who}{request.name}({', '.join(given)})"
 

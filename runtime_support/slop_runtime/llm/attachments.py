@@ -37,12 +37,14 @@ def attachment(path: str | PathLike[str], media_type: str | None = None) -> Part
 
 def as_part(given: Any) -> Part:
     """An attachment as a part of a message's content, as in chat completions."""
-    if type(given) is not dict or type(given.get("media_type")) is not str:
+    # `mime_type` is what an MCP tool's picture has.
+    kind = type(given) is dict and given.get("media_type", given.get("mime_type"))
+    if type(kind) is not str:
         raise ScriptError(
             "an attachment is a map of `media_type` with `data` (base64) or `url`;"
             " a host makes one from a file with slop_runtime.attachment(path)"
         )
-    kind = given["media_type"].partition(";")[0].strip().lower()
+    kind = kind.partition(";")[0].strip().lower()
     kind = kind.replace("image/jpg", "image/jpeg")
     match given.get("data"), given.get("url"):
         case str(data), None:
@@ -82,6 +84,14 @@ def with_parts(content: Any, parts: list[Part]) -> Any:
     if isinstance(content, str):
         content = [{"type": "text", "text": content}] if content.strip() else []
     return [*parts, *content]
+
+
+def summary_of(part: Part) -> str:
+    """For a person: its type and size, or its address."""
+    url = url_of(part)
+    if inline := _DATA_URL.match(url):
+        return f"{inline[1]}, {len(url[inline.end() :].rstrip('=')) * 3 // 4:,} bytes"
+    return url
 
 
 class Media(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values import decimals
+from slop_runtime.values.digits import Numeral, decimal_text
 from slop_runtime.values.kinds import JSON_SCALARS
 from slop_runtime.values.printing import key
 from slop_runtime.values.sets import set_of
@@ -83,6 +84,12 @@ class HostConverter:
                 return value
             if kind is Decimal and self._keeps_decimals:
                 return decimals.checked(value)
+            if kind is Numeral and self._keeps_decimals:
+                # With no places, it would come back as an int where a float is meant.
+                if "." in decimal_text(
+                    exact := decimals.checked(Decimal(value.written))
+                ):
+                    return exact
             value = simplified(value)
         if depth > MAX_NESTING:
             raise nested_too_deeply()

@@ -22,7 +22,8 @@ stand for. What is larger is measured first."""
 def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
     """A deep copy of what a host hands in, made of plain values only.
 
-    A `Decimal` becomes an int or a float, unless it is known to be meant as one.
+    A `Decimal` becomes an int or a float, unless it may be meant as one. Then a number
+    from JSON keeps its digits too.
     """
     kind = type(value)
     if kind is dict or kind is list:

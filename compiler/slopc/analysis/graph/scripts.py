@@ -7,6 +7,7 @@ from slopc import ir
 from slopc.analysis.graph.chart import Chart, Shape
 from slopc.analysis.plan.requests import is_dotted_builtin
 from slopc.facts.analysis import Analysis
+from slopc.facts.model_calls import asks_model
 from slopc.ir.control_flow import JUMPS, is_endless, matches_everything
 
 Ends = list[tuple[str, str]]
@@ -31,6 +32,8 @@ def _step(node: ir.Node, analysis: Analysis) -> tuple[str, Shape] | None:
             return ".".join(parts) or node.name, "service"
         case ir.Call(callee=ir.HostName(name=name)):
             return name, "service"
+        case ir.RuntimeCall() if asks_model(node):
+            return "stake", "model"
         case ir.Emit():
             names = ", ".join(name for name, _ in node.kwargs)
             return f"emit {names}".strip(), "step"

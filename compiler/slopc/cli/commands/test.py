@@ -2,18 +2,22 @@
 
 import argparse
 import re
+from typing import Any
 
 from slop_runtime.base.errors import RunError
+from slop_runtime.base.requests import CallNext, Request
 from slop_runtime.base.result import Expectation, Result
 from slop_runtime.cli import flags, streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError
 from slop_runtime.cli.host_options import host_options
-from slop_runtime.cli.inputs import read_input
+from slop_runtime.cli.inputs import json_or_text, read_input
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import run_options
 from slop_runtime.cli.summary import result_json
 from slop_runtime.llm.backends import Mock
+from slop_runtime.spec.flows import HUMAN
 from slop_runtime.spec.options import RunOptions
+from slopc import ir
 from slopc.cli import sources
 from slopc.cli.programs import program_of
 from slopc.facts.analysis import Analysis
@@ -28,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='"A=reply,B=reply"',
         action="append",
         default=[],
-        help="what each agent's model replies; the others get a stock reply",
+        help="what each agent's model replies; the others get a stock reply. Human answers each pause",
     )
     flags.add_input_flags(parser)
     flags.add_host_flags(parser)
@@ -37,17 +41,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.mock and args.llm:
-        raise UsageError("--mock and --llm both choose the model: give one")
     analysis = sources.analyse(args.file, args)
     flows = (flow for e in analysis.module.entries for flow in (e.wiring, *e.imported))
     agents = {agent.name for flow in flows if flow for agent in flow.agents}
+    if analysis.facts.tree.nodes(ir.Pause):
+        agents.add(HUMAN)
     replies = dict(pair for given in args.mock for pair in _replies(given, agents))
+    if args.llm and replies.keys() - {HUMAN}:
+        raise UsageError("--mock and --llm both choose the model: give one")
     program = program_of(analysis, args.file)
+
+    async def person(request: Request, call_next: CallNext) -> Any:
+        if request.kind == "pause":
+            return json_or_text(replies[HUMAN])
+        return await call_next(request)
 
     def start(reporting: RunOptions) -> Result:
         # Only a flag can make a test spend money, never the environment.
         options = host_options(args, None if args.llm else Mock(replies))
+        if HUMAN in replies:
+            options["middleware"] = [person]
         return program.run(read_input(args), **options | run_options(args) | reporting)
 
     args.quiet = args.quiet or not (args.debug or args.llm)

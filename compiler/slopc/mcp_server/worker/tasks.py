@@ -36,15 +36,10 @@ class Job:
         self._log_left = self._output_left // LOG_SHARE
 
     def run_slop(self) -> Message:
-        channel = self._channel
-        result = self._run(
-            SCRIPT,
-            services={
-                name: RemoteServer(channel, name) for name in self.details["servers"]
-            },
-            store=RemoteStore(channel),
-        )
-        extras = {"value": result.value, "reason": result.reason}
+        result = self._run(SCRIPT, store=RemoteStore(self._channel))
+        asked = result.pause and result.pause.reason
+        reason = asked if type(asked) in (dict, list) else result.reason
+        extras = {"value": result.value, "reason": reason}
         given = {name: part for name, part in extras.items() if part is not None}
         return {"status": result.status, "outputs": [], **given}
 
@@ -156,6 +151,9 @@ class Job:
         result: Result = module.run(
             details["input"],
             llm=llm,
+            services={
+                name: RemoteServer(self._channel, name) for name in details["servers"]
+            },
             limits=Limits(**details["limits"]),
             on_event=self._on_event,
             keep_outputs=False,
