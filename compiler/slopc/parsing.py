@@ -10,6 +10,8 @@ from typing import Any
 import platformdirs
 from lark import Lark
 
+from slopc.source.files import grammar_folder
+
 
 @cache
 def load_parser(name: str, *starts: str, **options: Any) -> Lark:
@@ -27,8 +29,4 @@ def load_parser(name: str, *starts: str, **options: Any) -> Lark:
 
 
 def _grammar_path(name: str) -> Path:
-    package = Path(__file__).resolve().parent
-    installed = package / "grammars" / f"{name}.lark"
-    if installed.exists():
-        return installed
-    return package.parents[1] / "grammars" / installed.name
+    return grammar_folder() / f"{name}.lark"

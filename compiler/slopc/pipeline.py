@@ -27,14 +27,14 @@ from slopc.passes.updates import read_targets_last
 from slopc.source.context import Context, Loader
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import CompileError, Diagnostic, error, with_sources
-from slopc.source.files import file_loader, plain_lines
+from slopc.source.files import SUFFIXES, file_loader, plain_lines
 from slopc.source.recovery import read_past_errors
 from slopc.source.repairs import Repair
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
 from slopc.source.symbols import Index
 
 T = TypeVar("T")
-FRONT_ENDS = {".slop": "slopc.slop", ".slang": "slopc.slang"}
+FRONT_ENDS = {suffix: f"slopc{suffix}" for suffix in SUFFIXES}
 REWRITES: tuple[Callable[[ir.Function], ir.Function], ...] = (
     box_changed_captures,
     outline_deep_blocks,

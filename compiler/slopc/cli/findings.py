@@ -1,14 +1,18 @@
 """Runs the checker with what the flags say about the host."""
 
+from __future__ import annotations
+
 import argparse
+from typing import TYPE_CHECKING
 
 from slop_runtime.cli import streams
 from slop_runtime.cli.flags import add_service_flags
 from slop_runtime.spec.options import RunOptions
-from slopc.analysis.check import check
 from slopc.cli.problems import errors_in
-from slopc.facts.analysis import Analysis
 from slopc.source.diagnostics import CompileError, Diagnostic
+
+if TYPE_CHECKING:  # A build from the cache loads none of the compiler.
+    from slopc.facts.analysis import Analysis
 
 
 def add_checker_flags(parser: argparse.ArgumentParser) -> None:
@@ -55,6 +59,8 @@ class ProgramChecker:
         self._host = described_host(args)
 
     def check(self, analysis: Analysis) -> list[Diagnostic]:
+        from slopc.analysis.check import check
+
         named = {name: None for name, _ in self._args.globals or ()}
         return check(
             analysis,
@@ -65,9 +71,15 @@ class ProgramChecker:
             strict=self._args.strict,
         )
 
-    def warn_or_stop(self, analysis: Analysis) -> list[Diagnostic]:
-        """The findings of a program that may go on. Only `--strict` stops one."""
+    def for_a_build(self, analysis: Analysis) -> list[Diagnostic]:
+        """The errors that stop it, which takes `--strict`, or else what to warn of."""
         found = self.check(analysis)
         if self._args.strict and (errors := errors_in(found)):
-            raise CompileError(errors)
+            return errors
         return [each.regraded("error", "warning") for each in found]
+
+    def warn_or_stop(self, analysis: Analysis) -> list[Diagnostic]:
+        found = self.for_a_build(analysis)
+        if errors_in(found):
+            raise CompileError(found)
+        return found

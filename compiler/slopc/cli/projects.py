@@ -1,17 +1,21 @@
 """What the commands share of a project: its sources, and the findings of its policy."""
 
+from __future__ import annotations
+
 import argparse
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from slop_runtime.cli.command import CommandError, UsageError
-from slopc.analysis.policy import Policy, unused_entries
 from slopc.cli import sources
-from slopc.facts.analysis import Analysis
-from slopc.facts.libraries import is_library
-from slopc.project import Project
 from slopc.source.diagnostics import CompileError, Diagnostic
+
+if TYPE_CHECKING:  # A build from the cache loads none of the compiler.
+    from slopc.analysis.policy import Policy
+    from slopc.facts.analysis import Analysis
+    from slopc.project import Project
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -57,27 +61,49 @@ def files_to_read(args: argparse.Namespace, project: Project | None) -> list[str
 
 
 def policy_for(path: str, project: Project | None) -> Policy:
+    from slopc.analysis.policy import Policy
+
     return project.policy_for(path) if project else Policy()
+
+
+class Role(NamedTuple):
+    """What one file shows of which files are libraries."""
+
+    imports: list[str]
+    is_library: bool
+    is_library_if_used: bool
+
+
+def role_of(analysis: Analysis) -> Role:
+    from slopc.facts.libraries import is_library
+
+    imports = sorted(analysis.context.sources.keys() - {analysis.module.filename})
+    return Role(imports, is_library(analysis, False), is_library(analysis, True))
+
+
+def libraries_among(roles: Mapping[str, Role]) -> set[str]:
+    """The files that hold only helpers or declarations."""
+    used = {os.path.realpath(file) for role in roles.values() for file in role.imports}
+    return {
+        path
+        for path, role in roles.items()
+        if role.is_library
+        or (role.is_library_if_used and os.path.realpath(path) in used)
+    }
 
 
 def without_libraries(analyses: Mapping[str, Analysis]) -> list[str]:
     """The files that are there to be run."""
-    used = {
-        os.path.realpath(file)
-        for path, analysis in analyses.items()
-        for file in analysis.context.sources.keys() - {path}
-    }
-    return [
-        path
-        for path, analysis in analyses.items()
-        if not is_library(analysis, os.path.realpath(path) in used)
-    ]
+    libraries = libraries_among({p: role_of(each) for p, each in analyses.items()})
+    return [path for path in analyses if path not in libraries]
 
 
 def idle_entries(
     project: Project | None, known: Mapping[str, Analysis], args: argparse.Namespace
 ) -> list[Diagnostic]:
     """Entries of the policy that match nothing, in these files or the project's others."""
+    from slopc.analysis.policy import unused_entries
+
     if project is None:
         return []
 

@@ -1,14 +1,19 @@
 """Finds the source files that a command names, and takes them through the front end."""
 
+from __future__ import annotations
+
 import argparse
 import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from slop_runtime.cli.command import CommandError, UsageError
-from slopc import pipeline
-from slopc.source.files import read_source
+from slopc.source.files import SUFFIXES, read_source
+
+if TYPE_CHECKING:  # A build from the cache loads none of the compiler.
+    from slopc.facts.analysis import Analysis
 
 _NOT_THE_PROJECT = ("__pycache__", "node_modules", "site-packages")
 
@@ -39,7 +44,7 @@ def _folder(path: str) -> str:
 
 
 def is_source(path: str) -> bool:
-    return path.lower().endswith(tuple(pipeline.FRONT_ENDS))
+    return path.lower().endswith(SUFFIXES)
 
 
 def files_under(folder: str) -> Iterator[str]:
@@ -80,7 +85,9 @@ def source_text(path: str) -> str:
 
 def analyse(
     path: str, args: argparse.Namespace, infer: bool = True, past_errors: bool = False
-) -> pipeline.Analysis:
+) -> Analysis:
+    from slopc import pipeline
+
     return pipeline.analyse(
         source_text(path),
         path,

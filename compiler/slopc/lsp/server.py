@@ -23,6 +23,7 @@ from slopc.lsp.wire import KINDS, LEGEND, Wire, markdown
 from slopc.lsp.workspace import Workspace
 from slopc.source.deep_stack import on_deep_stack
 from slopc.source.diagnostics import CompileError
+from slopc.source.files import SUFFIXES
 from slopc.source.ranges import Span
 
 SHOW_PYTHON = "slopc.showPython"
@@ -47,7 +48,7 @@ class Server(LanguageServer):
     def path(self, uri: str) -> str:
         """Text that has no file yet, or no known suffix, gets that of its language."""
         path = uris.to_fs_path(uri) or uri.replace("/", "_")
-        if not path.lower().endswith(tuple(pipeline.FRONT_ENDS)):
+        if not path.lower().endswith(SUFFIXES):
             language = self.workspace.get_text_document(uri).language_id
             path += ".slang" if language == "slang" else ".slop"
         return os.path.normpath(path)

@@ -1,12 +1,14 @@
 """Reads source files from disk."""
 
 import os
+from pathlib import Path
 
 from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
 from slopc.source.diagnostics import CompileError, Diagnostic, error
 from slopc.source.ranges import Span
 from slopc.source.size_limits import MAX_FILE_CHARACTERS
 
+SUFFIXES = (".slop", ".slang")
 _MAX_BYTES = 4 * (MAX_FILE_CHARACTERS + 1)
 """Four bytes a character, and a byte order mark."""
 
@@ -39,6 +41,13 @@ def read_source(path: str | os.PathLike[str]) -> str:
 def plain_lines(text: str) -> str:
     """With `\\n` line ends and no byte order mark."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def grammar_folder() -> Path:
+    """Inside the package, or in a checkout beside it."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "grammars"
+    return installed if installed.exists() else package.parents[1] / "grammars"
 
 
 def file_loader(path: str) -> str | None:

@@ -40,7 +40,7 @@ def name_and_value(word: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def _above_zero(word: str) -> int:
+def above_zero(word: str) -> int:
     if number := whole_number(word):
         return number
     raise argparse.ArgumentTypeError("it must be at least 1")
@@ -154,7 +154,7 @@ def add_host_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--concurrency",
         metavar="N",
-        type=_above_zero,
+        type=above_zero,
         help="the most requests in flight at once",
     )
     group.add_argument(

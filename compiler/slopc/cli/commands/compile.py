@@ -2,18 +2,19 @@
 
 import argparse
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from slop_runtime.base.positions import MAP_SUFFIX
 from slop_runtime.cli import streams
 from slop_runtime.cli.command import FAILURE, SUCCESS, UsageError, add_report_flags
-from slopc import pipeline
+from slop_runtime.cli.flags import above_zero
 from slopc.cli import generated_files, problems, projects, sources
+from slopc.cli.building import build_all
+from slopc.cli.building.cache import Cache, cache_folder
+from slopc.cli.building.orders import Built, Order
 from slopc.cli.findings import ProgramChecker, add_checker_flags
 from slopc.cli.targets import Target, find_orphans, find_targets, name_clashes
-from slopc.project import find_project
-from slopc.source.diagnostics import CompileError, Diagnostic
+from slopc.source.diagnostics import Diagnostic
 
 
 class _Outcome(NamedTuple):
@@ -47,6 +48,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_false",
         help="use no type inference: the same results from slower code",
     )
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=above_zero,
+        help="files to compile at once (default: one for each core)",
+    )
+    parser.add_argument(
+        "--no-cache",
+        dest="cache",
+        action="store_false",
+        help="neither read nor write the cache of earlier builds",
+    )
     add_checker_flags(parser)
     add_report_flags(parser)
 
@@ -54,18 +68,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     out = None if args.output in ("", "-") else args.output
     is_whole = not args.paths
-    project = find_project() if is_whole else None
+    project = None
+    if is_whole:
+        from slopc.project import find_project
+
+        project = find_project()
     args.paths = projects.paths_to_read(args, project)
     if project and project.output and out is None:
         out = os.path.join(project.output, "")
-    compiler = _Compiler(args)
+    prints = out is None and not (args.diff or is_whole)
+    # This comes before the host's files and `.env` can change the environment.
+    folder = cache_folder() if args.cache and not prints else None
+    compiler = _Compiler(args, Cache(folder, project and project.table))
     with sources.rare_garbage_collection():
-        if out is None and not (args.diff or is_whole):
+        if prints:
             return _print_module(compiler, args)
         targets = find_targets(args.paths, out)
         orphans = find_orphans(args.paths, out, targets)
         if not (targets or orphans):
             raise sources.no_sources(args.paths)
+        compiler.prepare({t.source: _has_map_file(t, args) for t in targets})
         libraries = (
             compiler.libraries_among(targets) if _is_build(args, targets) else []
         )
@@ -90,39 +112,52 @@ def main(args: argparse.Namespace) -> int:
 
 
 class _Compiler:
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, cache: Cache) -> None:
         self._args = args
-        self._checker = ProgramChecker(args)
+        self._cache = cache
+        has_host = args.services or args.mcp_config
+        self._host_checker = ProgramChecker(args) if has_host else None
+        """What a host offers can change unseen, so these checks are made each time."""
         self.found: list[Diagnostic] = []
-        self._waiting: dict[str, pipeline.Analysis] = {}
+        self._built: dict[str, Built] = {}
+
+    def prepare(self, has_map_file: dict[str, bool]) -> None:
+        """Build these sources. What there is to say of each is left for later."""
+        args = self._args
+        orders = [
+            Order(
+                source,
+                map_file,
+                include_dirs=tuple(args.include),
+                infer=args.infer,
+                checks=self._host_checker is None,
+                strict=args.strict,
+                globals=tuple(name for name, _ in args.globals or ()),
+            )
+            for source, map_file in has_map_file.items()
+        ]
+        self._built = dict(zip(has_map_file, build_all(orders, self._cache, args.jobs)))
 
     def libraries_among(self, targets: list[Target]) -> list[Target]:
-        """Those that hold only helpers or declarations. Errors are left for later."""
-        for target in targets:
-            with suppress(CompileError):
-                self._waiting[target.source] = self._analyse(target.source)
-        libraries = self._waiting.keys() - projects.without_libraries(self._waiting)
+        roles = {path: built.role for path, built in self._built.items() if built.role}
+        libraries = projects.libraries_among(roles)
         return [target for target in targets if target.source in libraries]
 
-    def _analyse(self, path: str) -> pipeline.Analysis:
-        known = self._waiting.pop(path, None)
-        return known or sources.analyse(path, self._args, self._args.infer)
+    def check(self, path: str) -> bool:
+        """Report the file's findings, and say whether its build may go on."""
+        found = self._built[path].findings
+        if self._host_checker and not found:
+            analysis = sources.analyse(path, self._args, self._args.infer)
+            found = self._host_checker.for_a_build(analysis)
+        self.report(found)
+        return not problems.errors_in(found)
 
-    def checked(self, path: str) -> pipeline.Analysis:
-        analysis = self._analyse(path)
-        self.report(self._checker.warn_or_stop(analysis))
-        return analysis
-
-    def compile(self, path: str, map_file: bool) -> tuple[str, ...]:
+    def compile(self, path: str) -> list[str]:
         """The module's text, then that of its map file if it has one. Empty on error."""
-        try:
-            analysis = self.checked(path)
-            if map_file:
-                return pipeline.generate_with_map(analysis)
-            return (pipeline.generate(analysis),)
-        except CompileError as error:
-            self.report(error.diagnostics)
-            return ()
+        if not self.check(path):
+            return []
+        self.report(self._built[path].refusals)
+        return self._built[path].texts
 
     def report(self, diagnostics: list[Diagnostic]) -> None:
         self.found += diagnostics
@@ -135,7 +170,8 @@ def _print_module(compiler: _Compiler, args: argparse.Namespace) -> int:
         raise UsageError("a folder or several files need -o DIR, or --diff")
     if args.source_map == "file":
         raise UsageError("--source-map file needs -o, to have a module to stand beside")
-    code = next(iter(compiler.compile(args.paths[0], map_file=False)), None)
+    compiler.prepare({args.paths[0]: False})
+    code = next(iter(compiler.compile(args.paths[0])), None)
     if args.json:
         streams.write_json(
             {**problems.diagnostics_json(compiler.found), "module": code}
@@ -157,10 +193,7 @@ def _is_build(args: argparse.Namespace, targets: list[Target]) -> bool:
 
 
 def _check_only(compiler: _Compiler, library: Target) -> list[_Outcome]:
-    try:
-        compiler.checked(library.source)
-    except CompileError as error:
-        compiler.report(error.diagnostics)
+    if not compiler.check(library.source):
         return [_Outcome("failed", library.output, library.source)]
     is_left_over = generated_files.is_generated(library.output)
     return [_Outcome("orphaned", library.output, library.source)] * is_left_over
@@ -170,7 +203,7 @@ def _build(
     compiler: _Compiler, target: Target, args: argparse.Namespace
 ) -> list[_Outcome]:
     """One outcome for a module and its map, and one for a map that is left over."""
-    texts = compiler.compile(target.source, _has_map_file(target, args))
+    texts = compiler.compile(target.source)
     if not texts:
         return [_Outcome("failed", target.output, target.source)]
     compiler.report(name_clashes(target))
