@@ -341,5 +341,6 @@ def test_strict_makes_errors(strict, severity):
 def test_the_manual_lists_every_code():
     folder = Path(slopc.analysis.__file__).parent
     code = "".join(file.read_text() for file in folder.rglob("*.py"))
-    manual = (Path(__file__).parents[2] / "docs/reviewing.md").read_text()
-    assert set(re.findall(r"K\d{3}", code)) == set(re.findall(r"\| (K\d{3})", manual))
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "reviewing.md").read_text() + (docs / "policy.md").read_text()
+    assert set(re.findall(r"K\d{3}", code)) == set(re.findall(r"K\d{3}", manual))

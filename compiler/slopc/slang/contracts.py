@@ -56,7 +56,7 @@ class Contracts:
         """The names that have one contract, and are read for a field that it checks."""
         twofold = tree.variables_of(agent).keys() & tree.bindings_of(agent).keys()
         promised = self.promised(agent)
-        records = {}
+        records: dict[str, ir.RecordShape] = {}
         for name, field in _read_once_assigned(agent.body, set()) if promised else ():
             if name in promised and name not in (*twofold, *tree.FLOW_STATE, *records):
                 first, *others = promised[name]

@@ -87,7 +87,7 @@ def _amounts(program: Program) -> Iterator[Diagnostic]:
     for wait in waits + [each.timeout for each in program.nodes(ir.Modifiers)]:
         text = program.text_at(wait.span) if isinstance(wait, ir.Const) else ""
         if wait and text in ("500", "1000", "1500", "2000", "5000", "10000", "30000"):
-            hint = rewording(f"write `{text}ms`, or `{text}s`", text, f"{text}ms")
+            hint: str = rewording(f"write `{text}ms`, or `{text}s`", text, f"{text}ms")
             yield note("K410", f"this is {text} seconds", wait.span, hint)
     for _, _, given in program.calls_of("time_add"):
         match given.get("duration"):
