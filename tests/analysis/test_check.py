@@ -339,7 +339,7 @@ def test_strict_makes_errors(strict, severity):
 
 
 def test_the_manual_lists_every_code():
-    folder = Path(slopc.analysis.__file__).parent
+    folder = Path(slopc.analysis.__file__).parents[1]
     code = "".join(file.read_text() for file in folder.rglob("*.py"))
     docs = Path(__file__).parents[2] / "docs"
     manual = (docs / "reviewing.md").read_text() + (docs / "policy.md").read_text()
