@@ -65,6 +65,7 @@ def rows():
                 "agent.slop",
                 "-o",
                 "agent.py",
+                "--no-cache",
                 cwd=folder,
             ),
             process(sys.executable, "-c", "import lark, libcst, black"),

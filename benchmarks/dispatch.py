@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import TypedDict
 
-from langgraph.graph import END, StateGraph
+from peers import peer
 from timing import process, race
 
 import slopc
@@ -37,7 +37,8 @@ class State(TypedDict):
 
 
 def as_a_graph():
-    graph = StateGraph(State)
+    graphs = peer("langgraph.graph", "langgraph")
+    graph = graphs.StateGraph(State)
     graph.add_node(
         "choose", lambda s: {"move": choose(s["turn"]), "turn": s["turn"] + 1}
     )
@@ -46,7 +47,7 @@ def as_a_graph():
     )
     graph.set_entry_point("choose")
     graph.add_conditional_edges(
-        "choose", lambda s: END if s["move"]["finished"] else "look_up"
+        "choose", lambda s: graphs.END if s["move"]["finished"] else "look_up"
     )
     graph.add_edge("look_up", "choose")
     app = graph.compile()

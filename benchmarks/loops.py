@@ -9,6 +9,7 @@ from timing import process, race
 import slopc
 
 WORKLOADS = Path(__file__).parent / "workloads"
+GOALS = {"tags": 1.5, "recursion": 1.5}
 
 
 def over_plain_python(path):
@@ -31,8 +32,9 @@ def rows(reference=()):
         ratios = []
         for path in sorted((WORKLOADS / group).glob("*.slop")):
             ratios.append(over_plain_python(path))
-            yield f"{group} loops / plain Python, {path.stem}", ratios[-1], None, None
-        # The hard set is made of the guards' worst cases, and has no goal.
+            goal = GOALS.get(path.stem)
+            yield f"{group} loops / plain Python, {path.stem}", ratios[-1], "<=", goal
+        # The hard set is made of the guards' worst cases.
         mean, worst = (1.25, 1.6) if group == "usual" else (None, None)
         yield f"{group} loops / plain Python, geometric mean", geometric_mean(
             ratios

@@ -1,4 +1,4 @@
-"""Measures every figure in docs/performance.md, and exits 1 if one misses its goal."""
+"""Measures every figure in docs/performance.md, and exits 1 if one is missing or misses its goal."""
 
 import argparse
 import operator
@@ -7,13 +7,23 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-BENCHMARKS = "loops readability dispatch compiling flows waiting_runs crashes temporal_workers".split()
+from peers import MissingPeer
+
+BENCHMARKS = """records history fan_out new_scripts editing first_call
+loops readability dispatch compiling flows waiting_runs crashes temporal_workers""".split()
 RELATIONS = {"<=": operator.le, ">=": operator.ge}
 
 
 def measure(name, reference):
-    rows = import_module(name).rows
-    return list(rows(reference) if name == "loops" else rows())
+    """The rows, and the package for want of which the others are left out."""
+    found = []
+    try:
+        rows = import_module(name).rows
+        for row in rows(reference) if name == "loops" else rows():
+            found.append(row)
+    except MissingPeer as missing:
+        return found, str(missing)
+    return found, None
 
 
 def main():
@@ -33,7 +43,7 @@ def main():
     for name in arguments.names or BENCHMARKS:
         # A process each, so that none pays for what another has imported.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            rows = pool.submit(measure, name, arguments.reference).result()
+            rows, missing = pool.submit(measure, name, arguments.reference).result()
         for label, value, relation, goal in rows:
             met = goal is None or RELATIONS[relation](value, goal)
             verdict = (
@@ -43,6 +53,11 @@ def main():
             )
             print(f"{label}: {value:.3g}{verdict}", flush=True)
             missed += not met
+        if missing:
+            print(
+                f"{name}: NOT MEASURED in full: {missing} is missing (the bench extra)"
+            )
+            missed += 1
     return 1 if missed else 0
 
 
