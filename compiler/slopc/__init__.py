@@ -62,10 +62,14 @@ def load(
 ) -> ModuleType:
     """Compile a file in memory, and import the result."""
     from slopc.pipeline import analyse, import_program
+    from slopc.source.deep_stack import on_deep_stack
     from slopc.source.files import read_source
 
     name, folders = fspath(path), map(fspath, include_dirs)
-    analysis = analyse(
-        read_source(name), name, loader=loader, include_dirs=folders, infer=infer
-    )
-    return import_program(analysis, PurePath(name).stem)
+    text = read_source(name)
+
+    def work() -> ModuleType:
+        analysis = analyse(text, name, loader=loader, include_dirs=folders, infer=infer)
+        return import_program(analysis, PurePath(name).stem)
+
+    return on_deep_stack(work)  # One thread for both stages.

@@ -22,7 +22,7 @@ from slopc.codegen.annotations import ANY
 from slopc.codegen.expressions import expression
 from slopc.codegen.functions import function_def, function_value
 from slopc.codegen.imports import RUNTIME
-from slopc.codegen.rendering import render
+from slopc.codegen.rendering import double_quoted, render
 from slopc.codegen.source_map import MapWriter, marks_of
 from slopc.codegen.statements import block
 from slopc.codegen.syntax import Expression, Statement
@@ -99,8 +99,10 @@ def compile_module(
 def _draft(analysis: Analysis) -> _Draft:
     module = analysis.module
     w = Writer(analysis, Printers(expression, block, function_value))
-    tree = _tree(w, plan(analysis).plan)
+    tree, footer = _trees(w)
+    bounds = _plan(w, plan(analysis).plan)
     code, spans = render(tree, w.build.spans, _opening(w))
+    code += render(footer, {}, bounds)[0]
     entries = {n: e.function.span for n, e in zip(w.names.of_entries, module.entries)}
     return _Draft(code, spans, entries, analysis.context.sources, module.filename)
 
@@ -151,7 +153,8 @@ def _opening(w: Writer) -> str:
     return f'"""{docstring}"""\n\n{w.imports.code()}\n'
 
 
-def _tree(w: Writer, bounds: Plan) -> cst.Module:
+def _trees(w: Writer) -> tuple[cst.Module, cst.Module]:
+    """What stands above the plan, and what below it."""
     module = w.module
     for name, shape in ("Input", module.input_shape), ("Output", module.output_shape):
         if shape:
@@ -163,13 +166,10 @@ def _tree(w: Writer, bounds: Plan) -> cst.Module:
         functions += _hoisted(w, entry.function)
         main = function_def(w, entry.function, name, is_entry=True)
         functions.append(_set_apart(w.protocols.opened(main)))
-    footer = [
-        cst.parse_statement(_plan(w, bounds)),
-        syntax.line(syntax.assign(cst.Name("program"), _program(w))),
-    ]
     header = [_EMPTY, *map(comments.own_line, module.header)] if module.header else []
+    program = syntax.line(syntax.assign(cst.Name("program"), _program(w)))
     body = [*map(_set_apart, w.records.declarations), *functions]
-    return cst.Module([*body, *footer], header)
+    return cst.Module(body, header), cst.Module([program])
 
 
 def _set_apart(statement: Statement) -> Statement:
@@ -227,7 +227,7 @@ def _plan(w: Writer, bounds: Plan) -> str:
         for name, caption in _PLAN_ROWS.items()
         if name in always or getattr(bounds, name) != getattr(left_out, name)
     )
-    return f"PLAN = {syntax.code_of(w.imports.of(RUNTIME, 'Plan'))}(\n{body})"
+    return f"PLAN = {syntax.code_of(w.imports.of(RUNTIME, 'Plan'))}(\n{body})\n"
 
 
 def _plan_value(value: Any) -> str:
@@ -236,7 +236,7 @@ def _plan_value(value: Any) -> str:
     elif isinstance(value, list):
         rows = list(map(_plan_value, value))
     else:
-        return syntax.code_of(syntax.constant(value))
+        return "".join(double_quoted([syntax.code_of(syntax.constant(value))]))
     opening, closing = "[]" if isinstance(value, list) else "{}"
     lines = "".join(f"\n        {row}," for row in rows) + "\n    " * bool(rows)
     return opening + lines + closing

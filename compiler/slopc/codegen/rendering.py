@@ -61,10 +61,10 @@ def render(
         points.append((line, column))
     # A statement and its expression may share a place; the expression comes later and wins.
     places = {(*points[m.start], *points[m.end]): m.span for m in printer.marks}
-    return opening + "".join(_double_quoted(printer.tokens)), places
+    return opening + "".join(double_quoted(printer.tokens)), places
 
 
-def _double_quoted(tokens: list[str]) -> Iterator[str]:
+def double_quoted(tokens: list[str]) -> Iterator[str]:
     """black would do this too, but it formats a second time whatever it had to change."""
     in_f_string = False
     for token in tokens:

@@ -75,6 +75,10 @@ class _Walk(Branching[Known]):
         return self.state
 
     def evaluate(self, node: ir.Node) -> None:
+        if not (
+            self.state or ir.holds(node, ir.Logical, ir.Conditional, ir.Comprehension)
+        ):
+            return  # Nothing is known, and nothing in here is tested.
         match node:
             case ir.Function() | ir.Name() | ir.Const():
                 return

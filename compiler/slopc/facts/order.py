@@ -65,7 +65,7 @@ class Order:
 
     def made_in(self, nodes: Iterable[ir.Node]) -> list[Binding]:
         """The bindings in these nodes, nested functions aside."""
-        sites = (n for n in ir.walk(*nodes, into_functions=False) if n in self.made_by)
+        sites = ir.find(nodes, *_BINDERS, into_functions=False)
         return [binding for site in sites for binding in self.made_by[site].values()]
 
     def changes_in_order(self, var: ir.Var) -> bool:

@@ -30,7 +30,7 @@ def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
 
 @cache
 def _bits(kinds: tuple[type[Node], ...]) -> int:
-    return reduce(or_, (kind.kind_bit for kind in kinds))
+    return reduce(or_, (kind.kind_bit for kind in kinds), 0)
 
 
 def holds(root: Node, *kinds: type[Node]) -> bool:

@@ -48,6 +48,16 @@ def load_moves() -> Moves:
     return Moves(states, conf.parse_table.start_states, conf.parse_table.end_states)
 
 
+@cache
+def passed_on(below: int, origin: str, terminal: str) -> int:
+    """The state after all the reductions in a row that leave a value as it is."""
+    states = load_moves().states
+    state: int = states[below][origin]
+    while type(move := states[state].get(terminal)) is Reduction and not move.build:
+        state = states[below][move.origin]
+    return state
+
+
 def _passes_on(rule: Any) -> bool:
     if rule.alias or not rule.options.expand1 or any(rule.options.empty_indices):
         return False

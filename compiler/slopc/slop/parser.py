@@ -4,7 +4,7 @@ from typing import Any
 
 from slopc.slop.comments import place_comments
 from slopc.slop.layout import BlockMarker
-from slopc.slop.moves import Reduction, load_moves
+from slopc.slop.moves import Reduction, load_moves, passed_on
 from slopc.slop.scanner import scan
 from slopc.slop.strings import string_parts
 from slopc.slop.syntax import Excerpt, Source, Syntax, Token
@@ -19,6 +19,7 @@ _BRACKETS = frozenset(
     "group list set map call index slice "
     "list_comprehension set_comprehension map_comprehension".split()
 )
+_LEAVES = frozenset({"name", "constant", "field"})
 _CHAINS = frozenset("pipe sum product postfix stage".split())
 _SEQUENCES = frozenset("if match try disjunction conjunction comparison".split())
 
@@ -70,7 +71,7 @@ class _Parser:
         while type(move := moves[state].get(kind)) is Reduction:
             size, origin, build = move
             if build is None:
-                states[-1] = state = moves[states[-2]][origin]
+                states[-1] = state = passed_on(states[-2], origin, kind)
                 continue
             start = len(values) - size
             value = build(values[start:])
@@ -154,6 +155,8 @@ def _open_strings_within_limits(tree: Syntax) -> None:
     while stack:
         node, brackets, nesting, chained = stack.pop()
         kind = node.kind
+        if kind in _LEAVES:
+            continue
         if kind == "string":
             node.children += string_parts(node.token, _parse_hole)
         parts = node.parts

@@ -152,10 +152,12 @@ def fix_schemas(script: ir.Function, notes: Notes) -> ir.Function:
         del shapes[needing], reads[needing]
     dropped = {definitions[name.var] for each in reads.values() for name in each}
 
+    kinds = {type(node) for node in (*shapes, *dropped)}
+
     def rewrite(node: Any) -> Any:
         if node in shapes:
             return ir.SchemaRef(node.span, shapes[node])
-        if not node.known_children:
+        if not ir.holds(node, *kinds):
             return node
         for field in ("body", "otherwise"):
             block = getattr(node, field, None)

@@ -59,7 +59,7 @@ class Token:
 
     @property
     def span(self) -> Span:
-        return self.source.span(self.offset, self.end)
+        return self.source.span(self.offset, self.offset + len(self.text))
 
     @property
     def start(self) -> Span:
@@ -101,16 +101,18 @@ class Syntax:
     @property
     def parts(self) -> list[Syntax]:
         """The children that are rules."""
-        return [child for child in self.children if isinstance(child, Syntax)]
+        return [child for child in self.children if type(child) is Syntax]
 
     @property
     def word(self) -> str | None:
         """The name, if this is a bare name."""
-        return self.token.text if self.kind == "name" else None
+        return self.children[0].text if self.kind == "name" else None
 
     def walk(self) -> Iterator[Syntax]:
         stack = [self]
         while stack:
             node = stack.pop()
             yield node
-            stack.extend(reversed(node.parts))
+            for child in node.children[::-1]:
+                if type(child) is Syntax:
+                    stack.append(child)

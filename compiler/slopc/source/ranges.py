@@ -46,10 +46,11 @@ class SourceText:
 
     def span(self, start: int, end: int = 0) -> Span:
         """At least the character at `start`, so that there is something to point at."""
-        starts, last = self._line_starts, max(start, end - 1)
+        starts, last = self._line_starts, end - 1 if end > start else start
         line, end_line = bisect_right(starts, start), bisect_right(starts, last)
         column, end_column = start - starts[line - 1], last - starts[end_line - 1]
-        return Span(self.file, line, column + 1, end_line, end_column + 2)
+        bounds = self.file, line, column + 1, end_line, end_column + 2
+        return tuple.__new__(Span, bounds)
 
     def offset(self, span: Span) -> int:
         """Where a span starts."""

@@ -1,6 +1,6 @@
 """The modules that hold builtins. Each is loaded when a name in it is first looked for."""
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 
 _ANY_NAME = ("",)
@@ -34,11 +34,14 @@ GROUPS = {
     }.items()
 }
 """How the names in each group may begin. The most used groups come first."""
+_BEGINNINGS = tuple(word for words in GROUPS.values() for word in words if word)
+_FOR_ANY_NAME = [group for group, words in GROUPS.items() if "" in words]
 
 
-@lru_cache(maxsize=1024)
 def that_may_hold(name: str) -> list[str]:
     """The groups to look in, the likeliest first."""
+    if not name.startswith(_BEGINNINGS):
+        return _FOR_ANY_NAME
     possible = [group for group in GROUPS if name.startswith(GROUPS[group])]
     return sorted(
         possible, key=lambda g: not name.startswith(tuple(filter(None, GROUPS[g])))

@@ -49,7 +49,7 @@ def use_at(node: ir.Node) -> ServiceUse | None:
 def tool_uses(facts: Facts) -> Iterator[ServiceUse]:
     """The methods that a model's `tools` list, or a `tools.call`, spells out."""
     models = ModelCalls(facts)
-    for node in facts.tree.function_of:
+    for node in ir.find(facts.tree.entries, ir.ServiceCall, ir.RuntimeCall):
         names = models.tools(node).names
         if isinstance(node, ir.ServiceCall):
             called = models.called_tools(node)

@@ -29,7 +29,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
 
 
 def _termination(program: Program) -> Iterator[Diagnostic]:
-    costs = Costs(program.analysis)
+    costs = Costs(program.analysis, idle_rounds=False)
     for loop in program.nodes(ir.While):
         cause = causes.loop(loop)
         if cause.kind == "while" and costs.whole.rounds(loop) == inf:

@@ -4,6 +4,7 @@ from slopc.analysis.plan.costs import Costs
 from slopc.analysis.plan.pricing import ASSUMPTIONS, Pricing
 from slopc.analysis.plan.report import PlanReport
 from slopc.facts.analysis import Analysis
+from slopc.facts.sources.requests import may_send_data
 from slopc.source.deep_stack import on_deep_stack
 
 __all__ = ["ASSUMPTIONS", "PlanReport", "Pricing", "plan"]
@@ -14,7 +15,8 @@ def plan(analysis: Analysis, pricing: Pricing | None = None) -> PlanReport:
 
     def work() -> PlanReport:
         costs = Costs(analysis, pricing)
-        report = PlanReport(costs.of_program(), analysis.outgoing, pricing, costs.sites)
+        outgoing = analysis.outgoing if may_send_data(analysis.facts) else []
+        report = PlanReport(costs.of_program(), outgoing, pricing, costs.sites)
         report.assumptions = costs.questions.assumptions()
         return report
 

@@ -28,6 +28,16 @@ if TYPE_CHECKING:
 
 MCP_CALL = "__mcp_call__"
 
+CALLS = (
+    ir.Call,
+    ir.MethodCall,
+    ir.BuiltinCall,
+    ir.ServiceCall,
+    ir.RuntimeCall,
+    ir.Pause,
+)
+"""The kinds that `Calls.of` has a case for."""
+
 
 class Calls:
     def __init__(self, costs: "Costs", analysis: Analysis) -> None:

@@ -17,7 +17,7 @@ from slopc.analysis.plan.amounts import (
     dearest,
     times,
 )
-from slopc.analysis.plan.calls import Calls
+from slopc.analysis.plan.calls import CALLS, Calls
 from slopc.analysis.plan.exits import Exits
 from slopc.analysis.plan.pricing import Pricing
 from slopc.analysis.plan.questions import Questions
@@ -34,7 +34,7 @@ MAX_UNROLLED = 1000
 MAX_DEPTH = 200
 """Likewise for a recursive function, in all and in one descent."""
 MAX_NESTED_QUOTAS = 2
-_FREE = (ir.Const, ir.Name, ir.Function, ir.HostName)
+_SPENDERS = (*CALLS, ir.Comprehension)
 
 
 class _NoEnd(Exception):
@@ -42,7 +42,14 @@ class _NoEnd(Exception):
 
 
 class Costs:
-    def __init__(self, analysis: Analysis, pricing: Pricing | None = None) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        pricing: Pricing | None = None,
+        idle_rounds: bool = True,
+    ) -> None:
+        """Without `idle_rounds`, a comprehension that spends nothing else is not counted."""
+        self._idle_rounds = idle_rounds
         self._facts = facts = analysis.facts.with_types()
         self._cycle_of = analysis.effects.cycle_of
         self.sizes = self.whole = Sizes(facts)
@@ -293,7 +300,7 @@ class Costs:
         return total
 
     def _spend(self, node: ir.Node, total: Cost) -> None:
-        if isinstance(node, _FREE):
+        if isinstance(node, ir.Function) or not ir.holds(node, *_SPENDERS):
             return
         if isinstance(node, ir.Conditional):
             self._spend(node.test, total)
@@ -327,7 +334,9 @@ class Costs:
     def _comprehension(self, node: ir.Comprehension) -> Cost:
         inner = self._cost(node.element, *([node.key] if node.key else []))
         for clause in reversed(node.clauses):
-            charge(charge(inner, self._cost(*clause.conditions)), ONE_ITERATION)
-            count = amounts.amount(self.sizes.rounds(clause), causes.elements(clause))
-            inner = charge(times(count, inner), self._cost(clause.source))
+            if charge(inner, self._cost(*clause.conditions)) or self._idle_rounds:
+                rounds = self.sizes.rounds(clause)
+                count = amounts.amount(rounds, causes.elements(clause))
+                inner = times(count, charge(inner, ONE_ITERATION))
+            charge(inner, self._cost(clause.source))
         return amounts.unbounded_if_huge(inner, node.span)

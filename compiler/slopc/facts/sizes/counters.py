@@ -70,20 +70,20 @@ def quotas(sizes: "Sizes", loop: Loop) -> dict[ir.Node, float]:
 def _counters(sizes: "Sizes", loop: Loop) -> list[_Counter]:
     if is_parallel(loop):
         return []
-    nodes = list(ir.walk(loop, into_functions=False))
     reads: dict[Place, ir.Expr] = {}
-    for node in nodes:
-        for each in comparisons(node, True) if isinstance(node, ir.Compare) else ():
+    for node in ir.find([loop], ir.Compare, into_functions=False):
+        for each in comparisons(node, True):
             if place := place_of(each.subject):
                 reads.setdefault(place, each.subject)
     if isinstance(loop, ir.While):
         for test, _ in parts_of(loop.test, True):
             if place := place_of(test):
                 reads.setdefault(place, test)
+    whole = [read for read in reads.values() if sizes.type_of(read).only(t.INT)]
+    nodes = list(ir.walk(loop, into_functions=False)) if whole else []
     return [
         counter
-        for read in reads.values()
-        if sizes.type_of(read).only(t.INT)
+        for read in whole
         for direction in (UP, DOWN)
         if (counter := _counter(sizes, loop, nodes, read, direction))
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from slop_runtime.schemas.hints import shape_of_hint
 from slop_runtime.spec.builtins import Builtin, dotted_row, method_row
+from slop_runtime.spec.model_calls import OWN_SERVICES
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.model_calls import (
@@ -56,6 +57,19 @@ def may_leave(facts: Facts, node: ir.Node) -> bool:
         case ir.BuiltinCall(name="__mcp_call__") | ir.BuiltinRef(name="__mcp_call__"):
             return True
     return node in facts.reach_host
+
+
+def may_send_data(facts: Facts) -> bool:
+    """If not, the host gets only literals, which have no source to trace."""
+    return any(
+        may_leave(facts, node)
+        and not (
+            isinstance(node, ir.ServiceCall)
+            and node.service not in OWN_SERVICES
+            and all(isinstance(argument, ir.Const) for argument in ir.children(node))
+        )
+        for node in facts.tree.function_of
+    )
 
 
 def shaped(
