@@ -65,7 +65,7 @@ def load(
     from slopc.source.deep_stack import on_deep_stack
     from slopc.source.files import read_source
 
-    name, folders = fspath(path), map(fspath, include_dirs)
+    name, folders = fspath(path), [fspath(folder) for folder in include_dirs]
     text = read_source(name)
 
     def work() -> ModuleType:

@@ -143,7 +143,8 @@ def analyse(
         # Only the facts show that some variables are always set, or that an update waits.
         analysis = analysed(frozenset())
         tree = analysis.facts.tree
-        if any(map(leaves_doubt, [*tree.nodes(ir.Name), *tree.nodes(ir.Assign)])):
+        uses: list[ir.Node] = [*tree.nodes(ir.Name), *tree.nodes(ir.Assign)]
+        if any(map(leaves_doubt, uses)):
             if certain := certainties(analysis.facts.with_types()):
                 analysis = analysed(certain)
         updates = {u for each in analysis.rounds for u in each.interruptible_updates()}

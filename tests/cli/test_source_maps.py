@@ -249,3 +249,24 @@ def test_init_marks_maps_as_generated_once(slopc, write, before):
     assert rules == ["*.png binary"] * bool(before) + [
         "*.py.map linguist-generated=true"
     ]
+
+
+def test_a_loaded_program_makes_its_map_for_the_first_error(write, monkeypatch):
+    from slopc import compile_file, load, pipeline
+    from slopc.codegen import formatting, module
+
+    source = write("a.slop", 'rows = db.all("x")\nemit(rows[input.n] + " of many")\n')
+    printed = pipeline.import_code(compile_file(source), "a")
+    maps, make = [], module._maps
+    monkeypatch.setattr(module, "_maps", lambda *a: maps.append(a) or make(*a))
+    monkeypatch.setattr(formatting, "format_module", None)
+    loaded, services = load(source), {"db": {"all": lambda key: ["one", 2]}}
+    assert loaded.PLAN == printed.PLAN and loaded.PLAN.service_calls == {"db.all": 1}
+    assert loaded.run({"n": 0}, services=services).outputs == ["one of many"]
+    assert not maps
+    errors = []
+    for agent in loaded, printed:
+        with pytest.raises(Exception, match="a.slop:2:") as failure:
+            agent.run({"n": 7}, services=services)
+        errors.append(str(failure.value))
+    assert errors[0] == errors[1] and "rows[input.n]" in errors[0]

@@ -12,7 +12,7 @@ def __init__(self, {parameters}):
     set_fields(self, {{{entries}}})
     children = []
     set_kinds(self, own_kinds{collect})
-    set_children(self, children)
+    set_children(self, children or none)
 """
 
 
@@ -61,6 +61,7 @@ def _initialiser(cls: Any) -> Callable[..., None]:
         "defaults": defaults,
         "own_kinds": sum(vars(base).get("kind_bit", 0) for base in cls.__mro__),
         "collect": _collect,
+        "none": [],  # Most nodes are leaves, and share this.
         "set_fields": vars(Frozen)["__dict__"].__set__,
         "set_kinds": vars(Frozen)["kinds_within"].__set__,
         "set_children": vars(Frozen)["known_children"].__set__,

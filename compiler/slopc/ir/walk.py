@@ -28,9 +28,11 @@ def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
             stack += below[::-1]
 
 
-@cache
-def _bits(kinds: tuple[type[Node], ...]) -> int:
+def _kinds_as_bits(kinds: tuple[type[Node], ...]) -> int:
     return reduce(or_, (kind.kind_bit for kind in kinds), 0)
+
+
+_bits: Callable[[tuple[type[Node], ...]], int] = cache(_kinds_as_bits)
 
 
 def holds(root: Node, *kinds: type[Node]) -> bool:
@@ -42,7 +44,8 @@ def find(
     roots: Iterable[Node], *kinds: type[N], into_functions: bool = True
 ) -> list[N]:
     """The nodes of these kinds that `walk` gives. It enters only what holds some."""
-    bits, found = _bits(kinds), []
+    bits = _bits(kinds)
+    found: list[Any] = []
     stack = list(roots)[::-1]
     while stack:
         current = stack.pop()

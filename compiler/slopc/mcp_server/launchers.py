@@ -99,7 +99,7 @@ class Forker:
             with its_orders:
                 process = await asyncio.create_subprocess_exec(
                     *(*_COMMAND, wire.FORKING),
-                    stdin=its_orders,
+                    stdin=its_orders.fileno(),
                     stdout=2,  # Standard output is the client's.
                     start_new_session=True,
                 )

@@ -1,9 +1,7 @@
 """Room to recurse: a chain of 2,000 operators is a tree 2,000 deep."""
 
-import gc
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TypeVar
 
 from slop_runtime.base.recursion import borrowed_frames
@@ -22,22 +20,10 @@ def on_deep_stack(work: Callable[[], T]) -> T:
     """Do the work with a large stack, and the frames to use it."""
 
     def with_frames() -> T:
-        with borrowed_frames(FRAMES), _without_collections():
+        with borrowed_frames(FRAMES):
             return work()
 
     return on_large_stack(with_frames)
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Nearly all that a stage makes lives to its end, so looking for garbage is waste."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def on_large_stack(work: Callable[[], T]) -> T:
