@@ -12,8 +12,10 @@ mkdir -p "$folder"
 scratch=$(mktemp -d "$folder/smol.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 
-hf download HuggingFaceTB/SmolLM2-135M-Instruct \
-    config.json tokenizer.json model.safetensors --local-dir "$scratch" >&2
+# One at a time: asked for several, `hf` lists the repository, which not every mirror can.
+for file in config.json tokenizer.json model.safetensors; do
+    hf download HuggingFaceTB/SmolLM2-135M-Instruct "$file" --local-dir "$scratch" >&2
+done
 python "$(dirname "$0")/to_gguf.py" "$scratch" "$scratch/smol.gguf"
 # Moved last, so that an interrupted run leaves no half-written model.
 mv "$scratch/smol.gguf" "$folder/smol.gguf"
