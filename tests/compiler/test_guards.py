@@ -132,3 +132,50 @@ def test_pythons_own_limits_on_nesting_do_not_leak(source, result):
 def test_the_plan_covers_the_longest_row_of_a_long_table():
     source = "for row in [[1, 2, 3]" + ", [1]" * 20 + "]:\n  for n in row: api.get(n)"
     assert build(source).PLAN.service_calls == {"api.get": 21 * 3}
+
+
+GROWING = """\
+===SERVICES===
+pages.all() -> list(string)
+pages.few() -> list(string, max: 5)
+===MAIN===
+docs = pages.all()
+doc = {text: docs[0]}
+xs = []
+"""
+PAGES = {"pages": {"all": lambda: ["x" * 100] * 5, "few": lambda: ["x"]}}
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "xs = [doc.text for n in range(50)]",
+        "xs = [d for n in range(10) for d in docs]",
+        "for n in range(50): xs.append(doc.text.strip())",
+        "for n in range(10):\n    for d in docs: xs.append(d)",
+        "for n in range(10): xs += docs",
+        "def add(): xs.append('{doc.text}')\nfor n in range(50): add()",
+        "many = range(50) | map(n -> doc)\nxs = [each.text for each in many]",
+        "xs = [each.text for each in [doc] * 50]",
+        "for n in range(500): xs.extend(pages.all())\nstop",
+    ],
+)
+def test_a_list_that_a_loop_fills_is_held_to_the_size_limit(filling):
+    module = build(f"{GROWING}{filling}\nemit(len(join(xs, '')))")
+    with pytest.raises(LimitExceeded) as raised:
+        module.run(services=PAGES, limits=Limits(value_size=2000))
+    assert raised.value.limit == "value_size"
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "xs = [d for d in docs if d]",
+        "for d in docs: xs.append(d)",
+        "for d in docs: xs += ['{doc.text}: {d}']",
+        "for n in range(5): xs.extend(pages.few())",
+    ],
+)
+def test_a_join_of_texts_that_take_room_already_is_pythons_own(filling):
+    code = slopc.compile_source(f"{GROWING}{filling}\nfor d in docs: emit(join(xs))")
+    assert '"".join(xs)' in code and "slop.extend" not in code

@@ -25,6 +25,8 @@ class Spelling(NamedTuple):
 
 
 MAX_UNGUARDED_GROWTH = 4
+SHORT_ANSWER = 500
+"""Under the default limits, all the answers of a run with this many items fit in one value."""
 _KINDS = {
     "int": t.INT,
     "number": t.NUMBER,
@@ -76,11 +78,8 @@ def _is(word: str, arg: ir.Expr, natives: Natives) -> bool:
         case "list_entry":
             is_entry = isinstance(arg, (ir.Field, ir.Index)) and value.may(t.LIST)
             return is_entry and value.only(t.LIST | t.NONE)
-        case (
-            "new_list"
-        ):  # Making it was charged, so it cannot double the one it is added to.
-            is_new = isinstance(arg, (ir.Comprehension, ir.ListLiteral, ir.ServiceCall))
-            return is_new and value.only(t.LIST)
+        case "new_list":
+            return value.only(t.LIST) and _is_paid_for(arg, natives)
         case "numbers":
             return holds(arg, t.LIST) and _adds_up(natives.facts.elements(arg))
         case "ordered":
@@ -99,6 +98,15 @@ def _is(word: str, arg: ir.Expr, natives: Natives) -> bool:
             is_known = holds(arg, t.STR) or holds(arg, t.MAP) or value.only(t.LIST)
             return isinstance(arg, (ir.Name, ir.Field, ir.Index)) and not is_known
     return holds(arg, _KINDS[word])
+
+
+def _is_paid_for(items: ir.Expr, natives: Natives) -> bool:
+    """Whether a limit on rounds or calls bounds how many such elements there can be."""
+    match natives.facts.tree.module.declared.of_call(items):
+        case ir.Signature(result=ir.ListShape(constraints=bounds)):
+            most = dict(bounds).get("max")
+            return isinstance(most, int) and most <= SHORT_ANSWER
+    return isinstance(items, (ir.Comprehension, ir.ListLiteral))
 
 
 def _if_safe(
@@ -162,10 +170,9 @@ def _joining(call: ir.BuiltinCall, natives: Natives) -> Spelling | None:
     parts, gap = joined_by_literal(call) or (None, "")
     if parts is None or not _is("texts", parts, natives):
         return None
-    if (
-        natives.facts.elements(parts).feeds & t.BULK
-        or call in natives.facts.self_feeding
-    ):
+    # That the list itself is joined again and again makes no result larger.
+    texts = natives.facts.store.elements(natives.type_of(parts)._replace(feeds=0))
+    if texts.feeds & (t.BULK | t.REPEATED) or call in natives.facts.self_feeding:
         return None
     return Spelling("join", gap, (parts,))
 
@@ -174,6 +181,6 @@ def _grows_little(call: ir.BuiltinCall, natives: Natives) -> bool:
     growth = replacement_growth(call)
     if growth is None:
         return False
-    feeds = natives.type_of(call.args[0]).feeds.bit_count()
+    feeds = (natives.type_of(call.args[0]).feeds & ~t.REPEATED).bit_count()
     rare = call not in natives.facts.self_feeding and feeds < t.MAX_UNGUARDED_FEEDS
     return growth <= 1 or (rare and growth <= MAX_UNGUARDED_GROWTH)

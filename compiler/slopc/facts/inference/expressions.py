@@ -10,6 +10,7 @@ from slopc.facts.inference.arithmetic import arithmetic, negated, numbers_in
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of, constant_key
 from slopc.facts.inference.calls import Calls
 from slopc.facts.inference.reads import Reads
+from slopc.facts.inference.repeats import is_new_text
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
@@ -176,15 +177,17 @@ class ExpressionTypes:
 
     def _concatenation(self, node: ir.Expr, parts: list[Type]) -> Type:
         """Text made of parts. It needs a size guard if it can come back as a part."""
-        own = self._feed_bits.setdefault(node, 4 << len(self._feed_bits))
+        own = self._feed_bits.setdefault(node, 8 << len(self._feed_bits))
         inputs = [self.store.print(part) for part in parts]
+        if is_new_text(node):
+            inputs = [each & ~t.REPEATED for each in inputs]
         feeds = 0
         for each in inputs:
             feeds |= each
         large = [
             each
             for each in inputs
-            if each & t.BULK or each.bit_count() >= t.MAX_UNGUARDED_FEEDS
+            if each & t.BULK or (each & ~t.REPEATED).bit_count() >= t.MAX_UNGUARDED_FEEDS
         ]
         if feeds & own:
             self.self_feeding.add(node)
@@ -259,10 +262,8 @@ class ExpressionTypes:
                 lists = t.join(left, right) if operator == "+" else left
                 lists = lists._replace(kinds=lists.kinds & ~t.STR)
                 items = store.elements(lists)
-                if (
-                    operator == "*" and items.kinds
-                ):  # It takes no room until it is joined.
-                    items = items._replace(feeds=items.feeds | t.BULK)
+                if operator == "*" or left.cells & right.cells:
+                    items = items.repeated()
                 result = t.join(result, store.container(node, "list", items))
         return result
 

@@ -6,6 +6,7 @@ from functools import partial
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.inference.narrowing import narrowed
+from slopc.facts.inference.repeats import is_read_again
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Slot, Type
 from slopc.facts.order import Order
@@ -35,7 +36,10 @@ class Reads:
         while isinstance(version, (Meeting, Tested)) and version not in self._begun:
             self._begun.add(earliest := next(self._underived))
             self._begin(earliest)
-        return self._store.read(self._slot(version))
+        value = self._store.read(self._slot(version))
+        if value.kinds & t.HOLDS_TEXT and is_read_again(name, self._order):
+            return value.repeated()
+        return value
 
     def finish(self) -> None:
         """The end of a round feeds the loop's start, though nothing may read it there."""

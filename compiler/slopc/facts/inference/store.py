@@ -126,7 +126,7 @@ class Store:
         for cell in source.cells:
             items = self.read(cell.items)
             found = t.join(found, self.keys(cell) if cell.kind == "map" else items)
-        return found
+        return found.repeated(source.feeds)
 
     def keys(self, cell: Cell) -> Type:
         return t.STR_TYPE._replace(feeds=self.read(self._key_slot(cell)).feeds)
@@ -152,7 +152,7 @@ class Store:
                     found = t.join(found, self.read(cell.any_field))
                 elif key in cell.fields:
                     found = t.join(found, self.read(cell.fields[key]))
-        return found
+        return found.repeated(source.feeds)
 
     def has_key(self, source: Type, key: str | None) -> bool:
         """Whether every map in `source` certainly has the key."""

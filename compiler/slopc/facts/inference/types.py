@@ -19,6 +19,7 @@ DECIMAL = 1 << 12
 """Not one of `NUMBER`, since Python's arithmetic on it rounds."""
 NUMBER = INT | FLOAT
 SCALAR = NONE | BOOL | NUMBER | STR
+HOLDS_TEXT = STR | LIST | MAP | SET | UNKNOWN
 SAMPLES: dict[int, Callable[[], Any]] = {
     INT: lambda: 1,
     STR: lambda: "1",
@@ -43,6 +44,11 @@ BULK = 1
 """The bit of `feeds` for text that may already be near the size limit."""
 JOINED = 2
 """The bit for text that has been through a `join`, whose parts may be any number."""
+REPEATED = 4
+"""The bit for a value that a loop may meet again and again, and for all that is in it.
+
+A list of such text takes no room until it is joined.
+"""
 MAX_UNGUARDED_FEEDS = 8
 """Text that has been through this many concatenations counts as bulky too."""
 
@@ -77,6 +83,12 @@ class Type(NamedTuple):
 
     def without_none(self) -> Type:
         return self._replace(kinds=self.kinds & ~NONE)
+
+    def repeated(self, feeds: int = REPEATED) -> Type:
+        """With the `REPEATED` bit of `feeds`, if there is text or may be some inside."""
+        if feeds & REPEATED and self.kinds & HOLDS_TEXT:
+            return self._replace(feeds=self.feeds | REPEATED)
+        return self
 
     def keeping(self, kinds: int) -> Type:
         """The values of these kinds, and any that are unknown."""
