@@ -146,6 +146,15 @@ def test_random_edits_merge_and_keep_their_positions(tmp_path, name):
     assert merged >= 6
 
 
+def merges_as_a_fresh_build(tmp_path, base, ours, theirs):
+    source, repository = Path("agent.slop"), Repository(tmp_path)
+    repository.commit("base", files_of(source, base))
+    branches = (files_of(source, base.replace(*edit)) for edit in (ours, theirs))
+    assert repository.conflicts(*branches) == []
+    fresh = files_of(source, repository.read("source"))
+    assert {name: repository.read(name) for name in fresh} == fresh
+
+
 BASE = """\
 total = 0
 emit("one")
@@ -175,9 +184,39 @@ emit("four")
     ],
 )
 def test_edits_that_need_the_same_parts_of_a_module_merge(tmp_path, ours, theirs):
-    source, repository = Path("agent.slop"), Repository(tmp_path)
-    repository.commit("base", files_of(source, BASE))
-    branches = (files_of(source, BASE.replace(*edit)) for edit in (ours, theirs))
-    assert repository.conflicts(*branches) == []
-    fresh = files_of(source, repository.read("source"))
-    assert {name: repository.read(name) for name in fresh} == fresh
+    merges_as_a_fresh_build(tmp_path, BASE, ours, theirs)
+
+
+DECLARED = """\
+# Answer tickets.
+
+===SERVICES===
+Ticket = {id: string, tier: enum(free, pro), owner: string?}
+desk.open() -> list(Ticket, max: 20)
+audit.note()
+desk.close(id: string)
+shop.total(id: string) -> int
+web.get() -> int(min: 0)
+===MAIN===
+emit("one")
+emit("two")
+for ticket in desk.open():
+    emit(shop.total(ticket.id))
+emit("three")
+emit("four")
+"""
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (('emit("two")', "audit.note()"), ('"three"', "web.get()")),
+        (('"one"', '"1"'), ('"three"', "web.get()")),
+        (("Answer", "Close"), ('"three"', "web.get()")),
+        (('emit("two")', "low = 1\nemit(low)"), ('"three")', "3)\nhigh = 2")),
+        (("===MAIN", "===OUTPUT===\nschema: any\n===MAIN"), ('"three"', "web.get()")),
+        (('emit("two")', "def quit(): stop\nif input.x: quit()"), (", max: 20", "")),
+    ],
+)
+def test_edits_of_a_program_with_declarations_merge(tmp_path, ours, theirs):
+    merges_as_a_fresh_build(tmp_path, DECLARED, ours, theirs)

@@ -52,6 +52,8 @@ def run(source, infer=True, **options):
         ("tools = {shout: s -> upper(s)}\nemit(tools.shout(row.name))", "def shout(s: str) -> str:", ["B"]),
         ("try:\n    error('no')\ncatch e:\n    emit('{e} {e.message}')", 'f"{e} {e.message}"', ["Error: no no"]),
         ("side = 'l' if row.id else 'r'\nnew = {id: row.id}\ndb.put(new, side)", "await db.put(new, side)", []),
+        ("got = [row.id]\nif not row.id: got = 'no'\nemit({got: got})", "got: list[int] | str", [{"got": [2]}]),
+        ("notes = [{got: row.id}, {got: row.name}]\nemit(notes[0])", "got: str | int", [{"got": 2}]),
         ("emit(row.price > 0, fixed(row.price, 1) + '!')", 'row["price"] > 0', [True, "0.1!"]),
     ],
 )  # fmt: skip

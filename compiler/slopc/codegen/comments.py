@@ -1,6 +1,7 @@
 """Lays the author's comments and empty lines out among printed statements."""
 
 import re
+from typing import cast
 
 import libcst as cst
 
@@ -70,10 +71,16 @@ class BlockBuilder:
         return cst.IndentedBlock(self._statements, self._header, footer=self._waiting)
 
 
-def prepend(statements: list[Statement], block: cst.IndentedBlock) -> cst.IndentedBlock:
+def prepend(
+    statements: list[Statement], block: cst.IndentedBlock, apart: bool = False
+) -> cst.IndentedBlock:
+    """`apart` leaves an empty line, so that Git can merge changes to its two sides."""
     if not statements:
         return block
     body = [s for s in block.body if not _is_bare_pass(s)]
+    if apart and body:
+        lines = [cst.EmptyLine(indent=False), *cast(Statement, body[0]).leading_lines]
+        body[0] = body[0].with_changes(leading_lines=lines)
     return block.with_changes(body=[*statements, *body])
 
 

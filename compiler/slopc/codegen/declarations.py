@@ -10,7 +10,7 @@ from slopc.codegen import annotations
 from slopc.codegen.annotations import ANY, NO_RETURN, Annotation
 from slopc.codegen.inferred import Inferred
 from slopc.codegen.names import Names
-from slopc.codegen.unions import follows_reads, takes_none
+from slopc.codegen.unions import follows_reads, is_only_passed_on, takes_none
 from slopc.codegen.view import View
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
@@ -142,6 +142,8 @@ class Declarations:
         plain, loose = self.inferred.of(known), self.inferred.loosely(known)
         if loose != plain and follows_reads(self._analysis, var, narrows):
             return loose
+        if loose == ANY and is_only_passed_on(self._analysis, var):
+            return self.inferred.united(known)
         return plain
 
     def _enum_sent(self, var: ir.Var) -> ir.EnumShape | None:

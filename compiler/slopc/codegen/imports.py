@@ -11,6 +11,7 @@ from slopc.codegen.syntax import Expression, dotted
 
 OPS = "slop_runtime.ops"
 RUNTIME = "slop_runtime"
+MOST_ON_A_LINE = 3
 _WHOLE_MODULES = {
     "builtins": "builtins",
     "math": "math",
@@ -73,7 +74,7 @@ class Imports:
             )
             plain = [name for name in ordered if " as " not in name]
             groups = [", ".join(plain)] if plain else []
-            if module == RUNTIME:
+            if module == RUNTIME or len(plain) > MOST_ON_A_LINE:
                 # One to a line: Git refuses to merge changes to neighbouring lines.
                 groups = ["(\n" + "".join(f"    {name},\n" for name in plain) + ")"]
             groups += [name for name in ordered if " as " in name]

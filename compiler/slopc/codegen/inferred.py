@@ -1,7 +1,7 @@
 """Turns inferred types into annotations that a strict type checker accepts."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 from slop_runtime.schemas.shapes import parts_of
 from slopc import ir
@@ -31,6 +31,7 @@ _NUMBERS: dict[int, Annotation] = {
     t.NUMBER: "float",
     t.INT | t.DECIMAL: ("|", DECIMAL, "int"),
 }
+_UNITED = (t.LIST, t.MAP, t.SET, t.STR, t.NUMBER, t.DECIMAL, t.BOOL)
 
 
 class Inferred:
@@ -46,6 +47,16 @@ class Inferred:
         if value.kinds & t.NONE:
             return optional(self.of(value.without_none()))
         return _NUMBERS.get(value.kinds) or self.of(value)
+
+    def united(self, value: Type) -> Annotation:
+        """A union of its kinds. That suits only values that are passed on as they are."""
+        if (loose := self.loosely(value)) != ANY or value.kinds & ~sum(_UNITED, t.NONE):
+            return loose
+        parts = [self.loosely(value.keeping(k)) for k in _UNITED if value.kinds & k]
+        if not parts or ANY in parts:
+            return ANY
+        union = reduce(lambda left, right: ("|", left, right), parts)
+        return optional(union) if value.kinds & t.NONE else union
 
     def of(self, value: Type, depth: int = 0) -> Annotation:
         """`Any`, unless all the values are of one kind."""
@@ -89,6 +100,8 @@ class Inferred:
             value = t.join_all(cell.fields[key].type for cell in group.cells)
             may_be_none = value.kinds & t.NONE and key not in group.narrowed
             fields[key] = self.loosely(value) if may_be_none else self.of(value)
+            if fields[key] == ANY and key not in group.read:
+                fields[key] = self.united(value)
         record = LiteralRecord(tuple(fields.items()), group.word)
         return self._declared_records.get(_fields(record), record)
 

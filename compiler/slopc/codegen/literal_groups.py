@@ -22,6 +22,7 @@ MOST_KEYS = 24
 class Group:
     cells: list[Cell]
     word: str = ""
+    read: set[str | None] = field(default_factory=set)
     narrowed: set[str | None] = field(default_factory=set)
     """Keys that somewhere are read from maps in which they are never none."""
 
@@ -110,6 +111,7 @@ def _note_reads(groups: dict[Cell, Group], facts: Facts) -> None:
             case _:
                 continue
         known = facts.type_of(node).kinds
-        if known and not known & t.NONE and node not in facts.never_none:
-            for cell in facts.type_of(base).cells & groups.keys():
+        for cell in facts.type_of(base).cells & groups.keys():
+            groups[cell].read.add(key)
+            if known and not known & t.NONE and node not in facts.never_none:
                 groups[cell].narrowed.add(key)

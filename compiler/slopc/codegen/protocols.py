@@ -107,7 +107,8 @@ class Protocols:
                 opening.append(syntax.line(syntax.assign(target, value)))
         self._wanted.clear()
         assert isinstance(function.body, cst.IndentedBlock)
-        return function.with_changes(body=comments.prepend(opening, function.body))
+        body = comments.prepend(opening, function.body, apart=True)
+        return function.with_changes(body=body)
 
     def table(self) -> dict[str, Expression]:
         """The `declared` of the module's `Program`."""

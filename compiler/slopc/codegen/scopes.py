@@ -21,6 +21,43 @@ _USES_RUN = (
 )
 
 
+def _set_apart(analysis: Analysis) -> dict[ir.Var, ir.Assign]:
+    """The constants, but for a plain variable amid the script that only the script reads.
+
+    That stays where the author put it, and so two such new lines merge.
+    """
+    constants, tree = analysis.constants, analysis.facts.tree
+    assignments, opening = set(constants.values()), set[ir.Stmt]()
+    for root in roots(analysis.module):
+        begun: set[str] = set()
+        for node in root.body:
+            match node:
+                case (
+                    ir.Comment()
+                    | ir.Blank()
+                    | ir.Def()
+                    | ir.Assign(value=ir.HostName())
+                ):
+                    pass
+                case _ if node not in assignments:
+                    begun.add(node.span.file)
+                case _ if node.span.file not in begun:
+                    opening.add(node)
+    moved: set[ir.Node] = set()
+    for var, node in reversed(constants.items()):
+        if (
+            node in opening
+            or var.name.isupper()
+            or any(
+                tree.function_of[read] is not tree.function_of[node]
+                or not moved.isdisjoint(tree.ancestors(read))
+                for read in analysis.variables.reads.get(var, ())
+            )
+        ):
+            moved.add(node)
+    return {var: node for var, node in constants.items() if node in moved}
+
+
 class Scopes:
     def __init__(self, analysis: Analysis) -> None:
         module = analysis.module
@@ -32,7 +69,7 @@ class Scopes:
         if guards.concurrent:
             for root in roots(module):
                 self._place(root, None)
-        self.constants = analysis.constants
+        self.constants = _set_apart(analysis)
         """These stand at module level, so a function that reads them can too."""
         self.hoisted: dict[ir.Var, ir.Function] = {}
         """Functions that need nothing of `main`'s, and so stand at module level."""

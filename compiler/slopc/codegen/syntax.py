@@ -124,6 +124,14 @@ def elements(items: Iterable[Expression]) -> list[cst.Element]:
     return [cst.Element(item) for item in items]
 
 
+def one_to_a_line(node: Expression) -> Expression:
+    """By a last comma, which black obeys. Git cannot merge two changes to one line."""
+    field = "args" if isinstance(node, cst.Call) else "elements"
+    *earlier, last = getattr(node, field)
+    parts = [*earlier, last.with_changes(comma=cst.Comma())]
+    return node.with_changes(**{field: parts})
+
+
 def bare_tuple(items: Sequence[Expression]) -> Any:
     return items[0] if len(items) == 1 else cst.Tuple(elements(items), lpar=(), rpar=())
 

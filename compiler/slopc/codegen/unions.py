@@ -42,6 +42,16 @@ def follows_reads(analysis: Analysis, var: ir.Var, is_typed: IsTyped) -> bool:
     return True
 
 
+def is_only_passed_on(analysis: Analysis, var: ir.Var) -> bool:
+    """Whether each read takes any of its values, and emits, prints or files it."""
+    facts = analysis.facts
+    return var not in facts.variables.introduced and all(
+        isinstance(facts.tree.parent[read], (ir.Emit, ir.Template, ir.MapLiteral))
+        and facts.type_of(read).kinds == facts.type_of_var(var).kinds
+        for read in facts.variables.reads.get(var, ())
+    )
+
+
 def _shows_a_value(
     analysis: Analysis, start: Version, is_typed: IsTyped, shown: set[Version]
 ) -> bool:

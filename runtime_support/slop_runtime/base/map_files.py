@@ -58,6 +58,11 @@ def nodes_of(node: ast.AST) -> list[ast.AST]:
 
 def can_fail(statement: ast.AST) -> bool:
     """Such a statement always has a piece, so one that has none was changed."""
+    match statement:
+        case ast.Assign(
+            value=ast.Call(ast.Attribute(ast.Name("rt"), "service" | "function"))
+        ):
+            return False  # It only names the service, and no line of the source is its own.
     return any(isinstance(node, _CAN_FAIL) for node in nodes_of(statement))
 
 

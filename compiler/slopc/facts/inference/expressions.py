@@ -187,7 +187,8 @@ class ExpressionTypes:
         large = [
             each
             for each in inputs
-            if each & t.BULK or (each & ~t.REPEATED).bit_count() >= t.MAX_UNGUARDED_FEEDS
+            if each & t.BULK
+            or (each & ~t.REPEATED).bit_count() >= t.MAX_UNGUARDED_FEEDS
         ]
         if feeds & own:
             self.self_feeding.add(node)
