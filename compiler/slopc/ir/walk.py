@@ -28,23 +28,22 @@ def walk(*roots: Node, into_functions: bool = True) -> Iterator[Node]:
             stack += below[::-1]
 
 
-def _kinds_as_bits(kinds: tuple[type[Node], ...]) -> int:
-    return reduce(or_, (kind.kind_bit for kind in kinds), 0)
-
-
-_bits: Callable[[tuple[type[Node], ...]], int] = cache(_kinds_as_bits)
+@cache
+def _bits(kinds: tuple[Any, ...]) -> int:
+    bits: int = reduce(or_, (kind.kind_bit for kind in kinds), 0)
+    return bits
 
 
 def holds(root: Node, *kinds: type[Node]) -> bool:
     """Whether the node, or any below it, is of one of these kinds. It takes no walk."""
-    return bool(root.kinds_within & _bits(kinds))
+    return bool(root.kinds_within & _bits(kinds))  # type: ignore[arg-type]
 
 
 def find(
     roots: Iterable[Node], *kinds: type[N], into_functions: bool = True
 ) -> list[N]:
     """The nodes of these kinds that `walk` gives. It enters only what holds some."""
-    bits = _bits(kinds)
+    bits = _bits(kinds)  # type: ignore[arg-type]
     found: list[Any] = []
     stack = list(roots)[::-1]
     while stack:
