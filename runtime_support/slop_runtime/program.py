@@ -56,6 +56,7 @@ class Program(Generic[Input, Output]):
         output: Any = None,
         rolls_back: bool = False,
         imports_scripts: bool = False,
+        stores_decimals: bool = False,
         globals: Iterable[str] = (),
         declared: Mapping[str, Any] | None = None,
         **unknown: Any,
@@ -74,6 +75,7 @@ class Program(Generic[Input, Output]):
         self._input_schema = input
         self._output_schema = output
         self._rolls_back = rolls_back
+        self._stores_decimals = stores_decimals
         self._only_flows = bool(self.flows) and not imports_scripts
         self._declared = declared or {}
         self._host_names = dict.fromkeys(globals, "global or service")
@@ -189,6 +191,7 @@ class Program(Generic[Input, Output]):
     def new_run(self, options: RunOptions) -> Run:
         run = Run(options, self.source_map)
         run.contract = self._contract
+        run.stores_decimals = self._stores_decimals
         if self._declared:
             run.declared = parts.Declarations(run, self._declared)
         return run

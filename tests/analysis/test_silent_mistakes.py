@@ -118,6 +118,7 @@ def test_formats_of_other_languages():
 x = 1.5
 emit("{x:.2f}")                                 # S313 fixed(x, 2)
 emit("{input.row.price:>8,.1f}")                # S313 pad_left(fixed(input.row.price, 1), 8)
+emit("{', '.join(input.tags)}")                 # S313 {(', '.join(input.tags))}
 emit("{x!r}")                                   # S313
 emit(format("{:.2f}", x))                       # K406 fixed
 emit(format("%d items", 3))                     # K406

@@ -54,6 +54,7 @@ def run(source, infer=True, **options):
         ("side = 'l' if row.id else 'r'\nnew = {id: row.id}\ndb.put(new, side)", "await db.put(new, side)", []),
         ("got = [row.id]\nif not row.id: got = 'no'\nemit({got: got})", "got: list[int] | str", [{"got": [2]}]),
         ("notes = [{got: row.id}, {got: row.name}]\nemit(notes[0])", "got: str | int", [{"got": 2}]),
+        ("emit(any(r.id > 1 for r in rows), all(r.id > 1 for r in rows))", 'any(r["id"] > 1 for r in rt.charged(rows))', [True, False]),
         ("emit(row.price > 0, fixed(row.price, 1) + '!')", 'row["price"] > 0', [True, "0.1!"]),
     ],
 )  # fmt: skip
@@ -67,6 +68,9 @@ def test_typed_code_is_plain_python(source, printed, outputs):
     [
         ("emit(str((row.price - 0) * 3))", ["0.30000000000000000000000000000003"]),
         ("emit(rows[1].price - 0 == 19.99, sum(rows, r -> r.price) > 20.09)", [True, True]),
+        ("emit(str(min(rows[1].price, 5) / 2), str(max(50, row.price) / 4))", ["2.5", "12.5"]),
+        ("n = row.price * 0\nmatch n:\n    false -> emit(1)\n    0 -> emit(str(n + 1 > 0))\n    _ -> emit(2)", ["true"]),
+        ("match rows[1].price:\n    19 -> emit(1)\n    19.99 -> emit(2)", [2]),
         ("kept = merge(row, {})\nemit(str(-(kept.price - 0) + 0))", [f"-{PRICE}"]),
         ("emit(avg([rows[1].price]) == 19.99, round(rows[1].price, 2) <= 19.99)", [True, True]),
         ("if row.owner:\n    other = row\n    other.owner = none\n    emit('{row.owner}')", ["none"]),
@@ -126,6 +130,24 @@ def test_constants_stand_at_module_level_and_what_a_run_changes_does_not():
     module.run(store=store).outputs[0].append("by the host")
     store["kept"].append("by the host")
     assert module.run().outputs == [["a", "6"], {"all": [1]}, [1]]
+
+
+def test_a_plain_variable_amid_the_script_stays_where_it_is():
+    source = "emit(0)\nlow = 1\nstep = 2\nHIGH = step + 1\ntop = 4\ndef f(): top\nemit(low, HIGH, f())"
+    above, _, main = code_of(source).partition("async def main")
+    assert "step = 2\nHIGH = step + 1\ntop = 4" in above and "low = 1" in main
+    assert run(source) == [0, 1, 3, 4]
+
+
+def test_a_bare_comprehension_in_any_is_still_charged_in_full():
+    source = "xs = [1, 2, 3]\nemit(any(x > 0 for x in xs))"
+    assert build(source).run().usage.iterations == 3
+    with pytest.raises(LimitExceeded):
+        build(source).run(limits=Limits(iterations=2))
+
+
+def test_the_opening_comment_stands_above_the_imports():
+    assert code_of("# About.\n\nemit(1)").split("\n\n")[1] == "# About."
 
 
 PROGRAM = HOST + """\

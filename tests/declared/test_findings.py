@@ -91,6 +91,12 @@ def test_declarations_that_agree_with_the_host():
         shop.refund(order.total + order.shipping, "a")
         emit(order.total * 108 / 100, order.total > 1.5)
         emit(order.total * 1.08)  # K403 cannot mix a decimal with a float
+        emit((order.total + order.shipping) * 0.5)  # K403 cannot mix
+        fee = 5 if order.note else order.shipping
+        emit(fee * 15 / 100)  # K405 may be an int
+        paid = 0
+        for n in range(2): paid += order.total
+        emit(paid / 2, min(order.total, 5) / 2)
     """
     assert_findings(source, services={"shop": Shop()})
 

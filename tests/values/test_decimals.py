@@ -84,3 +84,18 @@ def test_it_enters_only_where_it_is_meant():
     assert repr(to_plain([D("1.50")], 100, keep_decimals=True)) == repr([D("1.50")])
     with pytest.raises(ScriptError, match="finite"):
         to_plain(D("NaN"), 100, keep_decimals=True)
+
+
+def test_a_hosts_store_keeps_the_decimals_of_a_program_that_has_them(tmp_path):
+    module = build("""
+        ===INPUT===
+        schema: {paid: decimal}
+        ===MAIN===
+        store_set("total", store_get("total", 0) + input.paid)
+        pause "go on?"
+        emit(str(store_get("total") * 3))
+    """)
+    store, journal = {"total": D("0.10")}, tmp_path / "run.db"
+    module.run({"paid": "19.80"}, store=store, journal=journal)
+    assert module.resume(journal, store=store).outputs == ["59.70"]
+    assert outputs("emit(store_get('total') * 0.5)", store=store) == [9.95]

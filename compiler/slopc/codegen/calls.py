@@ -1,5 +1,6 @@
 """Prints calls. Each `await` marks a call that may reach a model or a service."""
 
+from dataclasses import replace
 from types import NoneType
 
 import libcst as cst
@@ -7,6 +8,7 @@ import libcst as cst
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.codegen import syntax
+from slopc.codegen.iteration import guarded_comprehension
 from slopc.codegen.operators import insisted
 from slopc.codegen.strings import as_key, as_text
 from slopc.codegen.syntax import Expression
@@ -126,6 +128,10 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
         inner = spelling_of(first, w.natives)
         if inner and (inner.form, inner.name) == ("view", "keys"):
             (first,) = inner.args
+    if _is_answered_early(w, spelling):
+        assert isinstance(first, ir.Comprehension)
+        lazy = replace(first, kind="any" if spelling.name == "any" else "all")
+        return guarded_comprehension(w, lazy, lazy.clauses, "charged")
     value = insisted(w, first) if spelling.form == "statement" else w.expression(first)
     if spelling.form == "join":
         return build.method(syntax.string(spelling.name), "join", value)
@@ -157,6 +163,18 @@ def _natively(w: Writer, node: ir.BuiltinCall, spelling: Spelling) -> Expression
             view = build.method(value, "values") if spelling.name == "values" else value
             return w.python("list", view)
     return build.method(value, spelling.name, *others)
+
+
+def _is_answered_early(w: Writer, spelling: Spelling) -> bool:
+    """`any([...])` needs no list if its other elements do nothing but use up rounds."""
+    match spelling.name, spelling.args[0]:
+        case "any" | "all", ir.Comprehension(clauses=(clause,), element=element):
+            parts = (*clause.conditions, element)
+            is_list = w.facts.type_of(clause.source).only(t.LIST)
+            is_named = isinstance(clause.source, (ir.Name, ir.Field, ir.Index))
+            is_plain = is_list and is_named and len(clause.targets) == 1
+            return is_plain and not any(map(w.natives.can_fail, parts))
+    return False
 
 
 def _with_callback(

@@ -103,11 +103,13 @@ def _source(w: Writer, node: ir.Expr) -> Expression:
 def comprehension(w: Writer, node: ir.Comprehension) -> Expression:
     inner = _fusable_filter(w, node)
     if inner is None:
-        return _comprehension(w, node, node.clauses, w.guards.hot.get(node, "bounded"))
+        return guarded_comprehension(
+            w, node, node.clauses, w.guards.hot.get(node, "bounded")
+        )
     (clause,) = inner.clauses
     w.names.alias(clause.targets[0], node.clauses[0].targets[0])
     guard = w.guards.hot.get(inner, "bounded")
-    fused = _comprehension(w, node, (replace(clause),), guard)
+    fused = guarded_comprehension(w, node, (replace(clause),), guard)
     return w.on_run("charged", w.build.at(inner.span, fused))
 
 
@@ -137,7 +139,7 @@ def _fusable_filter(w: Writer, node: ir.Comprehension) -> ir.Comprehension | Non
     return None
 
 
-def _comprehension(
+def guarded_comprehension(
     w: Writer, node: ir.Comprehension, clauses: tuple[ir.Clause, ...], guard: str
 ) -> Expression:
     build, loops = w.build, []

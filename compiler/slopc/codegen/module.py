@@ -28,6 +28,8 @@ from slopc.codegen.statements import block
 from slopc.codegen.syntax import Expression, Statement
 from slopc.codegen.writer import Printers, Writer
 from slopc.facts.analysis import Analysis
+from slopc.facts.inference.declared import names_decimals
+from slopc.passes.purity import row_of
 from slopc.source.deep_stack import FRAMES
 from slopc.source.diagnostics import CompileError, error
 
@@ -278,6 +280,11 @@ def _program(w: Writer) -> Expression:
         settings.append(("rolls_back", syntax.constant(True)))
     if None not in entries and w.facts.tree.agent_calls:
         settings.append(("imports_scripts", syntax.constant(True)))
+    calls = w.facts.tree.nodes(ir.BuiltinCall)
+    if any(row_of(c).category == "Store" for c in calls) and names_decimals(
+        w.facts.tree
+    ):
+        settings.append(("stores_decimals", syntax.constant(True)))
     if names := _globals(w):
         listed = cst.List(syntax.elements(map(syntax.string, names)))
         settings.append(("globals", syntax.one_to_a_line(listed)))

@@ -13,6 +13,9 @@ _HOLE = re.compile(
     r"(?P<spec>![rsa]|=|=?:[^{}\n]{1,20})\}"
 )
 _SPACED = re.compile(r"(?<![\\{])\{ +(([^\W\d]\w*)(?:\.\w+)+) *\}")
+_JOINED = re.compile(
+    r"""(?<![\\{])\{((['"])[^{}'"\n]{0,20}\2)\.join\(([^{}\n]{1,200})\)\}"""
+)
 _SPEC = re.compile(
     r"=?:(?:(?P<fill>[^\w\s\"']|0|_)?(?P<align>[<>^]))?[+#]?(?P<zero>0)?(?P<width>\d*)"
     r"(?P<groups>[,_])?(?:\.(?P<places>\d+))?(?P<kind>[bdefgsxX%])?"
@@ -25,6 +28,11 @@ def findings(string: Token, scope: Scope) -> Iterator[Diagnostic]:
             span = string.source.span(*(string.offset + at for at in found.span()))
             message = f"a hole starts with no space, so {quoted(found[0])} stays text"
             yield note("S313", message, span, suggest(found[0], f"{{{found[1]}}}"))
+    for found in _JOINED.finditer(string.text):
+        span = string.source.span(*(string.offset + at for at in found.span()))
+        message = f"a hole starts with no quote, so {quoted(found[0])} stays text"
+        instead = f"{{({found[1]}.join({found[3]}))}}"
+        yield note("S313", message, span, suggest(found[0], instead))
     for found in _HOLE.finditer(string.text) if "{" in string.text else ():
         root = found["root"]
         if root is None:

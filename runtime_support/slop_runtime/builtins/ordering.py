@@ -198,7 +198,10 @@ def _extreme(
     keys = _comparable(name, keys_of(name, items, key))
     if keys is None:
         return items[0]
-    return choose(items) if keys is items else items[keys.index(choose(keys))]
+    found = choose(items) if keys is items else items[keys.index(choose(keys))]
+    # Or `min(price, 50) / 4` would drop its fraction whenever the cap wins.
+    is_cap = type(found) is int and key is None and Decimal in map(type, values)
+    return Decimal(found) if is_cap else found
 
 
 @builtin(

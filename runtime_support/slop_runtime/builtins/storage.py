@@ -21,8 +21,8 @@ def store_get(key: Any, default: Any = None) -> Any:
     """A copy of the stored value, or the default."""
     run = active_run()
     found = run.store.get(need_string("store_get", key), UNSET)
-    is_own = run.options.get("store") is None  # Its decimals are the program's.
-    return default if found is UNSET else to_plain(found, run.max_size, is_own)
+    is_exact = run.stores_decimals or run.options.get("store") is None
+    return default if found is UNSET else to_plain(found, run.max_size, is_exact)
 
 
 @builtin("Store", 'store_exists("hits")', impure=True)

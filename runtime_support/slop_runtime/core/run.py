@@ -77,6 +77,8 @@ class Run:
     rules = RULES
     """A recorded run keeps those that it began with."""
     recorder: Recorder | None = None
+    stores_decimals = False
+    """Whether a `Decimal` in the host's store is one to the program too."""
     declared: parts.Declarations | None = None
     undoable: list[tuple[Request, Any]] | None = None
     """Finished calls and their answers; kept only if the program can roll back."""

@@ -72,8 +72,9 @@ def _leaves_equal(a: Any, b: Any) -> bool:
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equal and of one type, which is how `match` compares."""
-    return type(a) is type(b) and equal(a, b)
+    """How `match` compares: in one type, but a decimal has no literal of its own."""
+    alike = type(a) is type(b) or (type(a) in ALL_NUMBERS and type(a) not in NUMBERS)
+    return alike and equal(a, b)
 
 
 def _across_kinds(

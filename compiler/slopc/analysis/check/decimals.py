@@ -8,7 +8,7 @@ from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.facts.sizes.lengths import all_arguments
 from slopc.passes.purity import row_of
-from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.diagnostics import Diagnostic, note, warning
 
 _ORDERINGS = ("<", "<=", ">", ">=")
 _HINT = "declare it as `decimal` in ===SERVICES===; `slopc interface` writes that"
@@ -22,27 +22,20 @@ def findings(program: Program) -> Iterator[Diagnostic]:
                 " which arrives as text or as an inexact float"
             )
             yield warning("K404", message, node.span, _HINT)
+    proven = program.analysis.facts.type_of  # The checker's own facts know no decimals.
     for node in program.nodes(ir.Binary):
-        for one, other in (node.left, node.right), (node.right, node.left):
-            if program.type_of(other).only(t.FLOAT) and _is_decimal(program, one):
-                reason = f"`{node.operator}` cannot mix a decimal with a float"
-                hint = "use ints, as in `price * 108 / 100`"
-                yield from must_fail(program, node, reason, hint=hint)
-
-
-def _is_decimal(program: Program, value: ir.Expr) -> bool:
-    """Whether it is always a field that is declared so."""
-    shapes: list[ir.Shape | None] = []
-    for origin in program.facts.origins(value):
-        if not isinstance(origin, ir.Field):
-            return False
-        records = program.type_of(origin.base)
-        if not records.only(t.MAP | t.NONE):
-            return False
-        for cell in records.cells:
-            fields = dict(getattr(cell.shape, "fields", ()) if cell.keeps_shape else ())
-            shapes.append(fields.get(origin.name))
-    return {getattr(shape, "kind", None) for shape in shapes} == {"decimal"}
+        left, right = (proven(n).without_none() for n in (node.left, node.right))
+        if {left.kinds, right.kinds} == {t.DECIMAL, t.FLOAT}:
+            reason = f"`{node.operator}` cannot mix a decimal with a float"
+            hint = "use ints, as in `price * 108 / 100`"
+            yield from must_fail(program, node, reason, hint=hint)
+        elif node.operator == "/" and left.kinds == t.INT | t.DECIMAL:
+            if right.only(t.INT) and (left.low or left.high):
+                message = (
+                    "this may be an int, not a decimal, and then `/` drops the fraction"
+                )
+                hint = "divide the decimal before it is mixed with the int"
+                yield note("K405", message, node.span, hint)
 
 
 def _operations(program: Program) -> Iterator[tuple[ir.Node, str, list[t.Type]]]:

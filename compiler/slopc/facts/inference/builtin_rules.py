@@ -285,6 +285,8 @@ def _extreme(call: TypedCall) -> Type | None:
         and all(a.only(t.NUMBER | t.DECIMAL) for a in call.args)
     ):
         extreme = t.join_all(call.args)
+        if any(a.only(t.DECIMAL) for a in call.args):
+            return extreme.keeping(~t.INT)
         if call.row.gives == "greatest" and all(a.only(t.INT) for a in call.args):
             return extreme._replace(low=max(a.low for a in call.args))
         return extreme

@@ -30,17 +30,22 @@ _SCALARS: dict[str, Type] = {
 _CONTAINERS: dict[object, t.CellKind] = {None: "list", set: "set"}
 
 
-def may_meet_decimals(tree: Tree) -> bool:
-    """Only a schema makes a decimal. Memory and the store can keep one for a later run."""
+def names_decimals(tree: Tree) -> bool:
+    """Whether a fixed schema or a declaration can give the program a decimal."""
     module = tree.module
     shapes = [module.input_shape, *(each.shape for each in tree.nodes(ir.SchemaRef))]
     shapes += (each.shape for each in module.declared.values.values())
     shapes += (each.result for each in module.declared.calls.values())
     shapes += (f.agent.input_shape for f in tree.variables.functions if f.agent)
+    return any(holds_decimals(shape) for shape in shapes if shape)
+
+
+def may_meet_decimals(tree: Tree) -> bool:
+    """Only a schema makes a decimal. Memory and the store can keep one for a later run."""
     schemas = [pause.schema for pause in tree.nodes(ir.Pause)]
     schemas += map(signatures.schema_of, tree.nodes(ir.ServiceCall))
     return (
-        any(holds_decimals(shape) for shape in shapes if shape)
+        names_decimals(tree)
         or any(each and not isinstance(each, ir.SchemaRef) for each in schemas)
         or any(row_of(call).kept for call in tree.nodes(ir.BuiltinCall))
     )

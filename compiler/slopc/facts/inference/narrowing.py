@@ -56,6 +56,7 @@ def _matched(value: Type, pattern: ir.Pattern, held: bool) -> Type:
     match pattern:
         case ir.LiteralPattern() if held:
             kinds = t.join_all(map(t.of_constant, pattern.values)).kinds
+            kinds |= t.DECIMAL if kinds & t.NUMBER else 0
         case ir.LiteralPattern():
             kinds = ~t.NONE if None in pattern.values else ~0
         case ir.ListPattern():

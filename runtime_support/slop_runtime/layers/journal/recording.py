@@ -65,7 +65,8 @@ def start_recording(run: Run, input: Any, module: str | None) -> None:
 
 def _recorded(run: Run, option: str, defaults: dict[str, Any]) -> Any:
     given: Any = run.options.get(option) or {}
-    return encode(from_host({**defaults, **given}, f"{option} cannot be recorded"))
+    complaint, exact = f"{option} cannot be recorded", run.stores_decimals
+    return encode(from_host({**defaults, **given}, complaint, keep_decimals=exact))
 
 
 class Recording(Recorder):

@@ -44,7 +44,7 @@ class RecordedStore(MutableMapping[str, Any]):
                 return True
             if (found := store.get(key, UNSET)) is UNSET:
                 return []
-            value = to_plain(found, sys.maxsize)
+            value = to_plain(found, sys.maxsize, self._run.stores_decimals)
             known = key in self._seen and dumps(encode(value)) == dumps(self._seen[key])
             return known or [value]
 
