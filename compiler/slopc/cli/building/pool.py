@@ -43,6 +43,7 @@ def share_out(
                 feeders.append(Thread(target=feed, args=(process,), daemon=True))
                 feeders[-1].start()
                 ending.callback(feeders[-1].join)
+                ending.callback(process.wait)
                 ending.callback(process.kill)
         for feeder in feeders:
             while feeder.is_alive():
