@@ -178,7 +178,7 @@ def test_a_bound_is_kept_through_any_number_of_assignments():
 
 def test_a_place_in_the_source_leads_to_its_type_and_its_assignment():
     facts = facts_of('x = 1\nx = "a"\nemit(len(x) + 1)')
-    read = facts.tree.expression_at("main.slop", 3, 10)
+    [read] = (n for n in facts.tree.nodes(ir.Name) if n.span[1:3] == (3, 10))
     assert facts.type_of(read).kinds == t.STR
     assert [each.site.span.line for each in facts.order.reaching(read)] == [2]
 

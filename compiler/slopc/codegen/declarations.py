@@ -14,9 +14,8 @@ from slopc.codegen.unions import follows_reads, is_only_passed_on, takes_none
 from slopc.codegen.view import View
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.declared import result_hint
-from slopc.passes.purity import row_of
+from slopc.passes.purity import constant_key, row_of
 from slopc.passes.variables import assigned_by
 
 

@@ -8,7 +8,7 @@ from slopc.codegen.protocols import parameter_names
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
+from slopc.passes.purity import constant_key
 
 _KINDS = {
     "string": t.STR,

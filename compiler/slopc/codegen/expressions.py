@@ -10,7 +10,7 @@ from slopc.codegen.declared_calls import declared_call, declared_value
 from slopc.codegen.syntax import Expression
 from slopc.codegen.writer import Writer
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
+from slopc.passes.purity import constant_key
 
 
 def expression(w: Writer, node: ir.Expr) -> Expression:

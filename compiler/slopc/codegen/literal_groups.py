@@ -11,9 +11,9 @@ from slop_runtime.schemas.shapes import options_of
 from slopc import ir
 from slopc.codegen.names import singular
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.types import Cell, Type
 from slopc.facts.program import Facts
+from slopc.passes.purity import constant_key
 
 MOST_KEYS = 24
 

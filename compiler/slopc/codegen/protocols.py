@@ -18,7 +18,7 @@ def _used_calls(facts: Facts) -> list[ir.Signature]:
     """In the order of their declarations. A service that is a value may get any call."""
     tree, models = facts.tree, ModelCalls(facts)
     declared = tree.module.declared
-    used = {f"{call.service}.{call.method}" for call in tree.nodes(ir.ServiceCall)}
+    used = {call.full_name for call in tree.nodes(ir.ServiceCall)}
     for call in tree.nodes(ir.ServiceCall) if declared.calls else ():
         for tools in (models.tools(call), models.called_tools(call)):
             names = declared.calls if tools.unknown else tools.names

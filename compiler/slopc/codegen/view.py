@@ -16,11 +16,10 @@ from slopc.codegen.annotations import (
 from slopc.codegen.inferred import Inferred
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.declared import result_hint
 from slopc.facts.native_builtins import spelling_of
 from slopc.passes import signatures
-from slopc.passes.purity import row_of
+from slopc.passes.purity import constant_key, row_of
 
 _SCALARS = {"bool", "int", "float", "str", DECIMAL}
 _RECORDS = (ir.RecordShape, LiteralRecord)

@@ -14,7 +14,7 @@ from slopc import ir
 from slopc.facts.program import Facts
 from slopc.facts.versions import Binding
 from slopc.passes import signatures
-from slopc.passes.purity import row_of
+from slopc.passes.purity import constant_key, key_of, row_of
 
 MAX_NESTING = 3
 _UNTIL = ("until_true", "until_false")
@@ -122,13 +122,13 @@ class _AnswerUses:
             case ir.MapLiteral():
                 for key, value in parent.entries:
                     if node is key or node is value:
-                        held = Holder(parent, (_text_of(key), *keys))
+                        held = Holder(parent, (constant_key(key), *keys))
                         yield held if node is value else "used"
             case ir.Field() | ir.Index() if keys and node is parent.base:
-                if None in (keys[0], _key_of(parent)) or keys[0] == _key_of(parent):
+                if None in (keys[0], key_of(parent)) or keys[0] == key_of(parent):
                     yield Holder(parent, keys[1:])
             case ir.Assign(targets=(ir.Field() | ir.Index() as place,)):
-                yield from self._stored(place.base, (_key_of(place), *keys))
+                yield from self._stored(place.base, (key_of(place), *keys))
             case ir.Parameter():
                 yield from self._reads(parent, parent.var, keys)
             case ir.Return():
@@ -148,7 +148,7 @@ class _AnswerUses:
 
     def _stored(self, base: ir.Expr, keys: Keys) -> Iterator[Outcome]:
         if isinstance(base, ir.Field | ir.Index):
-            yield from self._stored(base.base, (_key_of(base), *keys))
+            yield from self._stored(base.base, (key_of(base), *keys))
         elif isinstance(base, ir.Name):
             reads = self._tree.variables.reads[base.var]
             yield from (Holder(read, keys) for read in reads)
@@ -215,11 +215,3 @@ def _compared(other: ir.Expr) -> Iterator[Outcome]:
         yield "used"
     elif other.value is False:
         yield "tested"
-
-
-def _key_of(place: ir.Field | ir.Index) -> str | None:
-    return place.name if isinstance(place, ir.Field) else _text_of(place.index)
-
-
-def _text_of(key: ir.Expr) -> str | None:
-    return key.value if isinstance(key, ir.Const) and type(key.value) is str else None

@@ -32,7 +32,7 @@ def is_own_method(service: str, method: str) -> bool:
 
 def own_arguments(call: ir.ServiceCall) -> Arguments | None:
     """The arguments by name, if this is `llm.call`, a verb, `models.*` or `tools.call`."""
-    parameters = _PARAMETERS.get(f"{call.service}.{call.method}")
+    parameters = _PARAMETERS.get(call.full_name)
     if parameters is None:
         return None
     return dict(zip(parameters, call.args)) | dict(call.kwargs)
@@ -196,7 +196,7 @@ class ModelCalls:
     @cached_property
     def _uses(self) -> list[ir.ServiceCall]:
         calls = self._facts.tree.nodes(ir.ServiceCall)
-        return [c for c in calls if (c.service, c.method) == ("models", "use")]
+        return [c for c in calls if c.full_name == "models.use"]
 
     @cached_property
     def _selected(self) -> list[Route]:

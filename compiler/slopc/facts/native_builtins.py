@@ -6,13 +6,9 @@ from typing import NamedTuple
 from slop_runtime.spec.builtins import Form
 from slopc import ir
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import (
-    constant_key,
-    joined_by_literal,
-    replacement_growth,
-)
+from slopc.facts.inference.builtin_rules import joined_by_literal, replacement_growth
 from slopc.facts.natives import Natives
-from slopc.passes.purity import row_of
+from slopc.passes.purity import constant_key, row_of
 
 
 class Spelling(NamedTuple):

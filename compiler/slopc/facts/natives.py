@@ -7,11 +7,11 @@ from typing import Literal
 
 from slopc import ir
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import SMALL_COUNT, constant_key
+from slopc.facts.inference.builtin_rules import SMALL_COUNT
 from slopc.facts.inference.expressions import ERROR_TEXTS
 from slopc.facts.inference.types import Type
 from slopc.facts.program import Facts
-from slopc.passes.purity import is_plain, row_of
+from slopc.passes.purity import constant_key, is_plain, row_of
 from slopc.passes.variables import Variables
 
 Access = Literal["subscript", "get", "attribute"]

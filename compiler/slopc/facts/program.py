@@ -8,12 +8,12 @@ from typing import Self
 from slopc import ir
 from slopc.facts.exits import Exits
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.statements import StatementTypes
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
 from slopc.facts.tree import Tree
 from slopc.facts.versions import Binding
+from slopc.passes.purity import constant_key
 
 MAX_ORIGINS = 64
 

@@ -94,17 +94,6 @@ class Tree:
             if isinstance(node, ir.Function):
                 return
 
-    def expression_at(self, file: str, line: int, column: int) -> ir.Expr | None:
-        """The innermost expression that holds a place in the source."""
-        place = line, column
-        around = [
-            node
-            for node in self.function_of
-            if isinstance(node, ir.Expr) and (span := node.span).file == file
-            if (span.line, span.column) <= place < (span.end_line, span.end_column)
-        ]
-        return around[-1] if around else None
-
     def always_follows(self, first: ir.Node, then: ir.Node) -> bool:
         """Whether `then` stands after the statement `first`, in its block or deeper."""
         block, below = self.parent[first], then

@@ -62,7 +62,7 @@ class Declared:
     def of_call(self, node: object) -> Signature | None:
         match node:
             case ServiceCall():
-                return self.calls.get(f"{node.service}.{node.method}")
+                return self.calls.get(node.full_name)
             case Call(callee=HostName(name=name, default=None)):
                 return self.calls.get(name)
         return None

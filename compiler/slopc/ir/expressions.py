@@ -339,6 +339,11 @@ class ServiceCall(BaseExpr):
     args: tuple[Expr, ...]
     kwargs: Keywords = ()
 
+    @property
+    def full_name(self) -> str:
+        """As requests, the plan and declarations have it."""
+        return f"{self.service}.{self.method}"
+
 
 @node
 class IsUnset(BaseExpr):

@@ -297,7 +297,7 @@ class _Printer:
                     f"method.{node.method}" if node.method else f"builtin.{node.name}"
                 )
             case ir.ServiceCall():
-                callee = f"service.{node.service}.{node.method}"
+                callee = f"service.{node.full_name}"
             case ir.RuntimeCall(callee=ir.RuntimeAttribute() as attribute):
                 callee = "await " * node.awaited + self.expr(attribute)
             case ir.RuntimeCall():

@@ -7,7 +7,7 @@ from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.program import Program, listing
 from slopc.analysis.check.signatures import Signature
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
+from slopc.passes.purity import constant_key
 from slopc.source.diagnostics import Diagnostic, warning
 
 _KINDS = {

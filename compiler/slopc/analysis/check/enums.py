@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from slopc import ir
-from slopc.analysis.check.kinds import in_words, is_known, key_of
+from slopc.analysis.check.kinds import in_words, is_known
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
 from slopc.ir.control_flow import matches_everything
+from slopc.passes.purity import key_of
 from slopc.source.diagnostics import Diagnostic, warning
 
 Members = frozenset[str]

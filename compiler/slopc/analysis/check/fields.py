@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from slopc import ir
 from slopc.analysis.check.binding import of_wrong_shape
-from slopc.analysis.check.kinds import in_words, key_of, subject
+from slopc.analysis.check.kinds import in_words, subject
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
+from slopc.passes.purity import constant_key, key_of
 from slopc.source.diagnostics import Diagnostic, warning
 
 _SIZE_WORDS = ("length", "len", "size", "count")
@@ -71,7 +71,7 @@ def _of_no_map(program: Program, field: ir.Field) -> Iterator[Diagnostic]:
 
 def _is_model_text(program: Program, value: ir.Expr) -> bool:
     calls = (o for o in program.facts.origins(value) if isinstance(o, ir.ServiceCall))
-    return any((call.service, call.method) == ("llm", "call") for call in calls)
+    return any(call.full_name == "llm.call" for call in calls)
 
 
 def _misfit(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from slopc import ir
-from slopc.analysis.check.kinds import key_of, subject, words_in
+from slopc.analysis.check.kinds import subject, words_in
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
+from slopc.passes.purity import constant_key, key_of
 from slopc.source.diagnostics import Diagnostic, note, suggest, warning
 from slopc.source.spelling import is_slip
 

@@ -4,8 +4,8 @@ import re
 
 from slopc import ir
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.types import Type
+from slopc.passes.purity import key_of
 
 _KIND_WORDS = {
     t.NONE: "none",
@@ -31,10 +31,6 @@ def in_words(kinds: int) -> str:
     return text.replace("an int or a float", "a number")
 
 
-def key_of(node: ir.Field | ir.Index) -> str | None:
-    return node.name if isinstance(node, ir.Field) else constant_key(node.index)
-
-
 def name_of(value: ir.Expr) -> str:
     """What the author calls a value, or else nothing."""
     match value:
@@ -56,7 +52,7 @@ def words_in(name: str) -> set[str]:
 
 def subject(value: ir.Expr) -> str:
     if isinstance(value, ir.ServiceCall):
-        return f"the result of `{value.service}.{value.method}`"
+        return f"the result of `{value.full_name}`"
     if isinstance(value, ir.BuiltinCall):
         return f"the result of `{value.method or value.name}`"
     if isinstance(value, ir.Call) and name_of(value.callee):

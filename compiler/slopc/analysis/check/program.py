@@ -9,11 +9,10 @@ from typing import TypeVar
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.analysis.check.host import Host, builtin_signature
-from slopc.analysis.check.kinds import key_of
 from slopc.analysis.check.promises import promised_answers
 from slopc.facts.analysis import Analysis
 from slopc.facts.inference.types import Cell
-from slopc.passes.purity import row_of
+from slopc.passes.purity import key_of, row_of
 from slopc.source.diagnostics import suggest
 from slopc.source.spelling import is_slip
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from slopc import ir
 from slopc.analysis.check.host import Host, use_at
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.model_calls import own_arguments
 from slopc.facts.program import Facts
+from slopc.passes.purity import constant_key
 
 _VALIDATION = ir.RecordShape(
     "Validation",

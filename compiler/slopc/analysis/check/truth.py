@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from slopc import ir
-from slopc.analysis.check.kinds import key_of, name_of, subject
+from slopc.analysis.check.kinds import name_of, subject
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
 from slopc.facts.model_calls import asks_model
 from slopc.facts.truth_tests import element_tests, truth_tests
+from slopc.passes.purity import key_of
 from slopc.source.diagnostics import Diagnostic, note, rewording, warning
 
 

@@ -22,11 +22,9 @@ def _step(node: ir.Node, analysis: Analysis) -> tuple[str, Shape] | None:
     """The label and shape of a node that matters by itself."""
     match node:
         case ir.ServiceCall(service=service, method=method):
-            asks = service == "llm" or (
-                service == "models" and method in ("infer", "chat")
-            )
+            asks = service == "llm" or asks_model(node)
             if not is_dotted_builtin(service, method):
-                return f"{service}.{method}", "model" if asks else "service"
+                return node.full_name, "model" if asks else "service"
         case ir.BuiltinCall(name="__mcp_call__", args=args):
             parts = (str(a.value) if isinstance(a, ir.Const) else "?" for a in args[:2])
             return ".".join(parts) or node.name, "service"

@@ -45,7 +45,7 @@ class Requests:
         self._questions = questions
 
     def of_service_call(self, call: ir.ServiceCall, sizes: Sizes) -> Cost:
-        name, given = f"{call.service}.{call.method}", own_arguments(call)
+        name, given = call.full_name, own_arguments(call)
         if given is None:
             return self._of_method(call.service, call.method, call.span)
         cost = self._questions.of_call(call, sizes) if asks_model(call) else {}

@@ -15,7 +15,7 @@ from slopc.facts.inference.arithmetic import arithmetic, numbers_in, with_long_i
 from slopc.facts.inference.calls import Calls
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
-from slopc.passes.purity import row_of
+from slopc.passes.purity import constant_key, row_of
 
 SMALL_COUNT = 10_000
 LONGEST_SEPARATOR = 100
@@ -54,12 +54,6 @@ class TypedCall:
 
     def key(self) -> str | None:
         return constant_key(self.node.args[1]) if len(self.args) > 1 else None
-
-
-def constant_key(key: ir.Expr) -> str | None:
-    if isinstance(key, ir.Const) and type(key.value) is str:
-        return key.value
-    return None
 
 
 def replacement_growth(call: ir.BuiltinCall) -> float | None:

@@ -7,7 +7,7 @@ from slopc import ir
 from slopc.facts.inference import builtin_rules, declared
 from slopc.facts.inference import types as t
 from slopc.facts.inference.arithmetic import arithmetic, negated, numbers_in
-from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of, constant_key
+from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of
 from slopc.facts.inference.calls import Calls
 from slopc.facts.inference.reads import Reads
 from slopc.facts.inference.repeats import is_new_text
@@ -15,6 +15,7 @@ from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
 from slopc.facts.tree import Tree
+from slopc.passes.purity import constant_key
 
 LONG_TABLE = 16
 ERROR_TEXTS = ("message", "type")

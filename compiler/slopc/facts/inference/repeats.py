@@ -1,8 +1,8 @@
 """Where one text can get into a list many times, so that a `join` of it needs a guard."""
 
 from slopc import ir
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.order import Order
+from slopc.passes.purity import constant_key
 
 
 def is_read_again(read: ir.Name, order: Order) -> bool:

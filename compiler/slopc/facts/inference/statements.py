@@ -7,12 +7,12 @@ from typing import assert_never
 from slopc import ir
 from slopc.facts.inference import declared
 from slopc.facts.inference import types as t
-from slopc.facts.inference.builtin_rules import constant_key
 from slopc.facts.inference.expressions import ExpressionTypes
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
 from slopc.facts.tree import Tree
+from slopc.passes.purity import constant_key
 
 Evaluated = ir.Stmt | ir.Branch | ir.Parameter | ir.Handler
 

@@ -10,7 +10,7 @@ from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.sizes import lengths
 from slopc.facts.sizes.lengths import multiplied
-from slopc.passes.purity import row_of
+from slopc.passes.purity import key_of, row_of
 
 if TYPE_CHECKING:
     from slopc.facts.sizes.bounds import Sizes
@@ -194,14 +194,6 @@ def _sites_in(node: ir.Node) -> list[Site]:
     if isinstance(node, ir.Assign):
         return [target for target in node.targets if not isinstance(target, ir.Name)]
     return []
-
-
-def key_of(site: ir.Node) -> str | None:
-    """The key that a target or a read names, if that is fixed."""
-    match site:
-        case ir.Field(name=key) | ir.Index(index=ir.Const(value=str(key))):
-            return key
-    return None
 
 
 def _receiver(site: Site) -> ir.Expr:

@@ -8,7 +8,7 @@ from slop_runtime.schemas.shapes import ANY
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.sizes import lengths, text_builtins, text_flows, text_sources
-from slopc.facts.sizes.growth import Site, key_of
+from slopc.facts.sizes.growth import Site
 from slopc.facts.sizes.lengths import multiplied
 from slopc.facts.sizes.text_units import (
     FLOAT,
@@ -25,7 +25,7 @@ from slopc.facts.sizes.text_units import (
     of_part_of_text,
 )
 from slopc.facts.versions import Binding
-from slopc.passes.purity import row_of
+from slopc.passes.purity import key_of, row_of
 
 if TYPE_CHECKING:
     from slopc.facts.sizes.bounds import Sizes

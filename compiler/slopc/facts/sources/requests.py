@@ -246,9 +246,7 @@ def _with_map(
 
 def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
     node, method = at.node, name.partition(".")[2]
-    is_written = (
-        isinstance(node, ir.ServiceCall) and f"{node.service}.{node.method}" == name
-    )
+    is_written = isinstance(node, ir.ServiceCall) and node.full_name == name
     call = node if isinstance(node, ir.ServiceCall) and is_written else None
     if name == "tools.call":
         values = dict(zip(("alias", "args"), given.by_place)) | given.by_name
