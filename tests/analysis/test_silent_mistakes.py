@@ -75,8 +75,9 @@ same = cfg
 def wanted(options): options["dry_rnu"]     # K301 did you mean `dry_run`?
 emit(cfg.dryrun, wanted(same))              # K301 did you mean `dry_run`?
 emit("{same.db.hots}")                      # K301 `host`
-emit(cfg.get("dryRun", false))              # K301
-emit("maxsize" in cfg)                      # K301
+emit(cfg.get("dryRun", false))              # K308 `dry_run`
+emit(cfg.dryrun or false)                   # K308
+emit("maxsize" in cfg)                      # K308
 emit(merge(cfg, {more: 1}).dryrun)          # K301
 for row in [{name: "a"}]: emit(row.nmae)    # K301
 cfg.max_sizee = 4                           # K308 `max_size` stays

@@ -67,6 +67,12 @@ agent C {
 }"""), ".slang")  # fmt: skip
 
 
+@pytest.mark.parametrize("word", ["list", "low|high", "an ISO date"])
+def test_a_type_that_only_describes_is_a_note(word):
+    source = flow(f'agent A {{ stake a() output: {{ x: "{word}" }} commit }}')
+    assert [(f.code, f.severity) for f in found_in(source)] == [("R313", "note")]
+
+
 def test_a_comment_silences_a_field_of_a_contract():
     source = 'agent A { stake a() output: {\nok: "bool" %s\n} commit }'
     assert [f.severity for f in found_in(flow(source % ""))] == ["warning"]

@@ -93,7 +93,9 @@ def _unchecked(field: tree.Field) -> Diagnostic | None:
         hint = f'write "{meant}"'
         message += ', even the text "false"' * (meant == "boolean")
     hint = rewording(hint, f'"{word}"', f'"{meant}"') if meant else hint
-    return warning("R313", message, field.span, hint)
+    # Any other word may be meant for the model alone.
+    report = warning if meant in SHAPES else note
+    return report("R313", message, field.span, hint)
 
 
 def _givers(agent: tree.Agent) -> dict[str, list[tree.Item]]:

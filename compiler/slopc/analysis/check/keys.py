@@ -34,7 +34,10 @@ def findings(program: Program) -> Iterator[Diagnostic]:
                     message = (
                         f"{subject(base)} has no key `{key}`, so this is always none"
                     )
-                yield warning("K301", message, node.span, suggest(key, meant))
+                if _allows_for_none(program, node):  # The key may be an optional one.
+                    yield note("K308", message, node.span, suggest(key, meant))
+                else:
+                    yield warning("K301", message, node.span, suggest(key, meant))
 
 
 def _lookups(program: Program) -> Iterator[tuple[ir.Node, ir.Expr, str | None]]:
@@ -70,18 +73,21 @@ def _is_closed(program: Program, known: t.Type) -> bool:
     return not any(cell.open or cell.items.type.kinds for cell in known.cells)
 
 
-def _meant(program: Program, node: ir.Node, key: str, names: set[str]) -> str | None:
-    """A key that is like none of the others may well be an optional one."""
+def _allows_for_none(program: Program, node: ir.Node) -> bool:
     parent = program.tree.parent[node]
-    allows_for_none = (
+    return (
         not isinstance(node, (ir.Field, ir.Index))
         or node.optional
         or (isinstance(parent, ir.Logical) and parent.operator == "or")
         or (isinstance(parent, ir.Compare) and _names_none(parent))
     )
+
+
+def _meant(program: Program, node: ir.Node, key: str, names: set[str]) -> str | None:
+    """A key that is like none of the others may well be an optional one."""
     plurals = {re.sub("y$", "ies", key), re.sub("ies$", "y", key)}
     slips = program.slips(key, names) or sorted(plurals & names)
-    if slips or allows_for_none:
+    if slips or _allows_for_none(program, node):
         return slips[0] if slips else None
     near = program.nearest(key, names, 0.75) if len(key) > 3 else None
     if near is None or re.sub(r"\d", "", near) == re.sub(r"\d", "", key):
