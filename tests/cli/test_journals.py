@@ -169,3 +169,31 @@ def test_show_names_each_attachment(slopc, write):
         "https://example.com/a.png",
         "application/pdf, 8 bytes",
     ]
+
+
+@pytest.mark.parametrize(
+    "schema, word, answer",
+    [
+        ("string", "42", "42"),
+        ("string", "1.10", "1.10"),
+        ("string", '"42"', "42"),
+        ("string", '{"a": 1}', '{"a": 1}'),
+        ('enum("1", "2")', "2", "2"),
+        ("string?", "null", None),
+        ("int", "42", 42),
+        ("any", "42", 42),
+    ],
+)
+def test_an_answer_is_text_where_only_text_fits(slopc, write, schema, word, answer):
+    write("b.slop", f'code = pause("Code?", schema: {schema})\nemit([code])\n')
+    pause = slopc("run", "b.slop", "--journal", "b.db", "--json").json["pause"]["id"]
+    for naming in ([], ["--pause", pause]):
+        done = slopc("resume", "b.db", "--answer", word, *naming, "--json")
+        assert (done.code, done.json["outputs"]) == (0, [[answer]])
+
+
+def test_a_word_for_a_bool_is_told_what_to_write(slopc, write):
+    write("b.slop", 'ok = pause("Pay?", schema: bool)\nemit(ok)\n')
+    slopc("run", "b.slop", "--journal", "b.db")
+    done = slopc("resume", "b.db", "--answer", "yes")
+    assert done.code == 1 and "answer true or false" in done.err

@@ -119,6 +119,15 @@ def test_init_gives_a_project_that_passes_and_hides_no_other(slopc):
     assert not Path("more/pyproject.toml").exists()
 
 
+def test_a_new_project_says_what_to_do_next(slopc, write):
+    assert "slopc check" in slopc("init").out
+    write("mine.slop", 'for n in range(99):\n    mail.send(llm.call("Hi"))\n')
+    hints = slopc("check").err
+    assert "add it to `allow` in pyproject.toml" in hints
+    assert "`max-llm-calls` in pyproject.toml" in hints
+    assert "the file `mine.slop` is there" in slopc("run", "mine").err
+
+
 def git(*words):
     who = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
     return subprocess.run(["git", *who, *words], check=True, capture_output=True).stdout

@@ -341,7 +341,7 @@ def test_runs_finish_when_one_of_two_workers_is_killed(address):
 
 
 def test_from_the_command_line(address, tmp_path):
-    (tmp_path / "asks.slop").write_text('ok = pause "Sure?"\nemit(ok)\n')
+    (tmp_path / "asks.slop").write_text('ok = pause("Sure?", schema: string)\nemit(ok)')
     slopc, flags = [sys.executable, "-m", "slopc"], ["--temporal", address]
 
     def command(*words):
@@ -353,10 +353,10 @@ def test_from_the_command_line(address, tmp_path):
     ) as serving:
         paused = command("run", "asks.slop")
         assert paused.returncode == 3 and "Sure?" in paused.stderr
-        words = paused.stderr.split("`")[-2].replace("VALUE", "yes").split()
+        words = paused.stderr.split("`")[-2].replace("VALUE", "4.20").split()
         assert "--pause" in words
         done = command(*words[1:])
-        assert done.returncode == 0 and "yes" in done.stdout
+        assert done.returncode == 0 and "4.20" in done.stdout
         serving.terminate()
         assert serving.wait(30) == 0
 

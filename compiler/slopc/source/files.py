@@ -22,7 +22,9 @@ def read_source(path: str | os.PathLike[str]) -> str:
             data = file.read(_MAX_BYTES + 1)
     except (OSError, ValueError) as problem:
         message = f"cannot read this file: {reason_of(problem)}"
-        raise CompileError([error("F100", message, start)]) from None
+        meant = (name + each for each in SUFFIXES if os.path.isfile(name + each))
+        hint = next((f"the file `{each}` is there" for each in meant), None)
+        raise CompileError([error("F100", message, start, hint)]) from None
     try:
         text = decode_text(data) if len(data) <= _MAX_BYTES else None
     except WrongEncoding as problem:

@@ -13,8 +13,10 @@ from slop_runtime.base.limits import Limits
 from slop_runtime.base.text_files import WrongEncoding, decode_text, reason_of
 from slop_runtime.cli.command import CommandError, UsageError
 from slop_runtime.cli.flags import limits_given
+from slop_runtime.core.approvals import fits
 from slop_runtime.values.digits import read_float
 from slop_runtime.values.json_text import loads
+from slop_runtime.values.kinds import UNSET
 
 _BYTES_PER_CHARACTER = 4
 _CURLY_QUOTES = "“”„‘’"
@@ -52,6 +54,16 @@ def json_or_text(word: str) -> Any:
         return _parse(word)
     except (ValueError, RecursionError, LimitExceeded):
         return word
+
+
+def answer_for(word: str | None, schema: Any) -> Any:
+    """`--answer` as JSON, or as typed where only that fits the pause's JSON Schema."""
+    if word is None:
+        return UNSET
+    value, typed = json_or_text(word), _as_typed(word)
+    if schema is None or isinstance(value, str) or fits(schema, value):
+        return value
+    return typed if fits(schema, typed) else value
 
 
 def read_bytes(path: str, size: int = -1) -> bytes:

@@ -86,7 +86,18 @@ def _fitted(checker: parts.Checker, answer: Any, max_size: int = sys.maxsize) ->
     try:
         return checker.intake.conform(answer, max_size)
     except ScriptError as misfit:
-        raise InputError(f"the answer does not fit: {misfit.message}") from None
+        is_yes_or_no = checker.json_schema() == {"type": "boolean"}
+        advice = ": answer true or false" if is_yes_or_no else ""
+        raise InputError(f"the answer does not fit: {misfit.message}{advice}") from None
+
+
+def fits(schema: Any, answer: Any) -> bool:
+    """`schema` is a pause's JSON Schema."""
+    try:
+        _fitted(parts.json_checker(schema), answer)
+    except InputError:
+        return False
+    return True
 
 
 def check_answer(pause: Request, answer: Any) -> None:

@@ -13,6 +13,11 @@ from slopc.source.diagnostics import Diagnostic, did_you_mean, error
 _DYNAMIC = (
     "what this calls is decided while the program runs, so `allow` cannot cover it"
 )
+_ALLOW_IT = "if this call is meant, add it to `allow` in pyproject.toml"
+
+
+def _ceiling_hint(key: str) -> str:
+    return f"`slopc plan` shows the figures; the ceiling is `{key}` in pyproject.toml"
 
 
 def findings(
@@ -30,12 +35,12 @@ def findings(
     if policy.models is not None:
         yield from _unlisted_models(analysis, policy.models, report, asking, start)
     for sentence in report.violations(policy.max_llm_calls, None, policy.max_cost):
-        cause = (
-            next(iter(report.unpriced), None) if sentence.startswith("cost") else None
-        )
+        is_cost = sentence.startswith("cost")
+        cause = next(iter(report.unpriced), None) if is_cost else None
+        hint = _ceiling_hint("max-cost" if is_cost else "max-llm-calls")
         span = asking[0].span if asking else start
         yield error(
-            "K603", sentence, *((cause.span, cause.hint) if cause else (span, None))
+            "K603", sentence, *((cause.span, cause.hint) if cause else (span, hint))
         )
     for entry, ceiling in policy.max_service_calls.items():
         calls = [call for call in analysis.outgoing if may_be(call, entry)]
@@ -45,7 +50,9 @@ def findings(
         for name in dict.fromkeys(names):
             spans = [c.node.span for c in calls if may_be(c, name)] or [start]
             for sentence in report.violations(None, {name: ceiling}):
-                yield error("K603", sentence, spans[0])
+                yield error(
+                    "K603", sentence, spans[0], _ceiling_hint("max-service-calls")
+                )
 
 
 def _unlisted_calls(
@@ -66,7 +73,7 @@ def _unlisted_calls(
             yield error("K601", message, span, hint)
         else:
             message = f"`{name}` is not in the policy's `allow`"
-            yield error("K601", message, span, did_you_mean(name, allow))
+            yield error("K601", message, span, did_you_mean(name, allow) or _ALLOW_IT)
     for span in dynamic.values():
         yield error("K601", _DYNAMIC, span, "write the name of each service and tool")
 

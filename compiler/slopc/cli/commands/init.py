@@ -21,12 +21,18 @@ sources = "."
 
 # `slopc check` and `slopc plan` fail if an agent can go beyond this.
 [tool.slopc.policy]
-allow = ["search_notes"]
-max-llm-calls = 200
-trusted = ["input", "choice"]
-# protect = ["mail.send.to"]  # only trusted sources may write it
-# confirm = ["mail.send"]     # a person says yes first
+allow = ["search_notes"]       # what may be called; "mail.*" is a whole service
+max-llm-calls = 200            # in one run, with every retry and repair
+trusted = ["input", "choice"]  # the run's input, and a model's pick from a fixed list
+# protect = ["mail.send.to"]   # only trusted sources may write it
+# confirm = ["mail.send"]      # a person says yes first
 """
+_NEXT_STEPS = (
+    "Then, in the project's folder:",
+    "  slopc        compiles each agent to a Python module",
+    "  slopc check  finds mistakes, and applies the policy in pyproject.toml",
+    "  slopc plan   shows the most that each agent can spend",
+)
 _SCRIPT_NAME = "triage.slop"
 _SCRIPT = """\
 # Sorts support tickets. Try it offline: slopc run triage.slop --llm echo
@@ -81,6 +87,8 @@ def main(args: argparse.Namespace) -> int:
             _PROJECT.rstrip(),
         ]
     lines += ["", "Try it with no API key:", f"  slopc run {script} --llm echo"]
+    if has_table or project_file in created:
+        lines += ["", *_NEXT_STEPS]
     streams.write("\n".join(lines) + "\n")
     return SUCCESS
 

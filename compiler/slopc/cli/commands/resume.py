@@ -3,24 +3,27 @@
 import argparse
 from contextlib import chdir
 from dataclasses import replace
+from typing import Any
 
 from slop_runtime.base.result import Result
 from slop_runtime.cli import flags
 from slop_runtime.cli.command import UsageError
 from slop_runtime.cli.host_options import host_options, recorded_folder, restore_flags
-from slop_runtime.cli.inputs import json_or_text
+from slop_runtime.cli.inputs import answer_for
 from slop_runtime.cli.reporting import Reporter
 from slop_runtime.cli.running import refuse_host_flags
+from slop_runtime.core.approvals import request_id
+from slop_runtime.layers.journal.encoding import decode_request
+from slop_runtime.layers.journal.history import History
 from slop_runtime.layers.journal.reading import look_at
 from slop_runtime.spec.options import RunOptions
-from slop_runtime.values.kinds import UNSET
 from slopc.cli.journals import add_recorded_program, recorded_launch, recorded_program
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recorded_program(parser, "a journal, or with --temporal the id of a workflow")
     parser.add_argument(
-        "--answer", metavar="VALUE", help="what `pause` gives: JSON, else text"
+        "--answer", metavar="VALUE", help="what `pause` gives: JSON or text"
     )
     parser.add_argument(
         "--pause", metavar="ID", help="the one pause that the answer may go to"
@@ -31,8 +34,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_progress_flags(parser)
 
 
+def _schema_of(history: History, pause: str | None) -> Any:
+    """That of the named pause, even if it is answered, or else of the oldest that waits."""
+    if pause is None:
+        request = next(iter(history.waiting()), None)
+    else:
+        request = history.requests().get(request_id(pause, history.start["run"]))
+    if request is None or request["kind"] != "pause":
+        return None
+    return decode_request(request).kwargs.get("schema")
+
+
 def main(args: argparse.Namespace) -> int:
-    answer = UNSET if args.answer is None else json_or_text(args.answer)
     limit_changes = flags.limits_given(args)
 
     def here(reporting: RunOptions) -> Result:
@@ -46,7 +59,7 @@ def main(args: argparse.Namespace) -> int:
             program = recorded_program(history, args)
             return program.resume(
                 args.journal,
-                answer=answer,
+                answer=answer_for(args.answer, _schema_of(history, args.pause)),
                 pause=args.pause,
                 reworded=args.reworded,
                 **options,
@@ -60,6 +73,8 @@ def main(args: argparse.Namespace) -> int:
             raise UsageError("on Temporal, give --reworded to `slopc worker`")
         if limit_changes:
             raise UsageError("a run on Temporal keeps the limits that it started with")
-        return answer_remote(args.journal, answer, args.pause, args.temporal, reporting)
+        return answer_remote(
+            args.journal, args.answer, args.pause, args.temporal, reporting
+        )
 
     return Reporter(args).report(on_temporal if args.temporal else here)
