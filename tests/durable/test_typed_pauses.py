@@ -1,5 +1,6 @@
 """`pause(reason, schema: T)`, and what a paused result says."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -125,3 +126,36 @@ def test_usages_add_up():
 )
 def test_a_map_needs_no_parentheses_as_the_reason(source):
     assert build(source).run().pause.reason == {"pay": 5}
+
+
+@pytest.mark.parametrize(
+    "code, asked, output",
+    [
+        ("if ASK(1): emit(2)", [1], 2),
+        ("if not ASK(0): emit(2)", [0], 2),
+        ("if ASK(0): stop\nelif ASK(1): emit(2)\nelif ASK(3): stop", [0, 1], 2),
+        ("if true or ASK(0): emit(2)", [], 2),
+        ("n = 0\nwhile n < 3 and not ASK(n): n += 1\nemit(n)", [0, 1], 1),
+        ("def ask(n): ASK(n)\nemit(ask(1))", [1], True),
+        ("emit([n for n in [0, 1] if ASK(n)])", [0, 1], [1]),
+        ("emit(filter([0, 1], n -> ASK(n)))", [0, 1], [1]),
+        ('emit("{ASK(1)} {ASK(0)}")', [1, 0], "true false"),
+        ("match 1:\n    n if ASK(n) -> emit(2)", [1], 2),
+    ],
+)
+def test_a_pause_may_stand_in_an_expression(code, asked, output):
+    agent = build(re.sub(r"ASK\((\w)\)", r"pause(\1, schema: bool)", code))
+    reasons = []
+
+    async def person(request, call_next):
+        reasons.append(request.args[0])
+        return bool(request.args[0])
+
+    assert agent.run(middleware=[person]).outputs == [output]
+    assert reasons == asked and len(asked) <= agent.PLAN.pauses
+
+
+def test_a_pause_as_a_condition_takes_no_text_for_a_yes():
+    handle = build('if pause("Pay?"): emit(1)').start()
+    with pytest.raises(InputError, match="true or false"):
+        handle.answer("no")

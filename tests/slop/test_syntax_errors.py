@@ -85,6 +85,7 @@ MISTAKES = [
     ("for x in y:\n  def f():\n    ‸continue", "S301", "outside any loop"),
     ('ok = pause "Pay?"‸, schema: bool', "S201", "write parentheses"),
     ("emit(‸pause)", "S301", "whole right side"),
+    ("1 | ‸pause()", "S301", "stage of a pipe"),
     ("def f(): ‸...", "S301", "`pass`"),
     ("‸===INPUT===\n===MAIN===", "S305", "no schema"),
     ("===INPUT===\nschema: {a: ‸strng}", "S306", "not a type"),

@@ -51,6 +51,9 @@ def _chain(
 ) -> ir.Expr:
     """`head` and its trailers. `piped` becomes the first argument of the last one."""
     value, position = _start(head, trailers, scope)
+    if piped and isinstance(value, ir.Pause) and position == len(trailers):
+        hint = "give it its reason in parentheses"
+        fail("S301", "`pause` cannot be a stage of a pipe", head.span, hint)
     while position < len(trailers):
         trailer = trailers[position]
         is_method = _is_method_call(trailers, position)
@@ -83,6 +86,8 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
     name, first = head.word, trailers[0]
     if name is None:
         return expressions.lower(head, scope), 0
+    if name == "pause" and first.kind == "call" and scope.find(name) is None:
+        return _pause(head, first, scope), 1
     found = scope.meaning(name, head.span)
     if isinstance(found, ir.Var) and first.kind == "field":
         if first.children[1].text == RUN:
@@ -108,6 +113,16 @@ def _start(head: Syntax, trailers: list[Syntax], scope: Scope) -> tuple[ir.Expr,
             scope = scope.parent
             found = scope.find(name)
     return expressions.lower(head, scope), 0
+
+
+def _pause(head: Syntax, call: Syntax, scope: Scope) -> ir.Pause:
+    for place, part in enumerate(call.parts):
+        if part.children[0].text != "schema" if part.kind == "named" else place:
+            message = "`pause` takes one reason, without a name, and then `schema:`"
+            fail("S201", message, part.span, 'as in `pause("Pay?", schema: bool)`')
+    args, kwargs = lower_arguments(call, scope, [], {"schema": schema_argument})
+    span = head.span.through(call.span)
+    return ir.Pause(span, args[0] if args else None, dict(kwargs).get("schema"))
 
 
 def _dotted_builtin(namespace: Token, member: Token) -> ir.Expr | None:

@@ -35,8 +35,8 @@ def _name(node: Syntax, scope: Scope) -> ir.Expr:
     if "-" in name.text and not is_known:
         scope.notes.subtractions.add(name.start)
     elif name.text == "pause" and scope.find("pause") is None:
-        hint = "write it as a statement, or as the whole right side of `=`"
-        fail("S301", "`pause` cannot be part of an expression", name.span, hint)
+        hint = 'write `pause("Pay?", schema: bool)`, or make it the whole right side of `=`'
+        fail("S301", "in an expression, `pause` needs parentheses", name.span, hint)
     return scope.read(name.text, name.span)
 
 

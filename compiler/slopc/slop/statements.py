@@ -88,33 +88,19 @@ def _evaluate(node: Syntax, place: Place) -> ir.Block:
     value = _right_side(node.children[0], place.scope)
     if place.result is None:
         return (ir.Evaluate(node.span, value),)
-    if isinstance(value, ir.Pause):
+    if isinstance(value, ir.Pause) and value.schema is None:
         return (ir.Evaluate(node.span, value), *place.result.give_none(node.span))
     return (place.result.give(value, node.span),)
 
 
 def _right_side(node: Syntax, scope: Scope) -> ir.Expr:
-    """An expression, or `pause` in any of its forms."""
+    """An expression, or `pause` without parentheses."""
     parts = node.parts
     if node.token.text != "pause" or node.kind != "pause" and scope.find("pause"):
         return expressions.lower(node, scope)
-    if node.kind == "postfix" and len(parts) == 2 and parts[1].kind == "call":
-        return _pause_call(node, scope)
     if node.kind not in ("pause", "name"):
         return expressions.lower(node, scope)
     return ir.Pause(node.span, expressions.lower(parts[0], scope) if parts else None)
-
-
-def _pause_call(node: Syntax, scope: Scope) -> ir.Pause:
-    call = node.parts[1]
-    for place, part in enumerate(call.parts):
-        if part.children[0].text != "schema" if part.kind == "named" else place:
-            message = "`pause` takes one reason, without a name, and then `schema:`"
-            fail("S201", message, part.span, 'as in `pause("Pay?", schema: bool)`')
-    args, kwargs = calls.lower_arguments(
-        call, scope, [], {"schema": calls.schema_argument}
-    )
-    return ir.Pause(node.span, args[0] if args else None, dict(kwargs).get("schema"))
 
 
 def _assign(node: Syntax, place: Place) -> ir.Block:

@@ -42,7 +42,7 @@ _OTHER_LANGUAGES = {
     "del": "remove an entry with `pop`",
     "await": "calls need no `await`",
     "match": "`match` is a statement, or the whole right side of `=` or `return`",
-    "pause": "`pause` is a statement, or the whole right side of `=`",
+    "pause": "without parentheses, `pause` is a statement, or the whole right side of `=`",
     **dict.fromkeys(("import", "from"), "bring in a module with `===USE: name===`"),
     **dict.fromkeys(("let", "var", "const"), "assign without a keyword: `x = 1`"),
     **dict.fromkeys(("function", "func"), "define a function with `def` or `fn`"),
