@@ -14,5 +14,6 @@
   entry: slopc check
   args: [--project]
   language: python
+  additional_dependencies: [genai-prices]  # For the policy's `max-cost`.
   pass_filenames: false
   files: (?i)(\.(slop|slang)|(^|/)pyproject\.toml)$

@@ -220,6 +220,8 @@ def test_the_pre_commit_hooks_are_commands_that_work(slopc, write):
     diff, check = (entry.split() for entry in re.findall(r"entry: slopc (.*)", hooks))
     write("a.slop", "emit(1)\n")
     assert (slopc(*diff, ".").code, slopc(*check, ".").code) == (1, 0)
+    # pre-commit installs no extra, and without prices `max-cost` refuses every agent.
+    assert "[genai-prices]" in hooks.partition("id: slopc-check")[2]
 
 
 @pytest.mark.parametrize("name", ["interface", "show", "review", "lsp"])
