@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from slopc.analysis.plan import plan
 from slopc.analysis.policy import Policy, violations
+from slopc.facts.sources import state
 from slopc.pipeline import analyse
 from slopc.project import read_project
 
@@ -19,13 +21,6 @@ to = r.to
 
 
 def found(source, filename="agent.slop", **policy):
-    """`if pause(...):` stands for a pause on a line of its own, and a test of its answer."""
-    source = re.sub(
-        r"^( *)if (.*)(pause\(.*?(?:bool|string|\")\))",
-        r"\1yes = \3\n\1if \2yes",
-        source,
-        flags=re.M,
-    )
     return violations(analyse(source, filename), Policy(**policy))
 
 
@@ -61,7 +56,19 @@ CLEARED = [
     "def send(a): SEND(a)\nif to in known: send(to)",
     "def send(a):\n    if a in known: SEND(a)\nsend(to)",
     "if r.to in known:\n    r.note = 1\n    r.cc.append(to)\n    SEND(r.to)",
+    "if has_key(input.people, to): SEND(to)",
+    "if r.to in known: SEND(to)",
+    "if to in known: SEND(r.to)",
+    "if all(r.cc, a -> a in known): SEND(r.cc)",
+    "if all(a in known for a in r.cc): SEND(r.cc[0])",
+    "if any(r.cc, a -> a not in known): stop\nSEND(r.cc)",
     # Numbers
+    "if abs(r.n) <= 5: SEND(r.n)",
+    "x = float(to)\nif not (0 <= x <= 5): stop\nSEND(x)",
+    "x = int(to)\nif x < 0 or x > 5: stop\nSEND(x)",
+    "x = llm.call(to, schema: {x: float}).x\nif x < 0 or x > 5: stop\nSEND(x)",
+    "SEND(max(0, min(5, float(to))))",
+    "SEND(min(max(r.n, 0), input.most))",
     "if 0 <= r.n <= 5: SEND(r.n)",
     "if r.n < 0 or r.n > input.most: stop\nSEND(r.n)",
     "if r.up < 9: SEND(r.up * 100)",
@@ -75,6 +82,8 @@ CLEARED = [
     f"if {ASK} == true: SEND(to)",
     f"if to in known or {ASK}: SEND(to)",
     "if pause({mail: r}, schema: bool): SEND(r.to)",
+    "def ask(q): pause(q, schema: bool)\nif ask(to): SEND(to)",
+    "SEND([a for a in r.cc if pause(a, schema: bool)])",
     'q = "To " + to\nif pause(q, schema: bool): SEND(to)',
     'def ask(q):\n    y = pause(q, schema: bool)\n    y\nif ask("To {to}?"): SEND(to)',
     'def ask(m):\n    y = pause("To {m.to}?", schema: bool)\n    y\nif ask(r): SEND(r.to)',
@@ -96,7 +105,7 @@ NOT_CLEARED = [
     "if to in known: pass\nSEND(to)",
     "if lower(to) in known: SEND(to)",
     "if to in known:\n    to = r.cc[0]\n    SEND(to)",
-    "if to in known:\n    to += r.to\n    SEND(to)",
+    "if to in known:\n    to += r.cc[0]\n    SEND(to)",
     "if to in known:\n    for a in r.cc:\n        SEND(to)\n        to = a",
     "def spoil(): to += r.to\nif to in known:\n    spoil()\n    SEND(to)",
     "s = r\nif r.to in known:\n    s.to = r.cc[0]\n    SEND(r.to)",
@@ -107,6 +116,21 @@ NOT_CLEARED = [
     "def is_known(a):\n    a = 1\n    a in known\nif is_known(to): SEND(to)",
     "def send(a): SEND(a)\nif to in known: send(to)\nsend(r.to)",
     "for a in r.cc with parallel(2):\n    r.to = a\n    if r.to in known:\n        sleep(1)\n        SEND(r.to)",
+    "r.to = r.cc[0]\nif r.to in known: SEND(to)",
+    "s = r\ns.to = r.cc[0]\nif to in known: SEND(r.to)",
+    "if r.n: to = r.cc[0]\nif r.to in known: SEND(to)",
+    "xs = r.cc\nif pause(xs, schema: bool):\n    xs.append(to)\n    SEND(r.cc)",
+    "if any(r.cc, a -> a in known): SEND(r.cc)",
+    "if all(r.cc, a -> a in known or r.n): SEND(r.cc)",
+    "if all(a in known for a in r.cc if a): SEND(r.cc)",
+    "if all(r, a -> a in known): SEND(r)",
+    "if all(r.cc, a -> a in known):\n    r.cc.append(to)\n    SEND(r.cc)",
+    'xs = ["ann", to]\nxs.pop(0)\nSEND(xs[0])',
+    "if abs(r.n) >= 5: SEND(r.n)",
+    "x = float(to)\nif x < 0 or x > 5: stop\nSEND(x)",
+    "x = web.get()\nif abs(x) > 5: stop\nSEND(x)",
+    "SEND(max(min(float(to), 5), 0))",
+    "SEND(min(9, r.up, key: v -> -v))",
     "if r.n <= 5: SEND(r.n)",
     "if 0 <= r.n <= r.up: SEND(r.n)",
     "if r.n > 0: SEND(min(r.n * -1, 5))",
@@ -139,6 +163,31 @@ def test_a_cleared_value_passes(code):
 @pytest.mark.parametrize("code", NOT_CLEARED)
 def test_any_other_does_not(code):
     assert codes(program(code), **MAIL) == ["K604"]
+
+
+@pytest.mark.parametrize(
+    "kind, expected", [("float", ["K604"]), ("int", []), ("decimal", [])]
+)
+def test_a_service_may_answer_nan(kind, expected):
+    code = "x = web.get()\nif x < 0 or x > 5: stop\nmail.send(to: x)"
+    source = f"===SERVICES===\nweb.get() -> {kind}\n===MAIN===\n{code}"
+    assert codes(source, **MAIL) == expected
+
+
+def test_past_its_bound_on_work_the_trace_gives_every_source(monkeypatch):
+    source = program(
+        f'mail.send(to: team)\nif {ASK}: pay.out(1)\nllm.complete("Go", tools: ["read"])\n'
+        "def run(f): f(to)\nrun(notify)"
+    )
+    exact = plan(analyse(source, "agent.slop")).data_flows
+    monkeypatch.setattr(state, "MAX_WORK", 20)
+    monkeypatch.setattr(state, "WORK_PER_NODE", 0)
+    rows = plan(analyse(source, "agent.slop")).data_flows
+    for row, sources in exact.items():
+        assert {*sources, "llm", "team"} <= set(rows.get(row) or rows["*.*"])
+    first = found(source, **MAIL)[0]
+    assert (first.code, first.line) == ("K604", 4) and "too tangled" in first.hint
+    assert [each.line for each in found(source, confirm=("pay.out",))] == [7]
 
 
 def test_a_violation_shows_its_path_and_the_ways_out():

@@ -20,10 +20,11 @@ MAX_QUOTED = 90
 _INDENT = "\n      "
 _WAYS_TO_CLEAR = (
     "test that it equals a trusted value, or is `in` a trusted list, set or map",
-    "bound a number on both sides, by its schema or by trusted values",
+    "bound a number on both sides, by its schema or as in `if 0 <= n <= 5` (NaN fails `n < 0` and `n > 5` alike)",
     "show all of it in `pause(..., schema: bool)`, and go on only after a yes",
 )
 _IN_FLOW = 'pass it from the flow\'s input, as in `to: to || ""`, since a bare name may be the result'
+_UNTRACED = "the program is too tangled to trace, so every source counts: pass fewer shared lists and maps through recursion"
 _AS_TOOL = (
     "take the tool from the model, and make the call in the program, after a check"
 )
@@ -67,9 +68,7 @@ def _unconfirmed(policy: Policy, call: Outgoing) -> Iterator[Diagnostic]:
         elif not call.confirmed:
             this = "this call" if name == call.name else "this call, which may be it,"
             message = f"{start} {this} can be reached without one"
-            hint = (
-                'ask with `yes = pause("...", schema: bool)`, and call it only `if yes`'
-            )
+            hint = 'call it only `if pause("...", schema: bool)`'
             if isinstance(call.node, ir.RuntimeCall):
                 hint = (
                     "a flow has no `bool` pause: make the call in a script that runs it"
@@ -133,6 +132,8 @@ def _written_by(
         message += ", through a model's tool"
     elif not is_exact:
         message += ", through names that are worked out here"
+    if not call.is_traced:
+        return error("K604", message, call.node.span, _UNTRACED)
     ways = [*_WAYS_TO_CLEAR]
     if call.by_model or isinstance(call.node, ir.RuntimeCall):
         ways = [_AS_TOOL if call.by_model else _IN_FLOW]

@@ -110,14 +110,18 @@ class _Call:
         return answers
 
     def _candidates(self) -> Value:
-        values, facts = self._given.by_place, self._state.facts
+        values = self._given.by_place
         several = len(values) > 2 or (len(values) == 2 and not self._is(1, t.FUNCTION))
         found = union(self._parts(self._first), *(values if several else ()))
-        if several and self._state.trust and len(values) == len(self._nodes) == 2:
-            side = NUMBER | (BELOW if self._row.gives == "least" else ABOVE)
-            for bound, node, other in zip(values, self._nodes, reversed(values)):
-                if facts.type_of(node).only(t.NUMBER) and not self._heap.text(bound):
-                    return bounded(other, side)
+        is_pair = len(self._given.all) == len(self._nodes) == 2
+        has_number = self._is(0, t.NUMBER) or self._is(1, t.NUMBER)
+        if self._state.trust and is_pair and has_number:
+            side = BELOW if self._row.gives == "least" else ABOVE
+            for place, (bound, other) in enumerate([values, values[::-1]]):
+                if not self._heap.text(bound):
+                    # A NaN wins only if it comes first.
+                    is_number = self._is(0, t.INT if place else t.NUMBER)
+                    return bounded(other, side | NUMBER * is_number)
         return found
 
     def by_annotation(self) -> Value:
@@ -218,7 +222,10 @@ class _Call:
         else:
             picked = union(picked, state.picked(rest))
         is_appended = row.changes == "adds_one" and len(self._given.all) == 2
-        for held in () if is_appended or row.method_of == "map" else containers(target):
+        for held in () if is_appended else containers(target):
+            # A map's `pop` is a list's too.
+            if row.method_of == "map" and (held.is_map or row.changes == "adds_all"):
+                continue
             # What stood at one place of a list may now stand at another.
             places = [key for key in heap.named_fields({held: None}) if key.isdigit()]
             moved = (heap.read(held.fields[key]) for key in places)

@@ -24,6 +24,7 @@ from slopc.facts.sources.known import (
     both,
     checked,
     either,
+    proof_of,
     ruled_out,
 )
 from slopc.facts.sources.places import Change, Place, Places
@@ -211,6 +212,9 @@ class _Walk(Paths[Known | None]):
                     is_own = subject.place and subject.place.var is place.var
                     if is_new and not subject.when and not is_own:
                         learnt[subject._replace(when=when)] = proof
+            if (twin := self._places.of(value)) and twin.var is not place.var:
+                learnt[Subject(place, (twin, "same"))] = APPROVED
+                learnt[Subject(twin, (place, "same"))] = APPROVED
         for target in targets:
             if not isinstance(target, ir.Name):
                 for child in ir.children(target):
@@ -259,14 +263,13 @@ class _Walk(Paths[Known | None]):
                     self.evaluate(step)
                 return self.outcomes(node.result)
             case ir.Comprehension():
-                start = self.interrupted([node], self.state)
-                for clause in node.clauses:
-                    self.evaluate(clause.source)
-                    for condition in clause.conditions:
-                        self.state, _ = self.outcomes(condition)
-                for part in filter(None, (node.key, node.element)):
-                    self.evaluate(part)
-                return start, start
+                return self._comprehension(node, node.kind)
+            case ir.BuiltinCall(
+                name="all" | "any",
+                args=(ir.Comprehension(kind="list") as each,),
+                kwargs=(),
+            ):
+                return self._comprehension(each, node.name)
             case ir.BuiltinCall(
                 name="assert" | "assert_true", args=(test, *_), method=None
             ):
@@ -275,6 +278,30 @@ class _Walk(Paths[Known | None]):
                     self.evaluate(child)
                 return held, held
         return self._operation(node)
+
+    def _comprehension(
+        self, node: ir.Comprehension, kind: str
+    ) -> tuple[Known | None, Known | None]:
+        start = self.interrupted([node], self.state)
+        for clause in node.clauses:
+            self.evaluate(clause.source)
+            for condition in clause.conditions:
+                self.state, _ = self.outcomes(condition)
+        if node.key:
+            self.evaluate(node.key)
+        held, failed = self.outcomes(node.element)
+        match node.clauses:
+            case (ir.Clause(targets=(item,), conditions=(), source=source),) if (
+                kind in ("all", "any")
+                and self._facts.type_of(source).only(t.LIST | t.SET)
+                and not self._places.changes_in(node)
+            ):
+                # What every item passed clears the list.
+                of_each = (held if kind == "all" else failed) or {}
+                if proof := of_each.get(Subject(Place(item))):
+                    every = both(start, checked(self._places.of(source), proof))
+                    return (every, start) if kind == "all" else (start, every)
+        return start, start
 
     def _operation(self, node: ir.Expr) -> tuple[Known | None, Known | None]:
         start, children = self.state, ir.children(node)
@@ -309,12 +336,12 @@ class _Walk(Paths[Known | None]):
 
     def _note_read(self, node: ir.Expr, place: Place, known: Known) -> None:
         found = []
-        for is_fresh in (False, True)[: 2 - self._is_changing]:
-            proof = known.get(Subject(place, fresh=is_fresh), ())
-            if any(not check.assigned for way in proof for check in way):
-                found.append((frozenset(proof), is_fresh))
-        if found:
-            self._whole.proofs[node] = found
+        for subject in (Subject(place), *self._implied((place, "same"))):
+            for is_fresh in (False, True)[: 2 - self._is_changing]:
+                proof = known.get(subject._replace(fresh=is_fresh), ())
+                if any(not check.assigned for way in proof for check in way):
+                    found.append((frozenset(proof), is_fresh))
+        self._whole.proofs[node] = found
 
     def _implied(self, when: When) -> Known:
         known = (self.state or {}).items()
@@ -356,6 +383,8 @@ class _Walk(Paths[Known | None]):
             case ir.BuiltinCall(name="contains" | "has_key", args=(among, item)) if (
                 node not in self._facts.dynamic_methods
             ):
+                if node.name == "has_key":  # It takes only a map.
+                    return checked(self._places.of(item), proof_of(WHOLE, among)), {}
                 return self._compared(item, "in", among)
             case ir.BuiltinCall(name="assert_eq", args=(left, right, *_), method=None):
                 equal = self._compared(left, "==", right)[0]
@@ -371,13 +400,19 @@ class _Walk(Paths[Known | None]):
         type_of = self._facts.type_of
 
         def check(subject: ir.Expr, gives: int, other: ir.Expr) -> Known:
-            is_number = any(type_of(each).only(t.NUMBER) for each in (left, right))
-            proof = frozenset([frozenset([Check(gives | NUMBER * is_number, other)])])
-            return checked(self._places.of(subject), proof)
+            match subject:
+                case ir.BuiltinCall(name="abs", args=(inner,), method=None):
+                    if gives & BELOW:
+                        subject, gives = inner, gives & NUMBER | ABOVE | BELOW
+            if type_of(subject).only(t.INT):
+                gives |= NUMBER
+            return checked(self._places.of(subject), proof_of(gives, other))
 
         if side := _SIDES.get(operator):
             across = side ^ ABOVE ^ BELOW
-            held = check(left, side, right) | check(right, across, left)
+            # NaN fails every comparison, so only one that holds shows a number.
+            shown = NUMBER * any(type_of(each).only(t.NUMBER) for each in (left, right))
+            held = check(left, side | shown, right) | check(right, across | shown, left)
             return held, check(left, across, right) | check(right, side, left)
         held, failed = {}, Known()
         if operator in ("==", "!="):

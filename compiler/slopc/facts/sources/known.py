@@ -22,8 +22,11 @@ class Check(NamedTuple):
 
 Proof = frozenset[frozenset[Check]]
 """For each way of getting here, the checks that were passed."""
-When = tuple[Place, Literal["true", "false", "shown"]]
-"""If that place is true, or false, or once a person approves what it holds."""
+When = tuple[Place, Literal["true", "false", "shown", "same"]]
+"""If that place is true, or false, or once a person approves what it holds.
+
+With "same", it holds the subject's value, so a check of either is one of both.
+"""
 
 
 class Subject(NamedTuple):
@@ -45,6 +48,10 @@ class Summary(NamedTuple):
 
     if_true: Known | None
     if_false: Known | None
+
+
+def proof_of(gives: int, if_trusted: ir.Expr) -> Proof:
+    return frozenset([frozenset([Check(gives, if_trusted)])])
 
 
 def checked(place: Place | None, proof: Proof) -> Known:

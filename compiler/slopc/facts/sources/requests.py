@@ -79,11 +79,15 @@ def shaped(
     text: Value,
     pick: Value,
     way: str = "",
+    is_json: bool = False,
 ) -> Value:
-    """A value that fits a shape. Its bools and enums have the sources `pick`."""
+    """A value that fits a shape. Its bools and enums have the sources `pick`.
+
+    A float may be NaN, unless it has a bound or was read from JSON, as a model's is.
+    """
     match shape:
         case ir.OptionalShape():
-            return shaped(state, at, shape.inner, text, pick, way)
+            return shaped(state, at, shape.inner, text, pick, way, is_json)
         case ir.EnumShape() | ir.ScalarShape(kind="bool"):
             return pick
         case ir.ScalarShape(kind="none"):
@@ -92,17 +96,19 @@ def shaped(
             return text
         case ir.ScalarShape() if shape.kind in _NUMBERS:
             ends = dict(shape.constraints)
-            known = NUMBER | ABOVE * ("min" in ends) | BELOW * ("max" in ends)
+            known = ABOVE * ("min" in ends) | BELOW * ("max" in ends)
+            if known or is_json or shape.kind in ("int", "decimal"):
+                known |= NUMBER
             return bounded(text, known) if state.trust else text
         case ir.ListShape():
-            item = shaped(state, at, shape.item, text, pick, f"{way}[]")
+            item = shaped(state, at, shape.item, text, pick, f"{way}[]", is_json)
             return state.list_of(at, item, ("shaped", way))
         case ir.RecordShape():
             held = state.heap.container((at, "shaped", way), at.node, 0)
             held.is_map, held.declared = True, frozenset(dict(shape.fields))
             state.heap.write(held.keys, text)  # Fields that it does not list are kept.
             for key, inner in shape.fields:
-                value = shaped(state, at, inner, text, pick, f"{way}.{key!r}")
+                value = shaped(state, at, inner, text, pick, f"{way}.{key!r}", is_json)
                 state.heap.fill(held, key, value)
             return {held: None}
     return state.opaque(at, text, ("shaped", way, "any"))
@@ -261,7 +267,8 @@ def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
     prompt = [v for key, v in given.by_name.items() if key not in _SETTINGS]
     text = reply_to(state, at, [*given.by_place, *prompt], tools)
     pick = state.source(CHOICE, node.span)
-    reply = shaped(state, at, _result_shape(call) if call else None, text, pick)
+    shape = _result_shape(call) if call else None
+    reply = shaped(state, at, shape, text, pick, is_json=True)
     if call and method in _PICKED_FIELDS:
         field, place, parameter = _PICKED_FIELDS[method]
         among = union(

@@ -23,6 +23,8 @@ from slopc.facts.sources.values import (
 )
 
 ANY_ARGUMENT = "*"
+MAX_WORK, WORK_PER_NODE = 5_000_000, 100
+"""A count and not a time, so that every machine gives the same rows."""
 
 
 class Trust(NamedTuple):
@@ -70,6 +72,8 @@ class Outgoing:
     arguments: dict[str, dict[Source, Step]] = field(default_factory=dict)
     """By name, place or `ANY_ARGUMENT`: each source, and one path that it takes."""
     frames: dict[Frame, None] = field(default_factory=dict)
+    is_traced: bool = True
+    """If not, the program was too tangled, and its arguments were given every source."""
     confirmed: bool = False
     """Every path to it passes a person's yes. Only a trace with a `Trust` finds that."""
 
@@ -78,7 +82,7 @@ class State(ABC):
     def __init__(self, facts: Facts, trust: Trust | None) -> None:
         self.facts = facts
         self.trust = trust
-        self.heap = Heap()
+        self.heap = Heap(MAX_WORK + WORK_PER_NODE * len(facts.tree.function_of))
         self.outgoing: dict[tuple[ir.Expr, str], Outgoing] = {}
 
     @abstractmethod

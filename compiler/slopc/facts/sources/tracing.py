@@ -14,7 +14,7 @@ from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.order import MAX_REACHING
 from slopc.facts.program import Facts
-from slopc.facts.sources import builtin_rules, flows, requests
+from slopc.facts.sources import builtin_rules, flows, requests, worst_case
 from slopc.facts.sources.clearing import Clearances
 from slopc.facts.sources.deciders import Decider, Deciders
 from slopc.facts.sources.places import key_of, key_text
@@ -23,6 +23,7 @@ from slopc.facts.sources.values import (
     INPUT,
     NOTHING,
     Slot,
+    TooMuchWork,
     Value,
     containers,
     union,
@@ -44,11 +45,17 @@ def trace(facts: Facts, trust: Trust | None = None) -> list[Outgoing]:
     """The calls that can leave a program, in the order of the source.
 
     With `trust`, each argument has only the untrusted sources that nothing has cleared.
+    In a program too tangled to follow, each has every source.
     """
     facts = facts.with_types()
     if not any(requests.may_leave(facts, node) for node in facts.tree.function_of):
         return []
-    return Tracer(facts, trust).solve()
+    tracer = Tracer(facts, trust)
+    try:
+        tracer.solve()
+    except TooMuchWork:
+        tracer.assume_the_worst()
+    return sorted(tracer.outgoing.values(), key=lambda c: (c.node.span, c.name))
 
 
 class Tracer(State):
@@ -67,7 +74,7 @@ class Tracer(State):
         for node in facts.tree.nodes(ir.Return):
             self._returns[facts.tree.function_of[node]].append(node)
 
-    def solve(self) -> list[Outgoing]:
+    def solve(self) -> None:
         module, entries = self._tree.module, [Frame(e) for e in self._tree.entries]
         shape = module.input_shape if module.checks_input else None
         for frame in entries:
@@ -79,7 +86,13 @@ class Tracer(State):
         self.heap.solve()
         if self._clearances:
             self._mark_confirmed(entries, self._clearances.after_yes)
-        return sorted(self.outgoing.values(), key=lambda c: (c.node.span, c.name))
+
+    def assume_the_worst(self) -> None:
+        after_yes = self._clearances.after_yes if self._clearances else set()
+        calls = worst_case.calls(self)
+        self.outgoing = {(call.node, call.name): call for call in calls}
+        for call in calls:
+            call.confirmed = call.node in after_yes
 
     def _mark_confirmed(self, entries: list[Frame], after_yes: set[ir.Node]) -> None:
         unasked, pending = set(entries), list(entries)

@@ -26,7 +26,7 @@ class Source(NamedTuple):
     given: bool = False
     """It is the input or a global, so what it picks is not marked as a `choice`."""
     known: int = 0
-    """That it is a number, and on which sides trusted values bound it."""
+    """That it is a number, which NaN is not, and on which sides trusted values bound it."""
 
 
 class Step(NamedTuple):
@@ -158,10 +158,16 @@ def passing(span: ir.Span, step: Step | None) -> Step:
     return step if step and step.span[:2] == span[:2] else Step(span, step)
 
 
+class TooMuchWork(Exception):
+    pass
+
+
 class Heap:
     """Slots and containers, and the work list that runs until none of them grows."""
 
-    def __init__(self) -> None:
+    def __init__(self, work: int) -> None:
+        self.work = work
+        """How many more parts may be read or written."""
         self._slots: dict[Hashable, Slot] = {}
         self._containers: dict[Hashable, Container] = {}
         self._pending: dict[Unit, None] = {}
@@ -185,7 +191,13 @@ class Heap:
     def slot(self, *key: Hashable) -> Slot:
         return self._slots.get(key) or self._slots.setdefault(key, Slot())
 
+    def _charge(self, value: Value) -> None:
+        self.work -= 1 + len(value)
+        if self.work < 0:
+            raise TooMuchWork
+
     def read(self, slot: Slot) -> Value:
+        self._charge(slot.value)
         if self._unit is not None:
             slot.readers[self._unit] = None
         return slot.value
@@ -218,6 +230,7 @@ class Heap:
         pending = [(slot, value)]
         while pending:
             slot, value = pending.pop()
+            self._charge(value)
             if new := {p: step for p, step in value.items() if p not in slot.value}:
                 slot.value = {**slot.value, **new}
                 self._pending.update(slot.readers)
