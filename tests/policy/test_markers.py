@@ -79,8 +79,9 @@ def block(rng, count, depth=0):
             place = fill(rng, choose(rng, PLACES))
             if rng.random() < 0.5:
                 inner.append(fill(rng, choose(rng, SPOILERS)))
+            passed = re.sub(r"^(\w)\.", r"same(\1).", place) if inner else place
             lines += [f"if {rng.choice(TESTS).replace('@', place)}:"]
-            lines += [f"    {line}" for line in [*inner, f"SINK({place})"]]
+            lines += [f"    {line}" for line in [*inner, f"SINK({passed})"]]
         elif kind < 0.3:
             lines += [fill(rng, "for each in X with limit(2):")]
             lines += [f"    {line}" for line in [*inner, fill(rng, "A = each")]]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from slopc import ir
 from slopc.facts.inference import types as t
 from slopc.facts.program import Facts
+from slopc.facts.sources.evidence import Evidence
 from slopc.facts.sources.known import (
     APPROVED,
     WHOLE,
@@ -24,24 +25,20 @@ from slopc.facts.sources.known import (
     both,
     checked,
     either,
-    proof_of,
+    is_tested,
     ruled_out,
 )
 from slopc.facts.sources.places import Change, Place, Places
 from slopc.facts.sources.values import (
-    ABOVE,
-    BELOW,
-    NUMBER,
     Heap,
     Value,
     bounded,
     cleared,
+    cleared_under,
 )
 from slopc.ir.control_flow import Loop, Paths
 
 MAX_REHEARSALS = 3
-_SIDES = {"<": BELOW, "<=": BELOW, ">": ABOVE, ">=": ABOVE}
-_PRINTERS = ("str", "json_stringify", "join")
 
 
 class Clearances:
@@ -50,17 +47,15 @@ class Clearances:
         self.places = Places(facts)
         self.proofs: dict[ir.Expr, list[tuple[Proof, bool]]] = {}
         """For each read, what was checked of it, and whether that is fresh."""
+        self.of_fields: dict[ir.Expr, dict[str, Proof]] = {}
+        """For a read of a map that is passed on, what was checked of its fields."""
         self.after_yes: set[ir.Node] = set()
         self._summaries: dict[ir.Function, Summary] = {}
         for function in facts.variables.functions:
             self.summary(function)
-        self._witnesses = {
-            check.if_trusted
-            for proofs in self.proofs.values()
-            for proof, _ in proofs
-            for way in proof
-            for check in way
-        }
+        proofs = [proof for each in self.proofs.values() for proof, _ in each]
+        proofs += (proof for each in self.of_fields.values() for proof in each.values())
+        self._witnesses = {c.if_trusted for each in proofs for way in each for c in way}
 
     def summary(self, function: ir.Function) -> Summary:
         if function not in self._summaries:
@@ -79,14 +74,22 @@ class Clearances:
                     known |= check.gives
             return known
 
-        for proof, is_fresh in self.proofs.get(node, ()):
+        def left_of(value: Value, proof: Proof, is_fresh: bool) -> Value:
             known = WHOLE
             for way in proof:
                 known &= gives(way)
             if known == WHOLE:
-                value = cleared(value, is_fresh)
-            elif known:
-                value = bounded(value, known)
+                return cleared(value, is_fresh)
+            return bounded(value, known) if known else value
+
+        for proof, is_fresh in self.proofs.get(node, ()):
+            value = left_of(value, proof, is_fresh)
+        if keys := frozenset(
+            key
+            for key, proof in self.of_fields.get(node, {}).items()
+            if not heap.text(left_of(heap.field(value, key), proof, False))
+        ):
+            value = cleared_under(value, keys)
         if node in self._witnesses:
             heap.write(heap.slot("witness", node), heap.text(value))
         return value
@@ -99,6 +102,9 @@ class _Walk(Paths[Known | None]):
         super().__init__({})
         self._whole, self._function = whole, function
         self._facts, self._places = whole.facts, whole.places
+        self._evidence = Evidence(
+            whole.facts, whole.places, self._implied, whole.summary
+        )
         self._returned: list[tuple[Known | None, Known | None]] = []
         self._is_changing = False
         """The present statement changes a container, perhaps between a read and its use."""
@@ -201,7 +207,7 @@ class _Walk(Paths[Known | None]):
             whens: list[tuple[When, Known]] = [
                 ((place, "true"), held or {}),
                 ((place, "false"), failed or {}),
-                ((place, "shown"), self._shown(value, APPROVED)),
+                ((place, "shown"), self._evidence.shown(value, APPROVED)),
             ]
             for (when, _), outcome in zip(whens, (held, failed)):
                 if outcome is None:
@@ -323,7 +329,7 @@ class _Walk(Paths[Known | None]):
                 self.state, when((place, "false"))
             )
         before, ends = self.state, []
-        learnt, changes = self._learnt(node), self._places.changes_at(node)
+        learnt, changes = self._evidence.learnt(node), self._places.changes_at(node)
         for known in learnt:
             self.state = known
             if known:
@@ -338,10 +344,17 @@ class _Walk(Paths[Known | None]):
         found = []
         for subject in (Subject(place), *self._implied((place, "same"))):
             for is_fresh in (False, True)[: 2 - self._is_changing]:
-                proof = known.get(subject._replace(fresh=is_fresh), ())
-                if any(not check.assigned for way in proof for check in way):
-                    found.append((frozenset(proof), is_fresh))
+                proof = known.get(subject._replace(fresh=is_fresh), frozenset())
+                if is_tested(proof):
+                    found.append((proof, is_fresh))
         self._whole.proofs[node] = found
+        if not isinstance(self._facts.tree.parent[node], (ir.Field, ir.Index)):
+            self._whole.of_fields[node] = {
+                key: proof
+                for subject, proof in known.items()
+                for key in (subject.place.keys[-1:] if subject.place else ())
+                if subject == Subject(place.inside((key,))) and is_tested(proof)
+            }
 
     def _implied(self, when: When) -> Known:
         known = (self.state or {}).items()
@@ -357,136 +370,18 @@ class _Walk(Paths[Known | None]):
         place, missed = self._places.of(subject), self.state
         if isinstance(pattern, ir.LiteralPattern):
             known = checked(place, APPROVED)
-            if place and all(value is True for value in pattern.values):
-                known |= self._implied((place, "true"))
+            # A guard of an earlier arm could change what a pause showed.
+            is_current = place or not self._places.changes_in(
+                subject, *self._guards_of(subject)
+            )
+            if is_current and all(value is True for value in pattern.values):
+                known |= self._evidence.truth_of(subject, True)
             self.state = both(self.state, known)
         for binding in self._facts.order.made_in([pattern]):
             self.bind(binding.site)
         return self.state, missed
 
-    # What a test shows
-
-    def _learnt(self, node: ir.Expr) -> tuple[Known | None, Known | None]:
-        """If it is true, and if it is false."""
-        match node:
-            case ir.Pause(schema=ir.SchemaRef(shape=ir.ScalarShape(kind="bool"))):
-                shown = self._shown(node.reason, APPROVED) if node.reason else {}
-                return {**shown, YES: APPROVED}, {}
-            case ir.Compare(links=((operator, right),)):
-                return self._compared(node.first, operator, right)
-            case ir.Compare():
-                held: Known | None = {}
-                operands = [node.first, *(operand for _, operand in node.links)]
-                for left, (operator, right) in zip(operands, node.links):
-                    held = both(held, self._compared(left, operator, right)[0])
-                return held, {}
-            case ir.BuiltinCall(name="contains" | "has_key", args=(among, item)) if (
-                node not in self._facts.dynamic_methods
-            ):
-                if node.name == "has_key":  # It takes only a map.
-                    return checked(self._places.of(item), proof_of(WHOLE, among)), {}
-                return self._compared(item, "in", among)
-            case ir.BuiltinCall(name="assert_eq", args=(left, right, *_), method=None):
-                equal = self._compared(left, "==", right)[0]
-                return equal, equal
-            case ir.Call() if node in self._facts.tree.direct:
-                if_true, if_false = self._whole.summary(self._facts.tree.direct[node])
-                return self._for_caller(node, if_true), self._for_caller(node, if_false)
-        return {}, {}
-
-    def _compared(
-        self, left: ir.Expr, operator: str, right: ir.Expr
-    ) -> tuple[Known, Known]:
-        type_of = self._facts.type_of
-
-        def check(subject: ir.Expr, gives: int, other: ir.Expr) -> Known:
-            match subject:
-                case ir.BuiltinCall(name="abs", args=(inner,), method=None):
-                    if gives & BELOW:
-                        subject, gives = inner, gives & NUMBER | ABOVE | BELOW
-            if type_of(subject).only(t.INT):
-                gives |= NUMBER
-            return checked(self._places.of(subject), proof_of(gives, other))
-
-        if side := _SIDES.get(operator):
-            across = side ^ ABOVE ^ BELOW
-            # NaN fails every comparison, so only one that holds shows a number.
-            shown = NUMBER * any(type_of(each).only(t.NUMBER) for each in (left, right))
-            held = check(left, side | shown, right) | check(right, across | shown, left)
-            return held, check(left, across, right) | check(right, side, left)
-        held, failed = {}, Known()
-        if operator in ("==", "!="):
-            held = check(left, WHOLE, right) | check(right, WHOLE, left)
-            if isinstance(right, ir.Const) and isinstance(right.value, bool):
-                held |= self._truth_of(left, right.value)
-                if type_of(left).only(t.BOOL):
-                    failed = self._truth_of(left, not right.value)
-        elif type_of(right).only(t.LIST | t.SET | t.MAP | t.NONE):
-            held = check(left, WHOLE, right)
-        return (failed, held) if operator in ("!=", "not in") else (held, failed)
-
-    def _truth_of(self, node: ir.Expr, truth: bool) -> Known:
-        if place := self._places.of(node):
-            return self._implied((place, "true" if truth else "false"))
-        return self._learnt(node)[not truth] or {}
-
-    def _shown(self, node: ir.Expr, proof: Proof) -> Known:
-        """The places whose whole value can be read in this one."""
-        if place := self._places.of(node):
-            inner = dict.fromkeys(self._implied((place, "shown")), proof)
-            return inner | checked(place, proof)
-        parts: Iterable[ir.Node] = ()
-        match node:
-            case ir.Template() | ir.ListLiteral() | ir.SetLiteral():
-                parts = ir.children(node)
-            case ir.MapLiteral():
-                keys = [getattr(key, "value", None) for key, _ in node.entries]
-                fixed = all(isinstance(key, ir.Const) for key, _ in node.entries)
-                if fixed and len(set(map(str, keys))) == len(keys):
-                    parts = ir.children(node)
-            case ir.Binary(operator="+") if self._facts.type_of(node.left).only(t.STR):
-                parts = node.left, node.right
-            case ir.BuiltinCall(args=(whole, *_)) if node.name in _PRINTERS:
-                is_list = self._facts.type_of(whole).only(t.LIST)
-                parts = (
-                    [whole]
-                    if is_list or not (node.method or node.name == "join")
-                    else ()
-                )
-            case ir.ServiceCall(service="json", method="stringify"):
-                parts = node.args[:1]
-        shown = (
-            self._shown(each, proof) for each in parts if isinstance(each, ir.Expr)
-        )
-        return {subject: proof for each in shown for subject in each}
-
-    def _for_caller(self, call: ir.Call, known: Known | None) -> Known | None:
-        """What a function found of its parameters holds for the arguments."""
-        if known is None:
-            return None
-        tree, found = self._facts.tree, Known()
-        arguments, callee = tree.arguments(call), tree.direct[call]
-        written = set(ir.children(call))
-        changes = self._places.changes_at(call)
-        for subject, proof in known.items():
-            place = subject.place
-            if subject.when or (subject.fresh and changes):
-                continue
-            if place is None or tree.variables.owner[place.var] is not callee:
-                found[subject] = proof
-                continue
-            given = arguments.get(place.var)
-            if given not in written or len(self._facts.order.bindings[place.var]) > 1:
-                continue
-            assert given is not None
-            if proof == APPROVED and not place.keys:
-                shown = self._shown(given, proof)
-                found |= {s: proof for s in shown if s.fresh == subject.fresh}
-            elif outer := self._places.of(given):
-                found[subject._replace(place=outer.inside(place.keys))] = proof
-        replace = self._places.may_replace
-        return {
-            subject: proof
-            for subject, proof in found.items()
-            if not (subject.place and any(replace(c, subject.place) for c in changes))
-        }
+    def _guards_of(self, subject: ir.Expr) -> list[ir.Expr]:
+        match = self._facts.tree.parent[subject]
+        assert isinstance(match, ir.Match)
+        return [arm.guard for arm in match.arms if arm.guard]

@@ -180,7 +180,7 @@ class _Member:
         state, at, options = self._state, self._at, dict(node.kwargs)
         tools = ModelCalls(state.facts).tools(node)
         text = requests.reply_to(
-            state, at, [*given.all, self._read("parameters")], tools
+            state, at, [*given.all, self._read("parameters")], tools, given
         )
         contract, pick = options.get("output"), state.source(CHOICE, node.span)
         reply = text

@@ -54,6 +54,10 @@ def proof_of(gives: int, if_trusted: ir.Expr) -> Proof:
     return frozenset([frozenset([Check(gives, if_trusted)])])
 
 
+def is_tested(proof: Proof) -> bool:
+    return any(not check.assigned for way in proof for check in way)
+
+
 def checked(place: Place | None, proof: Proof) -> Known:
     if place is None:
         return {}

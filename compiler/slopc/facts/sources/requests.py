@@ -194,7 +194,9 @@ def of_method(
         return of_builtin(state, at, row, given)
     answer = _answer(state, at, name, arguments)
     if method == ANY_NAME and service in ("llm", "models", "tools"):
-        answer = union(answer, reply_to(state, at, given.all, Tools(unknown=True)))
+        answer = union(
+            answer, reply_to(state, at, given.all, Tools(unknown=True), given)
+        )
     if (row := method_row(method)) and (row.mutates or _is_data(state, service)):
         # The name may be a global, whose methods are the builtins.
         own = Arguments([_held_by_host(state, service), *given.by_place], given.by_name)
@@ -265,7 +267,7 @@ def _of_own_method(state: State, at: At, name: str, given: Arguments) -> Value:
     if call and method == "complete":
         tools = ModelCalls(state.facts).tools(call)
     prompt = [v for key, v in given.by_name.items() if key not in _SETTINGS]
-    text = reply_to(state, at, [*given.by_place, *prompt], tools)
+    text = reply_to(state, at, [*given.by_place, *prompt], tools, given)
     pick = state.source(CHOICE, node.span)
     shape = _result_shape(call) if call else None
     reply = shaped(state, at, shape, text, pick, is_json=True)
@@ -300,11 +302,13 @@ def _result_shape(call: ir.ServiceCall) -> ir.Shape | None:
     return shape
 
 
-def reply_to(state: State, at: At, prompt: Iterable[Value], tools: Tools) -> Value:
+def reply_to(
+    state: State, at: At, prompt: Iterable[Value], tools: Tools, given: Arguments
+) -> Value:
     """The sources of a model's text. It sees the answers of its tools, and its guards."""
     heap, span = state.heap, at.node.span
-    slot, given = heap.slot("reply", at), union(*prompt)
-    heap.write(slot, union(state.source(MODEL, span), heap.text(given)), span)
+    slot = heap.slot("reply", at)
+    heap.write(slot, union(state.source(MODEL, span), heap.text(*prompt)), span)
     text = heap.read(slot)
     for name in tool_names(tools):
         signature = state.facts.tree.module.declared.calls.get(name)
@@ -318,19 +322,20 @@ def reply_to(state: State, at: At, prompt: Iterable[Value], tools: Tools) -> Val
         call.by_model = True
         call.any_service = isinstance(at.node, ir.RuntimeCall) and "." not in name
         heap.write(slot, state.source(name, span))
-    heap.write(slot, heap.text(_guards(state, at, given, text)), span)
+    if guards := given.by_name.get("guards"):
+        heap.write(slot, heap.text(_guards(state, at, guards, text)), span)
     state.may_raise(text)
     return text
 
 
-def _guards(state: State, at: At, given: Value, text: Value) -> Value:
+def _guards(state: State, at: At, guards: Value, text: Value) -> Value:
     """What the functions among a call's guards give, once they have seen its reply."""
-    if "guards" not in dict(getattr(at.node, "kwargs", ())):
-        return NOTHING
     reply, heap = state.opaque(at, text, "guarded"), state.heap
-    inside = heap.contents(given)
-    maps: Value = {held: None for held in containers(inside) if held.depth is None}
-    hosts = union(heap.field(maps, "check"), heap.field(maps, "retry"))
+    inside = heap.contents(guards)
+    made = [held for held in containers(inside) if held.depth is None]
+    maps: Value = dict.fromkeys(made)
+    listed = heap.elements({held: None for held in made if not held.is_map})
+    hosts = union(listed, heap.field(maps, "check"), heap.field(maps, "retry"))
     return union(
         state.call_back(at, only(inside, ir.Function, Builtin), reply),
         _call_each(state, at, hosts, Arguments([reply], {})),

@@ -84,6 +84,8 @@ class Cleared(NamedTuple):
 
     container: Container
     just_now: bool
+    keys: frozenset[str] = frozenset()
+    """If there are any, only what is under these was cleared."""
 
 
 class Member(NamedTuple):
@@ -139,6 +141,13 @@ def cleared(value: Value, just_now: bool) -> Value:
     return union(without(value, Source, Container, Cleared), wrapped)
 
 
+def cleared_under(value: Value, keys: frozenset[str]) -> Value:
+    return {
+        (Cleared(part, False, keys) if isinstance(part, Container) else part): step
+        for part, step in value.items()
+    }
+
+
 def bounded(value: Value, known: int) -> Value:
     """The value, now that more is known of it. A number between two bounds is cleared."""
     found: dict[Part, Step | None] = {}
@@ -151,7 +160,9 @@ def bounded(value: Value, known: int) -> Value:
 
 
 def _seen_in(part: Container | Cleared) -> Slot:
-    return part.deep if isinstance(part, Container) else part.container.deep_changes
+    if isinstance(part, Container):
+        return part.deep
+    return part.container.deep if part.keys else part.container.deep_changes
 
 
 def passing(span: ir.Span, step: Step | None) -> Step:
@@ -291,12 +302,16 @@ class Heap:
 
     # Reading them
 
-    def _from(self, value: Value, take: Callable[[Container], Value]) -> Value:
+    def _from(
+        self, value: Value, take: Callable[[Container], Value], key: str | None = None
+    ) -> Value:
         found = [own_sources(value)]
         self._is_crowded = len(value) > MAX_SHARED
         for part in value:
             if isinstance(part, Container):
                 found.append(take(part))
+            elif isinstance(part, Cleared) and part.keys and key not in part.keys:
+                found.append(take(part.container))
             elif isinstance(part, Cleared):
                 found.append(cleared(take(part.container), part.just_now))
                 if not part.just_now:
@@ -316,7 +331,7 @@ class Heap:
 
     def field(self, value: Value, key: str | None) -> Value:
         """What is under one key or at one place; with None, any."""
-        return self._from(value, lambda held: self._under(held, key))
+        return self._from(value, lambda held: self._under(held, key), key)
 
     def keys(self, value: Value) -> Value:
         return self._from(value, lambda held: self.read(held.keys))
