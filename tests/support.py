@@ -1,6 +1,7 @@
-"""Compile and run a program in one step."""
+"""What tests of several folders share."""
 
 import textwrap
+import time
 
 import slopc
 from slopc.pipeline import import_code
@@ -13,3 +14,10 @@ def build(source, suffix=".slop", **settings):
 
 def outputs(source, input=None, **options):
     return build(source).run(input, **options).outputs
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)

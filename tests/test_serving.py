@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, closing
 from runpy import run_path
@@ -11,6 +10,7 @@ from uuid import uuid4
 import httpx
 import pytest
 
+from tests.support import wait_until
 from tests.test_docs import ROOT, Reader, tokens_of
 
 PDF = {"media_type": "application/pdf", "data": "JVBERi0xLjQ="}
@@ -103,13 +103,6 @@ def pause_of(response):
 def events_of(response):
     blocks = [block.splitlines() for block in response.text.strip().split("\n\n")]
     return [(kind[7:], json.loads(data[6:])) for kind, data in blocks]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
 
 
 def test_what_is_no_ticket(desk):

@@ -9,6 +9,7 @@ from math import isfinite
 from pathlib import Path, PurePath
 from typing import Any
 
+from slop_runtime.base.text_files import decode_text
 from slopc.analysis.plan import ASSUMPTIONS, Pricing
 from slopc.analysis.policy.rules import Policy, matches
 from slopc.source.diagnostics import CompileError, Diagnostic, did_you_mean
@@ -61,8 +62,9 @@ def find_project(folder: str = os.curdir, top: str | None = None) -> Project | N
     start = Path(folder).resolve()
     for each in (start, *start.parents):
         file = each / FILE_NAME
+        text = decode_text(file.read_bytes(), "replace") if file.is_file() else ""
         # A file that does not speak of slopc is not ours to find fault with.
-        if file.is_file() and b"slopc" in file.read_bytes().replace(b"\0", b"").lower():
+        if "slopc" in text.lower():
             name = _relative(str(file), os.curdir)
             if project := read_project(read_source(name), name):
                 return project

@@ -119,9 +119,9 @@ class Program(Generic[Input, Output]):
             return streaming.stream(partial(looped.run, self, input), options)
         if input is not None:
             raise TypeError("a resume takes no input: its journal holds that")
-        from slop_runtime.drivers.resume import Order, aresume
+        from slop_runtime.drivers.resume import ResumeOrder, aresume
 
-        order = Order(resume, answer, pause, reworded)
+        order = ResumeOrder(resume, answer, pause, reworded)
         return streaming.stream(partial(aresume, self, order), options)
 
     def start(
@@ -143,9 +143,9 @@ class Program(Generic[Input, Output]):
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
         """Finish the run in a journal. `answer` goes to the pause whose id is `pause`."""
-        from slop_runtime.drivers.resume import Order, resume
+        from slop_runtime.drivers.resume import ResumeOrder, resume
 
-        return resume(self, Order(journal, answer, pause, reworded), options)
+        return resume(self, ResumeOrder(journal, answer, pause, reworded), options)
 
     async def aresume(
         self,
@@ -157,9 +157,11 @@ class Program(Generic[Input, Output]):
         reworded: bool = False,
         **options: Unpack[RunOptions],
     ) -> Result[Output]:
-        from slop_runtime.drivers.resume import Order, aresume
+        from slop_runtime.drivers.resume import ResumeOrder, aresume
 
-        return await aresume(self, Order(journal, answer, pause, reworded), options)
+        return await aresume(
+            self, ResumeOrder(journal, answer, pause, reworded), options
+        )
 
     def cli(self) -> NoReturn:
         """What `python agent.py` does."""

@@ -9,7 +9,6 @@ import pytest
 
 from slopc import CompileError, ir, pipeline
 from slopc.ir.validator import InvalidTree, validate
-from slopc.passes.resolve import resolve_names
 from tests.compiler.programs import program
 
 ROOT = Path(__file__).parents[2]
@@ -46,22 +45,21 @@ def test_the_union_that_mypy_sees_has_every_node(union):
 @pytest.fixture
 def analyse_validated(monkeypatch):
     """Analyses a program, validating its tree after lowering and after each pass."""
-    passes = pipeline.REWRITES
+    rewritten, lower = pipeline._rewritten, pipeline.lower
 
-    def resolved(function, certain):
-        validate(function, resolved=False)
-        return resolve_names(function, certain)
+    def validated(module, resolved):
+        for entry in module.entries:
+            validate(entry.function, resolved=resolved)
+        return module
 
-    def validated(function):
-        validate(function, resolved=True)
-        for rewrite in passes:
-            before, function = function, rewrite(function)
-            if function is not before:
-                validate(function, resolved=True)
-        return function
+    def lowered(text, filename, context, agents=None):
+        module = lower(text, filename, context, agents)
+        return module if agents else validated(module, False)
 
-    monkeypatch.setattr(pipeline, "resolve_names", resolved)
-    monkeypatch.setattr(pipeline, "REWRITES", (validated,))
+    monkeypatch.setattr(pipeline, "lower", lowered)
+    monkeypatch.setattr(
+        pipeline, "_rewritten", lambda *args: validated(rewritten(*args), True)
+    )
     return pipeline.analyse
 
 
@@ -75,6 +73,22 @@ def test_every_pass_leaves_a_valid_tree(analyse_validated):
     nested = "".join(f"{' ' * n}for i{n} in input:\n" for n in range(30))
     analyse_validated(f"def f(x):\n return x\n{nested}{' ' * 30}break", "deep.slop")
     analyse_validated("emit(input" + " + input" * 300 + ")", "long.slop")
+
+
+def test_the_passes_that_need_the_facts_leave_a_valid_tree(analyse_validated):
+    source = """\
+===USE: ./child===
+===MAIN===
+for n in [1, 2]:
+    total = n
+for page in input with parallel(2):
+    total += web.fetch(page)
+emit(child.run(total))
+"""
+    loader = {"child.slop": "emit(input)"}.get
+    tree = analyse_validated(source, "a.slop", loader=loader).facts.tree
+    assert tree.agent_calls
+    assert "change" in {name.var.name for name in tree.nodes(ir.Name)}
 
 
 def test_every_pass_leaves_a_valid_flow(analyse_validated):

@@ -9,14 +9,8 @@ import pytest
 import slopc
 from slop_runtime import ServiceError
 from slop_runtime.layers.mcp.client import describe_servers
-from tests.mcp_protocol.helpers import (
-    SERVERS,
-    is_running,
-    own_server,
-    third_party,
-    wait_until,
-)
-from tests.support import build, outputs
+from tests.mcp_protocol.helpers import SERVERS, is_running, own_server, third_party
+from tests.support import build, outputs, wait_until
 
 pytest.importorskip("mcp", reason="the mcp extra is not installed")
 

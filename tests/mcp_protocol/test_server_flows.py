@@ -10,7 +10,8 @@ pytest.importorskip("mcp", reason="the mcp extra is not installed")
 from mcp.types import CreateMessageResult, TextContent  # noqa: E402
 
 from tests.mcp_protocol.assistant import connected  # noqa: E402
-from tests.mcp_protocol.helpers import own_server, wait_until  # noqa: E402
+from tests.mcp_protocol.helpers import own_server
+from tests.support import wait_until
 
 RELAY = """
 flow "relay" (topic: "string") {

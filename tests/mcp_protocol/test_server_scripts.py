@@ -7,12 +7,8 @@ import pytest
 pytest.importorskip("mcp", reason="the mcp extra is not installed")
 
 from tests.mcp_protocol.assistant import connected  # noqa: E402
-from tests.mcp_protocol.helpers import (  # noqa: E402
-    is_running,
-    own_server,
-    third_party,
-    wait_until,
-)
+from tests.mcp_protocol.helpers import is_running, own_server, third_party
+from tests.support import wait_until
 
 
 def write_config(folder, **servers):

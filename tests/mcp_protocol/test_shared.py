@@ -10,8 +10,8 @@ import pytest
 
 from slop_runtime import ServiceError, connect_mcp
 from slop_runtime.testing import ScriptedModel, assert_replays, tool_call
-from tests.mcp_protocol.helpers import is_running, own_server, third_party, wait_until
-from tests.support import build
+from tests.mcp_protocol.helpers import is_running, own_server, third_party
+from tests.support import build, wait_until
 
 pytest.importorskip("mcp", reason="the mcp extra is not installed")
 

@@ -12,7 +12,8 @@ import pytest
 from slop_runtime import Limits
 from slopc.mcp_server import launchers
 from slopc.mcp_server.workers import Workers
-from tests.mcp_protocol.helpers import is_running, wait_until
+from tests.mcp_protocol.helpers import is_running
+from tests.support import wait_until
 
 pytest.importorskip("mcp")
 

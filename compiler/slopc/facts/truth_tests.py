@@ -6,8 +6,6 @@ from slopc import ir
 from slopc.facts.program import Facts
 from slopc.passes.purity import row_of
 
-_WITH_PREDICATE = ("filter", "reject", "partition", "count")
-
 
 def truth_tests(facts: Facts) -> dict[ir.Expr, ir.Expr]:
     """Each such value, with the whole test that it is a part of.
@@ -39,13 +37,8 @@ def element_tests(facts: Facts) -> list[ir.BuiltinCall]:
         call
         for call in facts.tree.nodes(ir.BuiltinCall)
         if len(call.args) == 1 and not call.kwargs
-        if _takes_predicate(call) or call.name == "compact"
+        if row_of(call).tests_each
     ]
-
-
-def _takes_predicate(call: ir.BuiltinCall) -> bool:
-    stops = row_of(call).calls in ("until_true", "until_false")
-    return stops or call.name in _WITH_PREDICATE
 
 
 def _whole_tests(facts: Facts) -> Iterator[ir.Expr]:
@@ -63,6 +56,8 @@ def _whole_tests(facts: Facts) -> Iterator[ir.Expr]:
                 yield node.element
             case ir.BuiltinCall() if row_of(node).tests_truth:
                 yield from node.args[:1]
-            case ir.BuiltinCall() if _takes_predicate(node):
+            case ir.BuiltinCall() if (
+                row_of(node).tests_each and row_of(node).calls_back
+            ):
                 for function in facts.targets(node).functions:
                     yield from facts.tree.results[function]

@@ -1,6 +1,5 @@
 """What is probably wrong with a flow that compiles."""
 
-import difflib
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -148,17 +147,14 @@ class _Names:
         self, name: tree.Name, known: Iterable[str], in_task: bool
     ) -> Iterator[Diagnostic]:
         self._hints_left -= 1
-        choices = sorted(known) if self._hints_left >= 0 else []
+        choices = known if self._hints_left >= 0 else ()
         # A task may well be given a bare word, so only a near miss is suspect there.
-        close = difflib.get_close_matches(
-            name.name, choices, 1, 0.8 if in_task else 0.6
-        )
+        close = did_you_mean(name.name, choices, 0.8 if in_task else 0.6)
         if close or not in_task:
             effect = "the model gets the bare word" if in_task else "it is null"
             message = f"nothing binds `{name.name}`, so {effect}"
             advice = "assign it, or declare it as a parameter of the flow"
-            hint = suggest(name.name, close[0]) if close else advice
-            hint = _CONSTANTS.get(name.name, hint)
+            hint = _CONSTANTS.get(name.name, close or advice)
             yield warning("R307", message, name.span, hint)
 
 

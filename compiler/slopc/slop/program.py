@@ -14,7 +14,13 @@ from slopc.slop.modules import Modules
 from slopc.slop.scopes import Namespace, Notes, Scope
 from slopc.slop.sections import File, Library
 from slopc.slop.shapes import fix_schemas
-from slopc.slop.statements import Place, Result, lower_block, lower_comment, tidy
+from slopc.slop.statements import (
+    Destination,
+    Surroundings,
+    lower_block,
+    lower_comment,
+    tidy,
+)
 from slopc.slop.symbols import Symbols
 from slopc.slop.syntax import Source, Syntax
 from slopc.source.context import Context
@@ -69,7 +75,7 @@ class _Program:
         scope = self._outer_scope(file, file.main, self._modules.visible).child()
         scope.names["input"] = self._input
         scope.declare_assigned(file.main)
-        script = lower_block(file.main, Place(scope, result=Result()))
+        script = lower_block(file.main, Surroundings(scope, result=Destination()))
 
         body: list[ir.Stmt] = []
         for library, block in blocks.items():
@@ -140,7 +146,7 @@ class _Program:
                     message = f"`{library.name}` defines no `{name.text}` to provide"
                     fail("S304", message, name.span)
             namespace.members = {n.text: members[n.text] for n in library.provides}
-        return lower_block(library.body, Place(scope))
+        return lower_block(library.body, Surroundings(scope))
 
     def _run_of(self, path: str, span: ir.Span) -> ir.Expr:
         agent = self._agents.get(path, span, "S303")

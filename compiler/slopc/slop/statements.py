@@ -16,7 +16,7 @@ from slopc.source.ranges import Comment
 _MODIFIERS = ("limit", "rate", "timeout", "parallel")
 
 
-class Result(NamedTuple):
+class Destination(NamedTuple):
     """Where the value of a block's last statement goes: to `var`, or else to the caller."""
 
     var: ir.Var | None = None
@@ -32,18 +32,18 @@ class Result(NamedTuple):
         return (self.give(ir.Const(span, None), span),) if self.always else ()
 
 
-class Place(NamedTuple):
+class Surroundings(NamedTuple):
     """Where a statement stands."""
 
     scope: Scope
     in_loop: bool = False
-    result: Result | None = None
+    result: Destination | None = None
 
-    def inner(self) -> "Place":
+    def inner(self) -> "Surroundings":
         return self._replace(scope=self.scope.child())
 
 
-def lower_block(block: Syntax, place: Place) -> ir.Block:
+def lower_block(block: Syntax, place: Surroundings) -> ir.Block:
     statements = block.parts
     lowered: list[ir.Stmt] = []
     ordinary = place._replace(result=None)
@@ -84,7 +84,7 @@ def tidy(statements: Iterable[ir.Stmt]) -> ir.Block:
 # Simple statements
 
 
-def _evaluate(node: Syntax, place: Place) -> ir.Block:
+def _evaluate(node: Syntax, place: Surroundings) -> ir.Block:
     value = _right_side(node.children[0], place.scope)
     if place.result is None:
         return (ir.Evaluate(node.span, value),)
@@ -103,7 +103,7 @@ def _right_side(node: Syntax, scope: Scope) -> ir.Expr:
     return ir.Pause(node.span, expressions.lower(parts[0], scope) if parts else None)
 
 
-def _assign(node: Syntax, place: Place) -> ir.Block:
+def _assign(node: Syntax, place: Surroundings) -> ir.Block:
     left, right, span = node.children[0], node.children[-1], node.span
     if node.kind == "declare":
         left = Syntax("name", [left])
@@ -111,9 +111,9 @@ def _assign(node: Syntax, place: Place) -> ir.Block:
     if right.kind != "match":
         return (ir.Assign(span, _right_side(right, place.scope), targets),)
     if len(targets) == 1 and isinstance(targets[0], ir.Name):
-        return _match(right, place._replace(result=Result(targets[0].var, True)))
+        return _match(right, place._replace(result=Destination(targets[0].var, True)))
     matched = ir.Var("matched", span, invented=True)
-    arms = _match(right, place._replace(result=Result(matched, True)))
+    arms = _match(right, place._replace(result=Destination(matched, True)))
     return (*arms, ir.Assign(span, ir.Name(span, matched), targets))
 
 
@@ -133,39 +133,39 @@ def _target(node: Syntax, scope: Scope) -> ir.Target:
     return target
 
 
-def _update(node: Syntax, place: Place) -> ir.Block:
+def _update(node: Syntax, place: Surroundings) -> ir.Block:
     left, operator, right = node.children
     target, value = _target(left, place.scope), expressions.lower(right, place.scope)
     span = operator.span.through(node.span)
     return (ir.Update(span, target, operator.text[:-1], value),)
 
 
-def _header_field(node: Syntax, place: Place) -> ir.Block:
+def _header_field(node: Syntax, place: Surroundings) -> ir.Block:
     name = node.token.text
     hint = f"write `{name} = value`; `name: value` lines belong in a section's header"
     fail("S201", f"`{name}` has a type here, but no value", node.span, hint)
 
 
-def _emit(node: Syntax, place: Place) -> ir.Block:
+def _emit(node: Syntax, place: Surroundings) -> ir.Block:
     return (ir.Emit(node.span, *calls.lower_arguments(node, place.scope, [], {})),)
 
 
-def _return(node: Syntax, place: Place) -> ir.Block:
+def _return(node: Syntax, place: Surroundings) -> ir.Block:
     if not node.parts:
         return (ir.Return(node.span, None),)
     if node.parts[0].kind == "match":
-        return _match(node.parts[0], place._replace(result=Result(always=True)))
+        return _match(node.parts[0], place._replace(result=Destination(always=True)))
     return (ir.Return(node.span, expressions.lower(node.parts[0], place.scope)),)
 
 
-def _stop(node: Syntax, place: Place) -> ir.Block:
+def _stop(node: Syntax, place: Surroundings) -> ir.Block:
     option = node.children[1]
     if option is not None and option.text != "rollback":
         fail("S201", f"expected `rollback`, found `{option.text}`", option.span)
     return (ir.Stop(node.span, rollback=option is not None),)
 
 
-def _leave_round(node: Syntax, place: Place) -> ir.Block:
+def _leave_round(node: Syntax, place: Surroundings) -> ir.Block:
     if not place.in_loop:
         hint = "`return` leaves a function, and `stop` ends the script"
         fail("S301", f"`{node.kind}` is outside any loop", node.span, hint)
@@ -175,7 +175,7 @@ def _leave_round(node: Syntax, place: Place) -> ir.Block:
 # Compound statements
 
 
-def _if(node: Syntax, place: Place) -> ir.Block:
+def _if(node: Syntax, place: Surroundings) -> ir.Block:
     branches: list[ir.Branch] = []
     otherwise = place.result.give_none(node.span) if place.result else ()
     for part in node.parts:
@@ -187,32 +187,32 @@ def _if(node: Syntax, place: Place) -> ir.Block:
     return (ir.If(node.span, tuple(branches), otherwise),)
 
 
-def _branch_body(owner: Syntax, place: Place, index: int = -1) -> ir.Block:
+def _branch_body(owner: Syntax, place: Surroundings, index: int = -1) -> ir.Block:
     block = owner.parts[index]
     if place.result and not block.parts:
         return lower_block(block, place) + place.result.give_none(owner.span)
     return lower_block(block, place)
 
 
-def _for(node: Syntax, place: Place) -> ir.Block:
+def _for(node: Syntax, place: Surroundings) -> ir.Block:
     _, names, written_source, written_modifiers, block = node.children
     source = expressions.lower(written_source, place.scope)
     modifiers = _modifiers(written_modifiers, place.scope)
     scope = place.scope.child()
     targets = tuple(scope.bind(name) for name in names.children)
-    body = lower_block(block, Place(scope, in_loop=True))
+    body = lower_block(block, Surroundings(scope, in_loop=True))
     indexed = expressions.is_indexed(targets, source)
     return (ir.For(node.span, targets, source, modifiers, body, indexed),)
 
 
-def _while(node: Syntax, place: Place) -> ir.Block:
+def _while(node: Syntax, place: Surroundings) -> ir.Block:
     _, written_test, written_modifiers, block = node.children
     test = expressions.lower(written_test, place.scope)
     modifiers = _modifiers(written_modifiers, place.scope)
     if modifiers and modifiers.parallel:
         message = "a `while` loop cannot be `parallel`: each round decides on the next"
         fail("S205", message, modifiers.parallel.span)
-    body = lower_block(block, Place(place.scope, in_loop=True))
+    body = lower_block(block, Surroundings(place.scope, in_loop=True))
     return (ir.While(node.span, test, modifiers, body),)
 
 
@@ -238,24 +238,24 @@ def _modifiers(node: Syntax | None, scope: Scope) -> ir.Modifiers | None:
     return ir.Modifiers(node.span, **values)
 
 
-def _def(node: Syntax, place: Place) -> ir.Block:
+def _def(node: Syntax, place: Surroundings) -> ir.Block:
     _, name, written_parameters, _annotation, block = node.children
     scope = place.scope.child()
     parameters = expressions.lower_parameters(written_parameters, scope)
     scope.declare_assigned(block)
-    body = lower_block(block, Place(scope, result=Result()))
+    body = lower_block(block, Surroundings(scope, result=Destination()))
     span = name.span.through(node.span)
     function = ir.Function(span, name.text, parameters, body)
     return (ir.Def(span, place.scope.variable(name), function),)
 
 
-def _try(node: Syntax, place: Place) -> ir.Block:
+def _try(node: Syntax, place: Surroundings) -> ir.Block:
     body = _branch_body(node, place, 0)
     handlers = tuple(_handler(each, place.inner()) for each in node.parts[1:])
     return (ir.Try(node.span, body, handlers),)
 
 
-def _handler(node: Syntax, place: Place) -> ir.Handler:
+def _handler(node: Syntax, place: Surroundings) -> ir.Handler:
     kind, name = caught_names(node)
     var = place.scope.bind(name) if name else None
     if var:
@@ -264,7 +264,7 @@ def _handler(node: Syntax, place: Place) -> ir.Handler:
     return ir.Handler(node.span, error_name, var, _branch_body(node, place))
 
 
-def _match(node: Syntax, place: Place) -> ir.Block:
+def _match(node: Syntax, place: Surroundings) -> ir.Block:
     written_subject, *written_arms = node.parts
     span, subject = node.span, expressions.lower(written_subject, place.scope)
     arms = [_arm(arm, place.inner(), arm is written_arms[-1]) for arm in written_arms]
@@ -274,7 +274,7 @@ def _match(node: Syntax, place: Place) -> ir.Block:
     return (ir.Match(span, subject, tuple(arms)),)
 
 
-def _arm(node: Syntax, place: Place, is_last: bool) -> ir.Arm:
+def _arm(node: Syntax, place: Surroundings, is_last: bool) -> ir.Arm:
     _, written_guard, block = node.children
     pattern, tests = lower_arm_pattern(node, place.scope, is_last)
     if written_guard:
@@ -285,7 +285,7 @@ def _arm(node: Syntax, place: Place, is_last: bool) -> ir.Arm:
     return ir.Arm(node.span, pattern, guard, lower_block(block, place))
 
 
-_RULES: dict[str, Callable[[Syntax, Place], ir.Block]] = {
+_RULES: dict[str, Callable[[Syntax, Surroundings], ir.Block]] = {
     "evaluate": _evaluate,
     "assign": _assign,
     "declare": _assign,

@@ -20,8 +20,16 @@ class Suggestion(str):
     right: str
 
 
+class Guess(str):
+    """A hint that names what the author probably meant, and so may explain a failed run."""
+
+
+class _Correction(Guess, Suggestion):
+    pass
+
+
 def suggest(wrong: str, right: str) -> Suggestion:
-    hint = Suggestion(f"did you mean `{right}`?")
+    hint = _Correction(f"did you mean `{right}`?")
     hint.wrong, hint.right = wrong, right
     return hint
 
@@ -136,8 +144,10 @@ def code_point(character: str) -> str:
     return f"U+{ord(character):04X} ({name})"
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    close = difflib.get_close_matches(word, sorted(choices), n=1)
+def did_you_mean(
+    word: str, choices: Iterable[str], likeness: float = 0.6
+) -> str | None:
+    close = difflib.get_close_matches(word, sorted(choices), 1, likeness)
     return suggest(word, close[0]) if close else None
 
 

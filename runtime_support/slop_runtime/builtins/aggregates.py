@@ -98,6 +98,7 @@ def avg(items: Any, key: Callback = None) -> float:
     "Strings",
     'count("banana", "an")',
     calls="each",
+    tests_each=True,
     bounds=(0, 1 << 62),
     native=[Native("method", "string string")],
 )

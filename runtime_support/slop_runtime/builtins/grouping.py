@@ -45,6 +45,7 @@ def group(items: Any, key: Callback) -> dict[str, list[Any]]:
     calls="each",
     gives="groups",
     length="two",
+    tests_each=True,
 )
 def partition(items: Any, predicate: Callback) -> list[list[Any]]:
     """Two lists: the elements for which the predicate holds, and the others."""

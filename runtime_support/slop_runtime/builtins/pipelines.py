@@ -9,8 +9,8 @@ from slop_runtime.builtins.checks import elements, need_function, need_int, own_
 from slop_runtime.builtins.conversions import map_of_pairs
 from slop_runtime.spec.builtins import Callback, Native, builtin
 from slop_runtime.values.calls import await_call
-from slop_runtime.values.fingerprints import OWN_FINGERPRINT, Fingerprints
-from slop_runtime.values.kinds import UNSET
+from slop_runtime.values.fingerprints import Fingerprints
+from slop_runtime.values.kinds import NATIVELY_EQUAL, UNSET
 from slop_runtime.values.sizes import check_size, size_limit, too_large
 
 
@@ -57,6 +57,7 @@ def flat_map(items: Any, function: Callback) -> list[Any]:
     calls="each",
     gives="elements",
     comprehension="filter",
+    tests_each=True,
 )
 def filter_(items: Any, predicate: Callback) -> list[Any]:
     """The elements for which the predicate holds."""
@@ -70,6 +71,7 @@ def filter_(items: Any, predicate: Callback) -> list[Any]:
     calls="each",
     gives="elements",
     comprehension="reject",
+    tests_each=True,
 )
 def reject(items: Any, predicate: Callback) -> list[Any]:
     """The elements for which the predicate does not hold."""
@@ -77,7 +79,7 @@ def reject(items: Any, predicate: Callback) -> list[Any]:
     return list(compress(items, map(not_, answers("reject", predicate, items))))
 
 
-@builtin("Pipelines", 'compact([1, none, 0, "", 2])', gives="elements")
+@builtin("Pipelines", 'compact([1, none, 0, "", 2])', gives="elements", tests_each=True)
 def compact(items: Any) -> list[Any]:
     """The elements that are truthy."""
     return list(filter(None, elements("compact", items)))
@@ -86,7 +88,7 @@ def compact(items: Any) -> list[Any]:
 def _first_of_each(name: str, items: Any, key: Any) -> list[Any]:
     items = own_elements(name, items)
     keys = keys_of(name, items, key)
-    if not OWN_FINGERPRINT.issuperset(map(type, keys)):
+    if not NATIVELY_EQUAL.issuperset(map(type, keys)):
         keys = list(map(Fingerprints().of, keys))
     elif key is None:
         return list(dict.fromkeys(items))

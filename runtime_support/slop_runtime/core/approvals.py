@@ -101,12 +101,14 @@ def fits(schema: Any, answer: Any) -> bool:
 
 
 def check_answer(pause: Request, answer: Any) -> None:
-    """An InputError if this plain answer does not fit, or the program would misread it.
-
-    All text and every map pass a test of truth, even those that say no.
-    """
+    """An InputError if this plain answer does not fit, or the program would misread it."""
     if (schema := pause.kwargs.get("schema")) is not None:
         _fitted(parts.json_checker(schema), answer)
+    check_truth(pause, answer)
+
+
+def check_truth(pause: Request, answer: Any) -> None:
+    """All text and every map pass a test of truth, even those that say no."""
     if pause.details.get("yes_or_no") and answer and _refuses(answer):
         raise InputError(
             f"the answer {shown(answer)} seems to refuse, but the program only tests it"

@@ -63,7 +63,7 @@ def _interval(rate: Any) -> float:
     return float(seconds / count)
 
 
-class Rounds:
+class Pace:
     """Decides whether a loop has another round. What the clock decides is recorded."""
 
     def __init__(
@@ -115,7 +115,7 @@ def cut_short(run: Run, items: Iterable[T], limit: Any, timeout: Any) -> Iterato
     kept = _within(run, items, limit)
     if timeout is ABSENT:
         return kept
-    rounds = Rounds(run, timeout=timeout)
+    rounds = Pace(run, timeout=timeout)
     return takewhile(lambda _: rounds.allow(), kept)
 
 
@@ -124,7 +124,7 @@ class Paced(Generic[T]):
 
     def __init__(self, run: Run, items: Iterable[T], **modifiers: Any) -> None:
         self._items = _within(run, items, modifiers.pop("limit", ABSENT))
-        self._rounds = Rounds(run, **modifiers)
+        self._rounds = Pace(run, **modifiers)
         self._fuel = run.fuel
 
     def __aiter__(self) -> Paced[T]:

@@ -160,9 +160,9 @@ class Run:
         self.meter.charge(results)
         return results
 
-    def rounds(self, **modifiers: Any) -> loops.Rounds:
+    def rounds(self, **modifiers: Any) -> loops.Pace:
         """The `limit`, `timeout` and `rate` of a `while` loop."""
-        return loops.Rounds(self, **modifiers)
+        return loops.Pace(self, **modifiers)
 
     def paced(self, items: Any, **modifiers: Any) -> loops.Paced[Any]:
         """As `bounded`, at no more than `rate` rounds a second."""

@@ -53,7 +53,7 @@ TURN_SECONDS = 5.0
 """How long an answer to a named pause waits for the journal, as a second click does."""
 
 
-class Order(NamedTuple):
+class ResumeOrder(NamedTuple):
     """What a host says to a run that it resumes."""
 
     journal: FilePath
@@ -62,14 +62,16 @@ class Order(NamedTuple):
     reworded: bool = False
 
 
-def resume(program: parts.Program[Any], order: Order, options: RunOptions) -> Result:
+def resume(
+    program: parts.Program[Any], order: ResumeOrder, options: RunOptions
+) -> Result:
     resumption = Resumption(program, order, options)
     return resumption.catch_up() or blocking.drive(resumption.run)
 
 
 async def aresume(
     program: parts.Program[Any],
-    order: Order,
+    order: ResumeOrder,
     options: RunOptions,
     gate: Callable[[], Awaitable[None]] | None = None,
 ) -> Result:
@@ -90,7 +92,7 @@ class Resumption:
     """Holds the journal from here until its run ends."""
 
     def __init__(
-        self, program: parts.Program[Any], order: Order, options: RunOptions
+        self, program: parts.Program[Any], order: ResumeOrder, options: RunOptions
     ) -> None:
         check_options(options)
         if not isinstance(order.pause, str | None):

@@ -1,10 +1,11 @@
 """What `reworded` lets differ between a recorded request and the one made now."""
 
+import sys
 from typing import Any
 
 from slop_runtime.base.errors import InputError, ScriptError
 from slop_runtime.base.requests import Request
-from slop_runtime.core.approvals import check_answer
+from slop_runtime.core.approvals import check_truth
 from slop_runtime.layers.journal.encoding import Record, decode
 from slop_runtime.schemas.checker import json_checker
 from slop_runtime.spec.model_calls import TURNS
@@ -38,12 +39,15 @@ def misfit(request: Request, answer: Record | None) -> str | None:
     value = decode(answer["value"])
     try:
         if request.kind == "pause":
-            check_answer(request, value)
+            if (schema := request.kwargs.get("schema")) is not None:
+                json_checker(schema).intake.conform(value, sys.maxsize)
+            check_truth(request, value)
         elif request.name not in TURNS:
             json_checker(_result_schema(request)).conform(value)
     except (InputError, ScriptError) as problem:
-        why = problem.message.removeprefix("the answer does not fit: ")
-        return f"the recorded answer to {request.name} no longer fits: {why}"
+        return (
+            f"the recorded answer to {request.name} no longer fits: {problem.message}"
+        )
     return None
 
 

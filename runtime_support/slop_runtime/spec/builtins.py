@@ -174,6 +174,8 @@ class Builtin:
     comprehension: Literal["map", "filter", "reject", "any", "all"] | None = None
     tests_truth: bool = False
     """It looks only at whether its first argument counts as true."""
+    tests_each: bool = False
+    """Likewise for each answer, or with no callback for each element."""
     tests_type: bool = False
     kept: Kept | None = None
     parses: bool = False
@@ -191,6 +193,7 @@ class Builtin:
             function.__name__ = bare
         self.name = self.name or bare
         self.impure |= self.awaited
+        self.tests_each |= self.calls in ("until_true", "until_false")
         if not (self.length or self.changes):
             self.length = _USUAL_LENGTHS.get(self.gives)
         self.function = function

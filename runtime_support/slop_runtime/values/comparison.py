@@ -9,12 +9,18 @@ from typing import Any
 
 from slop_runtime.values.decimals import comparable
 from slop_runtime.values.faults import bad_operands
-from slop_runtime.values.kinds import ALL_NUMBERS, NUMBERS, SCALARS, Service, described
+from slop_runtime.values.kinds import (
+    ALL_NUMBERS,
+    NATIVELY_EQUAL,
+    NUMBERS,
+    SCALARS,
+    Service,
+    described,
+)
 from slop_runtime.values.printing import key
 from slop_runtime.values.sets import has_member, shared
 
 _ORDERED = frozenset({int, float, str, bool})
-_NATIVELY_EQUAL = SCALARS - {bool, float, Decimal}
 
 
 def equal(a: Any, b: Any) -> bool:
@@ -53,7 +59,7 @@ def _deeply_equal(first: Any, second: Any) -> bool:
                 return False
             a, b = a.values(), map(b.__getitem__, a)
         for x, y in zip(a, b):
-            if type(x) in _NATIVELY_EQUAL and type(y) is not bool:
+            if type(x) in NATIVELY_EQUAL and type(y) is not bool:
                 if x != y:
                     return False
             elif type(x) not in SCALARS:
@@ -116,12 +122,12 @@ def greater_equal(a: Any, b: Any) -> bool:
 
 def compares_natively(item: Any) -> bool:
     """Whether Python's `==` treats this item as SLOP does, whatever it meets."""
-    return type(item) in _NATIVELY_EQUAL and item not in (0, 1)
+    return type(item) in NATIVELY_EQUAL and item not in (0, 1)
 
 
 def positions(item: Any, items: list[Any]) -> Iterator[int]:
     """The indices at which a list holds the item."""
-    if type(item) not in _NATIVELY_EQUAL and type(item) is not bool:
+    if type(item) not in NATIVELY_EQUAL and type(item) is not bool:
         return compress(count(), map(partial(equal, item), items))
     alike = compress(count(), map(eq, repeat(item), items))
     return (at for at in alike if (type(items[at]) is bool) is (type(item) is bool))

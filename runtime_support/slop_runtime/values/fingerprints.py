@@ -4,11 +4,8 @@ from decimal import Decimal
 from typing import Any
 
 from slop_runtime.values.decimals import as_float_if_equal
-from slop_runtime.values.kinds import SCALARS, Service
+from slop_runtime.values.kinds import NATIVELY_EQUAL, Service
 from slop_runtime.values.sizes import MAX_NESTING, nested_too_deeply
-
-OWN_FINGERPRINT = SCALARS - {bool, float, Decimal}
-"""Values of these types can stand for themselves."""
 
 
 class Fingerprints:
@@ -21,7 +18,7 @@ class Fingerprints:
     def of(self, value: Any, depth: int = 1) -> Any:
         """The value must stay alive and unchanged for as long as this object is used."""
         kind = type(value)
-        if kind in OWN_FINGERPRINT:
+        if kind in NATIVELY_EQUAL:
             return value
         if kind is float:
             return value if value == value else object()

@@ -19,6 +19,8 @@ NUMBERS = frozenset({int, float})
 ALL_NUMBERS = NUMBERS | {Decimal}
 JSON_SCALARS = frozenset({NoneType, bool, int, float, str})
 SCALARS = JSON_SCALARS | {Decimal}
+NATIVELY_EQUAL = SCALARS - {bool, float, Decimal}
+"""Among values of these types, Python's own equality and sets are right."""
 CONTAINERS = frozenset({list, dict, set, tuple})
 
 

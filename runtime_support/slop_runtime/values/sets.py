@@ -10,15 +10,12 @@ from typing import Any
 
 from slop_runtime.base.errors import ScriptError
 from slop_runtime.values.faults import wrong_kind
-from slop_runtime.values.kinds import SCALARS, described
-
-_PLAIN_MEMBERS = SCALARS - {bool, float, Decimal}
-"""Among these, Python's sets are right."""
+from slop_runtime.values.kinds import NATIVELY_EQUAL, SCALARS, described
 
 
 def set_of(items: Iterable[Any]) -> set[Any]:
     items = items if type(items) is list else list(items)
-    if _PLAIN_MEMBERS.issuperset(map(type, items)):
+    if NATIVELY_EQUAL.issuperset(map(type, items)):
         return set(items)
     members: set[Any] = set()
     for item in items:
@@ -78,7 +75,7 @@ def has_member(members: set[Any], item: Any) -> bool:
 def shared(members: set[Any], other: set[Any]) -> set[Any]:
     """The members that the other set has too."""
     smaller = members if len(members) < len(other) else other
-    if _PLAIN_MEMBERS.issuperset(map(type, smaller)):
+    if NATIVELY_EQUAL.issuperset(map(type, smaller)):
         differing = {
             n for n in (0, 1) if has_member(members, n) != has_member(other, n)
         }

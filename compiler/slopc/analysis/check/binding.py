@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from slopc import ir
 from slopc.analysis.check.kinds import ALL_KINDS, in_words, is_known
 from slopc.analysis.check.program import Program, listing
-from slopc.analysis.check.signatures import Signature
+from slopc.analysis.check.signatures import Parameters
 from slopc.facts.inference import types as t
 from slopc.passes.purity import constant_key
 from slopc.source.diagnostics import Diagnostic, warning
@@ -25,7 +25,7 @@ def misfits(
     program: Program,
     label: str,
     span: ir.Span,
-    signature: Signature,
+    signature: Parameters,
     args: Sequence[ir.Expr],
     kwargs: ir.Keywords,
 ) -> Iterator[Diagnostic]:

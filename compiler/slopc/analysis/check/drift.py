@@ -8,7 +8,7 @@ from slopc.analysis.check.binding import kinds_of_shape
 from slopc.analysis.check.host import use_at
 from slopc.analysis.check.kinds import in_words
 from slopc.analysis.check.program import Program, listing
-from slopc.analysis.check.signatures import Signature
+from slopc.analysis.check.signatures import Parameters
 from slopc.facts.inference import types as t
 from slopc.facts.inference.declared import HOST_DECIMAL
 from slopc.source.diagnostics import Diagnostic, warning
@@ -49,7 +49,7 @@ def _not_supplied(program: Program) -> Iterator[Diagnostic]:
                 yield warning("K202", message, use.span, hint)
 
 
-def _differences(declared: ir.Signature, real: Signature) -> Iterator[str]:
+def _differences(declared: ir.Signature, real: Parameters) -> Iterator[str]:
     reached = {name: real.parameter(name) for name in declared.parameters}
     for place, name in enumerate(declared.parameters):
         unnamed = [p for p in real.positional[place : place + 1] if p not in real.named]

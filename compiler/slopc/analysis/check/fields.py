@@ -9,7 +9,7 @@ from slopc.analysis.check.kinds import in_words, subject
 from slopc.analysis.check.program import Program, listing
 from slopc.facts.inference import types as t
 from slopc.passes.purity import constant_key, key_of
-from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.diagnostics import Diagnostic, Guess, warning
 
 _SIZE_WORDS = ("length", "len", "size", "count")
 
@@ -57,9 +57,9 @@ def _of_no_map(program: Program, field: ir.Field) -> Iterator[Diagnostic]:
     if field.name == "error" or program.is_tested(field.base):
         return
     if known.only(t.SCALAR | t.LIST | t.SET):
-        hint = None
+        hint: str | None = None
         if field.name in _SIZE_WORDS and known.may(t.STR | t.LIST | t.SET):
-            hint = "did you mean `len(...)`?"
+            hint = Guess("did you mean `len(...)`?")
         elif known.only(t.STR) and _is_model_text(program, field.base):
             hint = "give the call a `schema` to get fields"
         kind = in_words(known.kinds)

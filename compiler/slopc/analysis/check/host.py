@@ -12,7 +12,7 @@ from slop_runtime.spec.services import public_methods, spelled_as
 from slop_runtime.values.faults import source_name
 from slopc import ir
 from slopc.analysis.check import signatures
-from slopc.analysis.check.signatures import Signature
+from slopc.analysis.check.signatures import Parameters
 from slopc.facts.analysis import Analysis
 from slopc.facts.model_calls import ModelCalls
 from slopc.facts.program import Facts
@@ -67,12 +67,12 @@ def _entries(value: ir.Expr) -> ir.Keywords | None:
 
 
 @cache
-def builtin_signature(function: Callable[..., Any]) -> Signature:
+def builtin_signature(function: Callable[..., Any]) -> Parameters:
     return signatures.of_python(function, source_name)
 
 
 @cache
-def _own_methods(service: str) -> dict[str, Signature]:
+def _own_methods(service: str) -> dict[str, Parameters]:
     """Those of `llm`, `models`, `tools`, or of a group of builtins such as `json`."""
     if service in OWN_SERVICES:
         methods = METHODS[service].items()
@@ -100,7 +100,7 @@ class Host:
         self.service_names = set(services)
         self._services = services
         self._servers: Mapping[str, Mapping[str, dict[str, Any]]] = {}
-        self._methods: dict[str, dict[str, Signature]] = {}
+        self._methods: dict[str, dict[str, Parameters]] = {}
 
     def ask_servers(
         self, analysis: Analysis, config: Any, describe: Describe | None
@@ -147,7 +147,7 @@ class Host:
             return [*self.hosts_methods(service), *own]
         return None if self.supplies(service) else _own_methods(service) or None
 
-    def method(self, service: str, name: str) -> Signature | None:
+    def method(self, service: str, name: str) -> Parameters | None:
         if self.is_own(service, name):
             return _own_methods(service)[name]
         if declared := self.declared.methods(service):
@@ -158,22 +158,22 @@ class Host:
         """Whether it has seen the service's real methods."""
         return service in self._services or service in self._servers
 
-    def hosts_method(self, service: str, name: str) -> Signature | None:
+    def hosts_method(self, service: str, name: str) -> Parameters | None:
         methods = self.hosts_methods(service)
         if service in self._servers:
             name = spelled_as(name, methods) or name
         return methods.get(name)
 
-    def function(self, name: str) -> Signature | None:
+    def function(self, name: str) -> Parameters | None:
         if name in self.declared.calls:
             return signatures.of_declared(self.declared.calls[name])
         return self.hosts_function(name)
 
-    def hosts_function(self, name: str) -> Signature | None:
+    def hosts_function(self, name: str) -> Parameters | None:
         given = self.globals.get(name)
         return signatures.of_python(given) if callable(given) else None
 
-    def hosts_methods(self, service: str) -> dict[str, Signature]:
+    def hosts_methods(self, service: str) -> dict[str, Parameters]:
         if service not in self._methods:
             tools = self._servers.get(service, {})
             found = {name: signatures.of_tool(tool) for name, tool in tools.items()}

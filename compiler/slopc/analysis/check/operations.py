@@ -12,7 +12,7 @@ from slopc.analysis.check.probes import refusal
 from slopc.analysis.check.program import Program
 from slopc.facts.inference import types as t
 from slopc.source import habits
-from slopc.source.diagnostics import Diagnostic, warning
+from slopc.source.diagnostics import Diagnostic, Guess, warning
 
 MAX_READS_EXAMINED = 50
 _BINARY: dict[str, Callable[..., Any]] = {
@@ -108,7 +108,7 @@ def _hint(program: Program, node: ir.Node) -> str | None:
     if isinstance(node, (ir.For, ir.Clause)) and program.type_of(node.source).only(
         t.INT
     ):
-        return "did you mean `range(...)`?"
+        return Guess("did you mean `range(...)`?")
     return None
 
 

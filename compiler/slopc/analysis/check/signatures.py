@@ -13,7 +13,9 @@ from slopc.analysis.check import host_shapes
 
 
 @dataclass
-class Signature:
+class Parameters:
+    """What a call may pass and gets back, whether Python, MCP or a declaration says so."""
+
     positional: list[str] = field(default_factory=list)
     named: list[str] = field(default_factory=list)
     required: list[str] = field(default_factory=list)
@@ -34,28 +36,28 @@ class Signature:
         return name if name in self.named else None
 
 
-def of_function(function: ir.Function) -> Signature:
+def of_function(function: ir.Function) -> Parameters:
     names = [parameter.var.name for parameter in function.parameters]
     required = [each.var.name for each in function.parameters if each.default is None]
-    return Signature(names, names, required)
+    return Parameters(names, names, required)
 
 
-def of_declared(declared: ir.Signature) -> Signature:
+def of_declared(declared: ir.Signature) -> Parameters:
     names, shapes = list(declared.parameters), dict(declared.parameters)
-    return Signature(names, names, declared.required, shapes=shapes, is_declared=True)
+    return Parameters(names, names, declared.required, shapes=shapes, is_declared=True)
 
 
 def of_python(
     function: Callable[..., Any], spelling: Callable[[str], str] = str, skip: int = 0
-) -> Signature:
+) -> Parameters:
     """`spelling` gives a parameter's name in a program. `skip` leaves out the first ones."""
     try:
         written = inspect.signature(function)
     except (TypeError, ValueError):
-        return Signature(more_positional=True, more_named=True)
+        return Parameters(more_positional=True, more_named=True)
     hints = HintReader().hints_of(function)
     result = hints.get("return", written.return_annotation)
-    found = Signature(result=host_shapes.of_annotation(result))
+    found = Parameters(result=host_shapes.of_annotation(result))
     found.returns_nothing = result in (None, NoneType)
     for parameter in list(written.parameters.values())[skip:]:
         name, kind = spelling(parameter.name), parameter.kind
@@ -74,14 +76,14 @@ def of_python(
     return found
 
 
-def of_tool(description: dict[str, Any]) -> Signature:
+def of_tool(description: dict[str, Any]) -> Parameters:
     schema = description.get("input_schema") or {}
     properties, required = schema.get("properties"), schema.get("required")
     properties = properties if isinstance(properties, dict) else {}
     required = required if isinstance(required, list) else []
     output = description.get("output_schema")
     says_nothing = "properties" not in schema and "additionalProperties" not in schema
-    return Signature(
+    return Parameters(
         list(properties),
         list(properties),
         [name for name in properties if name in required],

@@ -10,7 +10,7 @@ from slopc.analysis.check import signatures
 from slopc.analysis.check.host import builtin_signature
 from slopc.analysis.check.kinds import name_of, words_in
 from slopc.analysis.check.program import Program
-from slopc.analysis.check.signatures import Signature
+from slopc.analysis.check.signatures import Parameters
 from slopc.source.diagnostics import Diagnostic, note
 from slopc.source.habits import go_layout
 
@@ -55,7 +55,7 @@ def findings(program: Program) -> Iterator[Diagnostic]:
             yield note("K407", message, call.span, hint)
 
 
-def _suspects(program: Program) -> Iterator[tuple[str, ir.Expr, Signature, str, str]]:
+def _suspects(program: Program) -> Iterator[tuple[str, ir.Expr, Parameters, str, str]]:
     extra = ("startswith", "endswith", "contains", "time_diff")
     for name, call, given in program.calls_of(*_TELLTALES, *extra):
         if pair := _by_values(program, name, given):
@@ -76,7 +76,7 @@ def _suspects(program: Program) -> Iterator[tuple[str, ir.Expr, Signature, str, 
 
 def _calls(
     program: Program,
-) -> Iterator[tuple[str, ir.Expr, tuple[ir.Expr, ...], Signature]]:
+) -> Iterator[tuple[str, ir.Expr, tuple[ir.Expr, ...], Parameters]]:
     for call in program.nodes(ir.Call):
         name, function = name_of(call.callee), program.tree.direct.get(call)
         if function and function is not program.tree.function_of[call]:

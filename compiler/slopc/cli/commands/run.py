@@ -14,6 +14,7 @@ from slopc.cli.findings import ProgramChecker, add_strict_flag
 from slopc.cli.problems import show
 from slopc.cli.programs import is_module, load_program, program_of
 from slopc.facts.analysis import Analysis
+from slopc.source.diagnostics import Guess
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,5 +45,5 @@ def _show_likely_cause(analysis: Analysis, error: RunError) -> None:
             for found in check(analysis)
             if found.line == error.line
             and os.path.basename(found.span.file) == os.path.basename(error.file or "")
-            and (found.hint or "").startswith("did you mean")
+            and isinstance(found.hint, Guess)
         )

@@ -10,7 +10,7 @@ from slop_runtime.base.errors import ScriptError
 from slop_runtime.llm.reading import DECODER, EXACT_DECODER
 from slop_runtime.llm.replies.pieces import (
     Piece,
-    Place,
+    Setting,
     one_reading,
     pieces_of,
 )
@@ -92,7 +92,7 @@ def _is_attempt(piece: Piece, shape: shapes.Shape) -> bool:
     if isinstance(shape, shapes.RecordShape):
         names = [name for name, _ in shape.fields]
         return piece.may_hold([*names, *shape.required])
-    if _SMALL_NUMBERS.fullmatch(piece.text) and piece.place is Place.MENTIONED:
+    if _SMALL_NUMBERS.fullmatch(piece.text) and piece.place is Setting.MENTIONED:
         is_cited = _CITED.search(piece.before) or piece.before.endswith("\n")
         return not is_cited and fits(piece.value, shape) and piece.text != "[ ]"
     if isinstance(shape, shapes.ListShape):
@@ -105,4 +105,4 @@ def _is_attempt(piece: Piece, shape: shapes.Shape) -> bool:
 def _is_slight(piece: Piece) -> bool:
     """A footnote, or a `{}` in passing, can put an answer in doubt but cannot be one."""
     is_small = piece.text == "{}" or _SMALL_NUMBERS.fullmatch(piece.text)
-    return piece.place is Place.MENTIONED and bool(is_small)
+    return piece.place is Setting.MENTIONED and bool(is_small)

@@ -39,7 +39,7 @@ _KEY_BEFORE = re.compile(r"""(?:\A|[,\n])\s*+["'][^"'\n]++["']\s*+:\s*+\Z""")
 _REST_AFTER = re.compile(r"""\s*+,\s*+(?:["'][^"'\n]++["']\s*+:|[^{\[\n]*[}\]])""")
 
 
-class Place(Enum):
+class Setting(Enum):
     JSON_FENCE = auto()
     OTHER_FENCE = auto()
     APART = auto()
@@ -58,7 +58,7 @@ class Piece(NamedTuple):
     text: str
     before: str
     """The last of the text in front of it."""
-    place: Place
+    place: Setting
     value: Any = None
     fault: ScriptError | None = None
     """Why it has no value."""
@@ -66,7 +66,7 @@ class Piece(NamedTuple):
 
     @property
     def in_sentence(self) -> bool:
-        return self.place in (Place.INTRODUCED, Place.MENTIONED)
+        return self.place in (Setting.INTRODUCED, Setting.MENTIONED)
 
     @property
     def is_example(self) -> bool:
@@ -83,9 +83,9 @@ def pieces_of(reply: str, decoder: json.JSONDecoder, bare_text: bool) -> list[Pi
     """The outermost values, and the broken ones, since no part may pass for the whole."""
     pieces = list(_scan(reply, decoder, bare_text))
     for index, piece in reversed(list(enumerate(pieces))):
-        if piece.place is Place.JSON_FENCE and not _EXAMPLE.search(piece.before):
+        if piece.place is Setting.JSON_FENCE and not _EXAMPLE.search(piece.before):
             # What was only quoted on the way to a `json` fence is no answer.
-            firm = (Place.JSON_FENCE, Place.APART)
+            firm = (Setting.JSON_FENCE, Setting.APART)
             return [p for p in pieces[:index] if p.place in firm] + pieces[index:]
     return pieces
 
@@ -156,12 +156,14 @@ def _placed(reply: str, start: int, end: int) -> Piece:
     before = reply[max(start - _LOOK, 0) : start]
     if fence := _FENCE_BEFORE.search(before):
         is_json = fence[1].lower().startswith("json")
-        named = Place.JSON_FENCE if is_json else Place.OTHER_FENCE
-        place = named if fence[1] else Place.APART
+        named = Setting.JSON_FENCE if is_json else Setting.OTHER_FENCE
+        place = named if fence[1] else Setting.APART
     elif _OWN_LINE.search(before) and _LINE_END.match(reply, end):
-        place = Place.APART
+        place = Setting.APART
     else:
-        place = Place.INTRODUCED if _INTRODUCTION.search(before) else Place.MENTIONED
+        place = (
+            Setting.INTRODUCED if _INTRODUCTION.search(before) else Setting.MENTIONED
+        )
     return Piece(reply[start:end], before, place)
 
 
