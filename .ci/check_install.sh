@@ -47,7 +47,16 @@ emit(llm.verify("4", "is it even?").passed, regex_find_all("[0-9]+", "a1b22"))
 emit(validate_schema({n: 3}, input.schema).valid)
 END
 echo 'emit(crypto_ed25519_keygen().public_hex != "")' >keys.slop
-for source in broad.slop keys.slop from_git/hello.slang; do
+cat >billing.slop <<'END'
+===SERVICES===
+bank.refund(amount: decimal) -> {left: decimal}
+===MAIN===
+yes = pause("Refund {input.amount}?", schema: bool)
+if yes:
+    emit(fixed(bank.refund(input.amount).left, 2))
+END
+printf '%s\n' '===USE: ./billing===' '===MAIN===' 'emit(billing.run(amount: "0.10").outputs)' >desk.slop
+for source in broad.slop keys.slop desk.slop from_git/hello.slang; do
     slopc "$source" -o modules/
 done
 
@@ -61,6 +70,17 @@ use_the_runtime() {
         'schema={"type": "object", "properties": {"n": {"multipleOf": 3}}}'
     python -c 'import sys, broad; assert broad.resume(sys.argv[1]).outputs[-1] is True' "$1.journal"
     python hello.py
+    python - "$1.desk.journal" <<'END'
+import sys
+from decimal import Decimal
+
+import desk
+
+services = {"bank": {"refund": lambda amount: {"left": Decimal("0.3") - amount}}}
+paused = desk.run(services=services, journal=sys.argv[1])
+done = desk.resume(sys.argv[1], services=services, answer=True, pause=paused.pause.id)
+assert done.outputs == [["0.20"]], done
+END
 }
 
 pip install --quiet "$root/runtime_support"
