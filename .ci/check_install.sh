@@ -76,7 +76,12 @@ from decimal import Decimal
 
 import desk
 
-services = {"bank": {"refund": lambda amount: {"left": Decimal("0.3") - amount}}}
+
+def refund(amount: Decimal):
+    return {"left": Decimal("0.3") - amount}
+
+
+services = {"bank": {"refund": refund}}
 paused = desk.run(services=services, journal=sys.argv[1])
 done = desk.resume(sys.argv[1], services=services, answer=True, pause=paused.pause.id)
 assert done.outputs == [["0.20"]], done
