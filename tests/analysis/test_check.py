@@ -342,5 +342,5 @@ def test_the_manual_lists_every_code():
     folder = Path(slopc.analysis.__file__).parents[1]
     code = "".join(file.read_text() for file in folder.rglob("*.py"))
     docs = Path(__file__).parents[2] / "docs"
-    manual = (docs / "reviewing.md").read_text() + (docs / "policy.md").read_text()
+    manual = (docs / "findings.md").read_text() + (docs / "policy.md").read_text()
     assert set(re.findall(r"K\d{3}", code)) == set(re.findall(r"K\d{3}", manual))

@@ -1,6 +1,6 @@
 """Branches whose sources merge cleanly have modules and maps that do too.
 
-docs/cli.md lists the exceptions, such as edits on the two sides of a `def`.
+docs/projects.md lists the exceptions, such as edits on the two sides of a `def`.
 """
 
 import random
