@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from slop_runtime import LLMReply
+from slop_runtime import InputError, LLMReply
 from slop_runtime.llm import prices as book
 from slop_runtime.spec import prices
 from slopc.analysis.plan import Pricing, plan
@@ -69,7 +69,6 @@ def test_what_bounds_a_prompt(source, size):
         ('x = web.get("u")\nllm.call(x[:9])', 1, "`web.get(...)", "str(...)[:N]"),
         ("llm.call(db.rows()[0].body)", 1, ".body` may be of any", "===SERVICES==="),
         ('llm.call("{db.rows()}")', 1, "more than its listed fields", "only fields"),
-        ('llm.call("{input.n}")', 1, "any number of digits", "`min` and a `max`"),
         ('s = ""\nwhile go():\n    s += "x"\nllm.call(s)', 3, "repeated", "bound"),
         ('s = "x"\nfor i in [1, 2]:\n    s = s + s\nllm.call(s)', 3, "itself", "+="),
         ('llm.call("x", attachments: photos)', 1, "attachment", "attachment=TOKENS"),
@@ -94,6 +93,16 @@ def test_a_hole_is_named(source, line, message, hint):
         == (line + HEAD.count("\n"), True, True)
         for each in found["unpriced"]
     ), found["unpriced"]
+
+
+def test_an_int_with_no_range_is_as_long_as_a_schema_lets_in():
+    source = '===INPUT===\nschema: {n: int}\n===MAIN===\nllm.call("{input.n}")'
+    longest, sent = 1 - 2**13_288, []
+    build(source).run({"n": longest}, llm=lambda request: sent.append(request) or "x")
+    assert str(longest) in str(sent)
+    assert prompt_bytes('ASK("{input.n}")') == len(str(longest))
+    with pytest.raises(InputError, match="4,000 digits"):
+        build(source).run({"n": longest - 1}, llm="echo")
 
 
 def test_dollars_by_model_and_by_place():

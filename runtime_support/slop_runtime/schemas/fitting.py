@@ -37,7 +37,7 @@ _CLASSES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "null": (type(None),),
 }
-_LONGEST_INT_BITS = 13_288
+LONGEST_INT_BITS = 13_288
 """Generated code prints a declared int with Python's `str`, which stops at 4,300 digits."""
 
 
@@ -147,7 +147,7 @@ def _scalar(word: str) -> Fit:
     keeps_ints = word in ("int", "number")
 
     def fit(value: Any) -> Any:
-        if type(value) is int and keeps_ints and value.bit_length() > _LONGEST_INT_BITS:
+        if type(value) is int and keeps_ints and value.bit_length() > LONGEST_INT_BITS:
             raise ScriptError("an int has more than 4,000 digits: declare it as `any`")
         if type(value) is usual:
             return value

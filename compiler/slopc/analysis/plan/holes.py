@@ -25,10 +25,6 @@ _WORDS: dict[HoleKind, tuple[str, str]] = {
         "{} may hold more than its listed fields",
         f"put only fields that have a `max` in the prompt, or {_CUT}",
     ),
-    "number": (
-        "{} may have any number of digits",
-        f"give it a `min` and a `max`, or {_CUT}",
-    ),
     "count": (
         "this may be repeated any number of times",
         f"give the count a bound, or {_CUT}",

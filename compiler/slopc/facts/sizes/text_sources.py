@@ -4,6 +4,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from slop_runtime.llm.verbs import table as verbs
+from slop_runtime.schemas.fitting import LONGEST_INT_BITS
 from slop_runtime.schemas.hints import shape_of_hint
 from slop_runtime.schemas.shapes import ANY, options_of
 from slop_runtime.spec.builtins import dotted_row
@@ -29,6 +30,7 @@ from slopc.facts.sizes.text_units import (
 if TYPE_CHECKING:
     from slopc.facts.sizes.texts import Texts
 
+_ANY_INT = len(str(-(2**LONGEST_INT_BITS)))
 _TEXT = ir.ScalarShape("string")
 _ENVELOPE = 500
 """The fields that the runtime puts around a reply."""
@@ -84,8 +86,6 @@ def stated(
         for each in parts_at(shape, (*path, None)) + shapes
     ):
         kind = "record"
-    elif all(getattr(each, "kind", "") in ("int", "number", "none") for each in shapes):
-        kind = "number"
     return texts.hole(node, kind, path)
 
 
@@ -122,9 +122,7 @@ def of_shape(shape: ir.Shape, form: Form) -> float:
             return of_characters(lengths.stated(shape), form)
         case ir.ScalarShape(kind="int" | "number"):
             ends = [dict(shape.constraints).get(end) for end in ("min", "max")]
-            whole = (
-                len(f"{float(end):.0f}") if end is not None else inf for end in ends
-            )
+            whole = (_ANY_INT if e is None else len(f"{float(e):.0f}") for e in ends)
             return max(*whole, FLOAT if shape.kind == "number" else 0)
         case ir.ScalarShape(kind="decimal"):
             return 2 * MAX_DIGITS + len('"-0."')

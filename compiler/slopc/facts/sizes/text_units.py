@@ -11,7 +11,7 @@ Form = Literal["printed", "json", "sent"]
 Path = tuple[str | None, ...]
 """The way to a part of a value. None is any element, key or entry."""
 HoleKind = Literal[
-    "input", "service", "global", "pause", "record", "number", "count", "itself",
+    "input", "service", "global", "pause", "record", "count", "itself",
     "flow input", "attachment", "tools", "any tools", "other",
 ]  # fmt: skip
 
