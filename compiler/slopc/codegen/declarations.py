@@ -37,7 +37,7 @@ def _written(node: ir.Expr | None) -> list[str | None]:
     return [constant_key(node) if node else None]
 
 
-class Declarations:
+class VariableAnnotations:
     def __init__(
         self, analysis: Analysis, names: Names, entry_names: Mapping[ir.Expr, str]
     ) -> None:

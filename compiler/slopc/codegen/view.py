@@ -19,7 +19,7 @@ from slopc.facts.inference import types as t
 from slopc.facts.inference.declared import result_hint
 from slopc.facts.native_builtins import spelling_of
 from slopc.passes import signatures
-from slopc.passes.purity import constant_key, row_of
+from slopc.passes.purity import constant_key, key_of, row_of
 
 _SCALARS = {"bool", "int", "float", "str", DECIMAL}
 _RECORDS = (ir.RecordShape, LiteralRecord)
@@ -208,7 +208,7 @@ class View:
         if not access or (is_tested and node not in self._entry_names):
             return ANY
         base = self.seen(node.base)
-        key = node.name if isinstance(node, ir.Field) else constant_key(node.index)
+        key = key_of(node)
         match base:
             case "Any" | "str":
                 return base

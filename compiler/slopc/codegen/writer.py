@@ -10,7 +10,7 @@ import libcst as cst
 
 from slopc import ir
 from slopc.codegen import syntax
-from slopc.codegen.declarations import Declarations
+from slopc.codegen.declarations import VariableAnnotations
 from slopc.codegen.entry_names import entry_names
 from slopc.codegen.imports import Imports
 from slopc.codegen.names import Names
@@ -56,7 +56,7 @@ class Writer:
         self.scopes = Scopes(analysis)
         self.names = Names(self.module, self.variables, self.scopes)
         self.entry_names = entry_names(analysis, self.names)
-        self.declarations = Declarations(analysis, self.names, self.entry_names)
+        self.declarations = VariableAnnotations(analysis, self.names, self.entry_names)
         self.build = Syntax()
         self.imports = Imports(self.names)
         self.records = Records(self.module, self.build, self.names, self.imports)

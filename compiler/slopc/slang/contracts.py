@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from slop_runtime.spec.flows import FLOW_STATE
 from slopc import ir
 from slopc.slang import tree
 
@@ -58,7 +59,7 @@ class Contracts:
         promised = self.promised(agent)
         records: dict[str, ir.RecordShape] = {}
         for name, field in _read_once_assigned(agent.body, set()) if promised else ():
-            if name in promised and name not in (*twofold, *tree.FLOW_STATE, *records):
+            if name in promised and name not in (*twofold, *FLOW_STATE, *records):
                 first, *others = promised[name]
                 words = words_of(first)
                 alike = all(words_of(other) == words for other in others)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from slop_runtime.spec.flows import ALL, ANY, HUMAN
+from slop_runtime.spec.flows import ALL, ANY, FLOW_STATE, HUMAN
 from slopc.slang import tree
 from slopc.slang.wiring import wiring_of
 from slopc.source.ranges import Span
@@ -320,6 +320,6 @@ class _Search:
 
 def _assigned(agent: _Agent, name: str | None, value: Any) -> _Agent:
     flags = {flag for flag in agent.flags if flag[0] != name}
-    if name and isinstance(value, bool) and name not in tree.FLOW_STATE:
+    if name and isinstance(value, bool) and name not in FLOW_STATE:
         flags.add((name, value))
     return agent._replace(flags=frozenset(flags))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from slop_runtime.spec.flows import HUMAN
+from slop_runtime.spec.flows import FLOW_STATE, HUMAN
 from slopc import ir
 from slopc.slang import misreadings, stalls, tree
 from slopc.slang.checks import MOST_HINTS
@@ -24,7 +24,7 @@ _CONSTANTS = {
     word: suggest(word, right.replace("none", "null"))
     for word, right in (CONSTANTS | {"none": "none"}).items()
 }
-_ALWAYS_KNOWN = {*tree.FLOW_STATE, "null"}
+_ALWAYS_KNOWN = {*FLOW_STATE, "null"}
 """`null` is no keyword, but being unbound it has the value that its author means."""
 
 
@@ -121,7 +121,7 @@ class _Names:
                 yield from self._in_item(item, shared)
                 continue
             own = {*tree.variables_of(item), *tree.bindings_of(item)}
-            for name in sorted(own.intersection(tree.FLOW_STATE)):
+            for name in sorted(own.intersection(FLOW_STATE)):
                 message = (
                     f"`{name}` always reads the flow's state, not what is assigned"
                 )

@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from slop_runtime.spec.flows import ALL, ANY, HUMAN, OUT
+from slop_runtime.spec.flows import ALL, ANY, FLOW_STATE, HUMAN, OUT
 from slopc import ir
 from slopc.slang import tree
 
@@ -84,7 +84,7 @@ class FlowExpressions:
         match expression:
             case tree.Literal(value=value):
                 return ir.Const(span, value)
-            case tree.Name(name=name) if name in tree.FLOW_STATE:
+            case tree.Name(name=name) if name in FLOW_STATE:
                 self.reads_state = True
                 kind: Any = "bool" if name == "all_committed" else "int"
                 return ir.RuntimeAttribute(span, self.flow(span), name, kind)

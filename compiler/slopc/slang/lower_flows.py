@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from slop_runtime.spec.flows import FLOW_STATE
 from slopc import ir
 from slopc.agents import Agents
 from slopc.slang import tree
@@ -198,7 +199,7 @@ class _FlowLowering:
         arguments: dict[str, ir.Expr] = {}
         for place, argument in enumerate(call.arguments):
             given = argument.value
-            if isinstance(given, tree.Name) and given.name not in tree.FLOW_STATE:
+            if isinstance(given, tree.Name) and given.name not in FLOW_STATE:
                 name = ir.Const(given.span, given.name)
                 value: ir.Expr = self._call(given.span, "argument", name)
             else:

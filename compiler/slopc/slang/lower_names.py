@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from slop_runtime.spec.flows import FLOW_STATE
 from slopc import ir
 from slopc.slang import tree
 from slopc.slang.contracts import SHAPES
@@ -132,7 +133,7 @@ class AgentExpressions(FlowExpressions):
             case tree.ListOf(items=items):
                 return ir.ListLiteral(span, tuple(map(self.argument, items)))
             case (tree.Name() as root) | tree.Dotted(base=tree.Name() as root) if (
-                root.name not in tree.FLOW_STATE
+                root.name not in FLOW_STATE
             ):
                 if isinstance(expression, tree.Dotted):
                     fields = expression.fields

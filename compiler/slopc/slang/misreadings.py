@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from slop_runtime.spec.flows import FLOW_STATE
 from slopc.slang import tree
 from slopc.slang.contracts import SHAPES, Contracts, words_of
 from slopc.source.diagnostics import (
@@ -192,7 +193,7 @@ def _endless(agent: tree.Agent) -> Iterator[Diagnostic]:
             isinstance(i, tree.Commit | tree.Escalate)
             for i in tree.within(loop, tree.Item)
         )
-        changed = {*tree.variables_of(loop), *tree.bindings_of(loop), *tree.FLOW_STATE}
+        changed = {*tree.variables_of(loop), *tree.bindings_of(loop), *FLOW_STATE}
         if name not in changed and name in tree.variables_of(agent) and not any(ends):
             if name not in _true_at_first(agent):
                 message = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from slop_runtime.spec.flows import FLOW_STATE
 from slopc.slang import tree
 from slopc.slang.checks import addresses_in
 from slopc.slang.contracts import Contracts
@@ -60,7 +61,7 @@ class Symbols:
             )
         for agent in tree.own(flow, tree.Agent):
             self._agents[agent.name] = self._agent(agent)
-        state = {name: _own(name, "variable") for name in (*tree.FLOW_STATE, "null")}
+        state = {name: _own(name, "variable") for name in (*FLOW_STATE, "null")}
         for item in flow.body.items:
             if not isinstance(item, tree.Agent):
                 self._read(item, shared | state)

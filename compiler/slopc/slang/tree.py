@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 from slop_runtime.spec.flows import HUMAN
 from slopc.source.ranges import Comment, Span
 
-FLOW_STATE = ("round", "tokens_used", "committed_count", "all_committed")
 ItemT = TypeVar("ItemT", bound="Item", covariant=True)
 
 

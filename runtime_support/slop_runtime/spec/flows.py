@@ -9,6 +9,8 @@ REPEAT_UP_TO = 200
 """A longer text is sent once, even if it is both an argument and a variable."""
 MAX_TOOL_CALLS = 10
 """In one attempt at a stake."""
+FLOW_STATE = ("round", "tokens_used", "committed_count", "all_committed")
+"""What any expression may read of its flow."""
 
 _EXACT_UP_TO = 2**53
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import TypeVar
 
+from slop_runtime.base.excerpts import source_lines
 from slop_runtime.spec.builtins import BUILTINS
 from slopc import ir
 from slopc.analysis.check.host import Host, builtin_signature
@@ -102,7 +103,7 @@ class Program:
     @cached_property
     def _lines(self) -> dict[str, list[str]]:
         sources = self.analysis.context.sources
-        return {file: text.split("\n") for file, text in sources.items()}
+        return {file: source_lines(text) for file, text in sources.items()}
 
     def is_tested(self, value: ir.Expr) -> bool:
         """Whether the program asks the type of this variable, and so may avoid a use of it."""

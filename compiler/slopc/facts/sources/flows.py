@@ -1,6 +1,6 @@
 """Follows sources through a flow: its parameters, stakes, messages, outputs and imports."""
 
-from slop_runtime.spec.flows import ALL, ANY, OUT
+from slop_runtime.spec.flows import ALL, ANY, FLOW_STATE, OUT
 from slopc import ir
 from slopc.facts.model_calls import ModelCalls
 from slopc.facts.sources import requests
@@ -8,7 +8,6 @@ from slopc.facts.sources.state import Arguments, At, State
 from slopc.facts.sources.values import CHOICE, NOTHING, Member, Slot, Value, union
 
 _ADDRESSES = {"OUT": OUT, "ALL": ALL, "ANY": ANY}
-_COUNTS = ("round", "tokens_used", "committed_count", "all_committed")
 _SILENT = ("role", "model", "retry", "tools", "budget", "converge", "expect", "finish")
 
 
@@ -111,7 +110,7 @@ class _Member:
                 return self._result()
             case "parameters":
                 return self._read("parameters")
-        assert name in (*_COUNTS, "committed", "status"), name
+        assert name in (*FLOW_STATE, "committed", "status"), name
         return steered
 
     def _result(self) -> Value:
