@@ -157,6 +157,8 @@ PAGES = {"pages": {"all": lambda: ["x" * 100] * 5, "few": lambda: ["x"]}}
         "def add(): xs.append('{doc.text}')\nfor n in range(50): add()",
         "many = range(50) | map(n -> doc)\nxs = [each.text for each in many]",
         "xs = [each.text for each in [doc] * 50]",
+        f"for n in range(50): xs.append('{'x' * 101}')",
+        "def add(out, s, n):\n    out.append(s)\n    if n: add(out, s, n - 1)\nadd(xs, doc.text, 40)",
         "for n in range(500): xs.extend(pages.all())\nstop",
     ],
 )

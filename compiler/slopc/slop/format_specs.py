@@ -31,8 +31,8 @@ def findings(string: Token, scope: Scope) -> Iterator[Diagnostic]:
     for found in _JOINED.finditer(string.text):
         span = string.source.span(*(string.offset + at for at in found.span()))
         message = f"a hole starts with no quote, so {quoted(found[0])} stays text"
-        instead = f"{{({found[1]}.join({found[3]}))}}"
-        yield note("S313", message, span, suggest(found[0], instead))
+        hole = f"{{({found[1]}.join({found[3]}))}}"
+        yield note("S313", message, span, suggest(found[0], hole))
     for found in _HOLE.finditer(string.text) if "{" in string.text else ():
         root = found["root"]
         if root is None:

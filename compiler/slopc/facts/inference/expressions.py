@@ -10,7 +10,7 @@ from slopc.facts.inference.arithmetic import arithmetic, negated, numbers_in
 from slopc.facts.inference.builtin_rules import SMALL_COUNT, columns_of
 from slopc.facts.inference.calls import Calls
 from slopc.facts.inference.reads import Reads
-from slopc.facts.inference.repeats import is_new_text
+from slopc.facts.inference.repeats import SHORT_LITERAL, is_new_text
 from slopc.facts.inference.store import Store
 from slopc.facts.inference.types import Type
 from slopc.facts.order import Order
@@ -99,6 +99,8 @@ class ExpressionTypes:
             case ir.Name():
                 value = self.reads.read(node)
                 return t.join(value, t.ANY) if node.maybe_unset else value
+            case ir.Const(value=str(text)) if len(text) > SHORT_LITERAL:
+                return t.STR_TYPE.repeated()
             case ir.Const():
                 return t.of_constant(node.value)
             case ir.BuiltinCall():

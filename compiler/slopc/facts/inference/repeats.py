@@ -4,6 +4,9 @@ from slopc import ir
 from slopc.facts.order import Order
 from slopc.passes.purity import constant_key
 
+SHORT_LITERAL = 100
+"""Under the default limit on rounds, all the copies of such a text still fit in memory."""
+
 
 def is_read_again(read: ir.Name, order: Order) -> bool:
     """Whether the value is older than the round or the call that reads it."""
@@ -13,6 +16,9 @@ def is_read_again(read: ir.Name, order: Order) -> bool:
             match tree.parent[total]:
                 case ir.Assign(targets=(ir.Name(var=var),)) if var is read.var:
                     return False  # The sum takes its place.
+        case ir.Call() as call if tree.direct.get(call) is tree.function_of[read]:
+            if isinstance(tree.variables.introduced.get(read.var), ir.Parameter):
+                return True  # Each level of the recursion gets it.
     scope = _repeating(read, order)
     if scope is None:
         return False
