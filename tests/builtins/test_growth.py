@@ -45,7 +45,7 @@ SIXTY = list(range(60))
     ids=lambda part: part if type(part) is str else "",
 )
 def test_growth_is_refused(name, args):
-    error = failure(lambda: vars(slop)[name](*args), value_size=100)
+    error = failure(lambda: getattr(slop, name)(*args), value_size=100)
     assert error.limit == "value_size"
 
 

@@ -262,9 +262,7 @@ def test_a_failed_run_reads_as_failed(journal):
 
 def test_reading_a_live_run_leaves_it_its_lock(journal):
     agent, seen = build("web.get(1)\nweb.get(2)"), []
-    other = (
-        "import sqlite3; sqlite3.connect('run.journal', 0).execute('BEGIN EXCLUSIVE')"
-    )
+    other = "import sqlite3; sqlite3.connect('run.journal', timeout=0).execute('BEGIN EXCLUSIVE')"
 
     def get(n):
         result = read_journal(journal)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from slop_runtime import JournalError, Run
+from slop_runtime.layers.journal.history import read_history
 from slop_runtime.testing.replay import assert_replays
 from slopc.pipeline import import_code
 from tests.fixtures.first_rules.make import HERE, REPLIES, host
@@ -54,7 +55,7 @@ def test_a_new_run_of_an_old_module_has_the_new_rules_and_keeps_them():
     assert (result.usage.llm_calls, result.usage.service_calls) == (4, 0)
     assert "[approved] false" in options["llm"].prompts[-1]
     assert_replays(frozen("flow"), "new.journal")
-    assert Path("new.journal").read_bytes().count(b'"rules"') == 1
+    assert read_history("new.journal").start["rules"] == Run.rules
 
 
 def test_rules_from_a_later_release_are_refused(monkeypatch):

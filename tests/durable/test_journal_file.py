@@ -92,7 +92,7 @@ def test_a_full_disk_stops_the_run_which_can_be_resumed(agent, journal, web):
         (lambda j: j.write_bytes(b""), "is empty"),
         (lambda j: j.write_text("hello\n" * 99), "not a slopc journal"),
         (lambda j: j.write_bytes(j.read_bytes()[:20_000]), "damaged"),
-        (lambda j: j.write_bytes(j.read_bytes().replace(b"xx", b"xy", 1)), "damaged"),
+        (lambda j: j.write_bytes(j.read_bytes().replace(b"xx", b"xy")), "damaged"),
         (lambda j: sql(j, "DELETE FROM events WHERE number = 3"), "event 3 is not"),
         (lambda j: sql(j, "PRAGMA user_version = 2"), "format version 2"),
         (lambda j: sql(j, "PRAGMA application_id = 0"), "not a slopc journal"),

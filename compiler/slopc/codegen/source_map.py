@@ -23,11 +23,14 @@ def marks_of(
     before: ast.Module, after: ast.Module, spans: Mapping[Range, ir.Span]
 ) -> dict[ast.AST, ir.Span]:
     """black moves code but keeps its tree, so walking both in step pairs the nodes."""
-    return {
+    marks = {
         new: spans[place]
         for old, new in zip(ast.walk(before), ast.walk(after))
         if isinstance(old, (ast.expr, ast.stmt)) and (place := range_of(old)) in spans
     }
+    # Only Python 3.11 gives these the range of their f-string, and maps must not differ.
+    parts = {p for n in marks if isinstance(n, ast.JoinedStr) for p in n.values}
+    return {node: span for node, span in marks.items() if node not in parts}
 
 
 def short_name(path: str, main: str) -> str:

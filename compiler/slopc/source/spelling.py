@@ -1,7 +1,8 @@
 """Tells a slip of the fingers from another word."""
 
 import re
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 
 def is_slip(word: str, meant: str, strict: bool = False) -> bool:
@@ -14,7 +15,7 @@ def is_slip(word: str, meant: str, strict: bool = False) -> bool:
         return word != meant
     if max(len(a), len(b)) < 4 or abs(len(a) - len(b)) > 1:
         return False
-    same = len(commonprefix([a, b]))
+    same = sum(takewhile(bool, map(eq, a, b)))
     short, long = sorted((a[same:], b[same:]), key=len)
     if not (short[:1] + long[0]).isalpha():
         return False

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from slop_runtime.builtins.checks import elements, need_int, need_string
@@ -105,8 +105,8 @@ def indent(text: Any, spaces: Any) -> str:
 def dedent(text: Any) -> str:
     """Removes the indentation that all lines share, and empties blank lines."""
     lines = need_string("dedent", text).split("\n")
-    shared = commonprefix([line for line in lines if line.strip()])
-    margin = len(shared) - len(shared.lstrip(" \t"))
+    columns = zip(*(line for line in lines if line.strip()))
+    margin = len(list(takewhile(lambda marks: {*marks} in ({" "}, {"\t"}), columns)))
     return "\n".join([line[margin:] if line.strip() else "" for line in lines])
 
 

@@ -136,8 +136,10 @@ def _cause(problem: json.JSONDecodeError) -> str:
         return f'{rest[0]} is a curly quote; JSON needs the straight one, "'
     if rest[0] == "'":
         return "JSON needs double quotes, not single ones"
-    if rest[0] in "]}" and before.endswith(","):
-        return f"JSON allows no comma before {rest[0]}"
+    # Python points at the bracket, and from 3.13 on at the comma.
+    bracket = rest.removeprefix(",").lstrip()[:1]
+    if bracket in ("]", "}") and (rest[0] == "," or before.endswith(",")):
+        return f"JSON allows no comma before {bracket}"
     if rest.startswith("```"):
         return "remove the Markdown fence around it"
     if rest.startswith(("//", "/*", "#")):

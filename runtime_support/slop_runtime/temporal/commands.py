@@ -3,13 +3,13 @@
 import asyncio
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from slop_runtime.base.errors import JournalError
 from slop_runtime.base.result import Event, Result
-from slop_runtime.cli.inputs import answer_for
 from slop_runtime.core.approvals import resume_command
 from slop_runtime.core.run import log_line
 from slop_runtime.program import Program
@@ -17,6 +17,7 @@ from slop_runtime.spec.options import RunOptions, Trait, chosen
 from slop_runtime.temporal import worker
 from slop_runtime.temporal.client import RemoteRun, start
 from slop_runtime.temporal.protocol import connected
+from slop_runtime.values.kinds import UNSET
 
 NOTICE_SECONDS = 5
 CANCEL_SECONDS = 15
@@ -54,27 +55,36 @@ def run_remote(name: str, input: Any, address: str, options: RunOptions) -> Resu
 
 
 def answer_remote(
-    id: str, word: str | None, pause: str | None, address: str, options: RunOptions
+    id: str,
+    answer_for: Callable[[Any], Any] | None,
+    pause: str | None,
+    address: str,
+    options: RunOptions,
 ) -> Result:
-    """Go on with a paused run. With no answer, also wait for one that is not paused."""
+    """Go on with a paused run. With no answer, also wait for one that is not paused.
+
+    `answer_for` gives the answer, given the JSON Schema of the pause.
+    """
 
     async def answer_and_wait() -> Result:
         remote = RemoteRun(await connected(address), id)
         remote.on_warning = partial(_tell, options, "warning")
-        if word is not None or pause is not None or await remote.paused():
-            await remote.answer(await _answer(remote, word, pause), pause=pause)
+        if answer_for is not None:
+            await remote.answer(answer_for(await _schema(remote, pause)), pause=pause)
+        elif pause is not None or await remote.paused():
+            await remote.answer(UNSET, pause=pause)
         return await _follow(remote, address, options)
 
     return asyncio.run(answer_and_wait())
 
 
-async def _answer(remote: RemoteRun, word: str | None, pause: str | None) -> Any:
+async def _schema(remote: RemoteRun, pause: str | None) -> Any:
     waiting = []
     # With no worker that fits, the schema is unknown, and `answer` says so.
     with suppress(JournalError):
         waiting = await remote.pauses()
     schemas = (each.schema for each in waiting if pause in (None, each.id))
-    return answer_for(word, next(schemas, None))
+    return next(schemas, None)
 
 
 def _tell(options: RunOptions, level: str, message: str) -> None:

@@ -3,6 +3,7 @@
 import argparse
 from contextlib import chdir
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from slop_runtime.base.result import Result
@@ -73,8 +74,7 @@ def main(args: argparse.Namespace) -> int:
             raise UsageError("on Temporal, give --reworded to `slopc worker`")
         if limit_changes:
             raise UsageError("a run on Temporal keeps the limits that it started with")
-        return answer_remote(
-            args.journal, args.answer, args.pause, args.temporal, reporting
-        )
+        answer = None if args.answer is None else partial(answer_for, args.answer)
+        return answer_remote(args.journal, answer, args.pause, args.temporal, reporting)
 
     return Reporter(args).report(on_temporal if args.temporal else here)
