@@ -1,5 +1,6 @@
 """The one-pass copy and printer agree with the careful ones that measure first."""
 
+import gc
 from decimal import Decimal
 
 import pytest
@@ -67,3 +68,14 @@ def test_a_circle_is_refused(walk):
     circle[0]["all"] = circle
     with pytest.raises(ScriptError, match="contains itself"):
         walk(circle)
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_long_copy_leaves_the_collector_as_it_was(enabled):
+    rows = [{"id": n} for n in range(10_001)]
+    gc.enable() if enabled else gc.disable()
+    try:
+        assert to_plain(rows, 1 << 26) == rows
+        assert gc.isenabled() is enabled
+    finally:
+        gc.enable()

@@ -4,7 +4,6 @@ It goes through a value by columns, such as the `id` of every record at once, so
 loops run in C. A column that is not plainly right goes to the validator, value by value.
 """
 
-import gc
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,11 +20,12 @@ from slop_runtime.schemas.fitting import Misfit, conformer, fitter
 from slop_runtime.schemas.keywords import TESTS
 from slop_runtime.schemas.shapes import ANY, Shape
 from slop_runtime.schemas.translate import JSON_TYPES
+from slop_runtime.values.collector import while_paused
 from slop_runtime.values.digits import Numeral
 from slop_runtime.values.host_types import simplified
 from slop_runtime.values.kinds import JSON_SCALARS
 from slop_runtime.values.plain import to_plain
-from slop_runtime.values.sizes import WORD, measure, too_large
+from slop_runtime.values.sizes import MANY_ITEMS, WORD, measure, too_large
 
 _PLAIN_CLASSES: dict[str, frozenset[type]] = {
     "string": frozenset({str}),
@@ -36,7 +36,6 @@ _PLAIN_CLASSES: dict[str, frozenset[type]] = {
     "any": JSON_SCALARS,
 }
 _FEW_KEYS = 32
-_MANY_ITEMS = 10_000
 
 
 class _Tally:
@@ -194,13 +193,8 @@ def _lists(take: Take, rules: dict[str, Any], lists: Column, tally: _Tally) -> C
     if sum(map(len, lists)) > tally.max_size:  # One list can be shared many times.
         raise too_large(tally.max_size)
     items = list(chain.from_iterable(lists))
-    if len(items) > _MANY_ITEMS and gc.isenabled():
-        # A copy makes no garbage, and looking for some takes a third of its time.
-        gc.disable()
-        try:
-            return _refilled(take, lists, items, tally)
-        finally:
-            gc.enable()
+    if len(items) > MANY_ITEMS:
+        return while_paused(_refilled, take, lists, items, tally)
     return _refilled(take, lists, items, tally)
 
 

@@ -1,5 +1,6 @@
 """Copies values on their way into and out of a program."""
 
+from functools import partial
 from typing import Any
 
 from slop_runtime.base.errors import ScriptError
@@ -11,7 +12,7 @@ from slop_runtime.values.kinds import (
     described,
 )
 from slop_runtime.values.printing import text
-from slop_runtime.values.sizes import QUICK_LEVELS, measure, too_large
+from slop_runtime.values.sizes import MANY_ITEMS, QUICK_LEVELS, measure, too_large
 
 _ROOM = 1 << 26
 _CONTAINER_COST = 64
@@ -27,8 +28,12 @@ def to_plain(value: Any, max_size: int, keep_decimals: bool = False) -> Any:
     """
     kind = type(value)
     if kind is dict or kind is list:
-        copy = value.copy()
-        if _fill(copy, max_size if max_size < _ROOM else _ROOM, QUICK_LEVELS) >= 0:
+        copy, fill = value.copy(), _fill
+        if len(copy) > MANY_ITEMS:
+            from slop_runtime.values.collector import while_paused
+
+            fill = partial(while_paused, _fill)
+        if fill(copy, max_size if max_size < _ROOM else _ROOM, QUICK_LEVELS) >= 0:
             return copy
     elif kind in JSON_SCALARS and (kind is not str or len(value) <= max_size):
         return value

@@ -17,6 +17,7 @@ MAX_NESTING = 300
 """Walking a value this deep fits in what is left of Python's stack."""
 QUICK_LEVELS = 16
 """A value that is deeper may contain itself, and is measured before it is walked."""
+MANY_ITEMS = 10_000
 COPY_COST = 8
 """What each further appearance of a shared container counts, beyond its contents."""
 PIECE_COST = 32
